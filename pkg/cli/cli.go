@@ -1,0 +1,73 @@
+// Package cli gives the seven tools one way to read flags and to speak to
+// people: data on stdout, and "tool: message" lines on stderr.
+package cli
+
+import (
+	"fmt"
+	"os"
+	"runtime/debug"
+
+	"github.com/alecthomas/kong"
+	"golang.org/x/term"
+
+	"example.com/crate/pkg/internal/text"
+)
+
+// version is set by the linker in release builds.
+var version string
+
+// Version names this build.
+func Version() string {
+	if version != "" {
+		return version
+	}
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" && info.Main.Version != "(devel)" {
+		return info.Main.Version
+	}
+	return "devel"
+}
+
+// A Tool is one of the programs.
+type Tool struct {
+	Name string
+	// About opens --help: what the tool does, then an example.
+	About string
+	// UsageExit is the exit code for a command line that makes no sense.
+	UsageExit int
+}
+
+// Parse fills flags, a struct with kong tags, from the command line. It exits
+// after --help, --version or a usage error.
+func (t Tool) Parse(flags any) *kong.Context {
+	var common struct {
+		Version kong.VersionFlag `help:"Print the version."`
+	}
+	parser := kong.Must(flags,
+		kong.Name(t.Name), kong.Description(t.About), kong.Embed(&common),
+		kong.Vars{"version": t.Name + " " + Version()})
+	ctx, err := parser.Parse(os.Args[1:])
+	if err != nil {
+		t.Exit(t.UsageExit, fmt.Errorf("%w; see %s --help", err, t.Name))
+	}
+	return ctx
+}
+
+// Say prints one line on stderr. Control characters are escaped, since names
+// in a message may come from a confined command.
+func (t Tool) Say(format string, args ...any) {
+	fmt.Fprintf(os.Stderr, "%s: %s\n", t.Name, text.Printable(fmt.Sprintf(format, args...)))
+}
+
+// Exit prints err as one line and ends the program.
+func (t Tool) Exit(code int, err error) {
+	t.Say("%v", err)
+	os.Exit(code)
+}
+
+// IsTerminal reports whether f is a terminal.
+func IsTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
+
+// Colour reports whether text written to f may be coloured.
+func Colour(f *os.File) bool {
+	return os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb" && IsTerminal(f)
+}

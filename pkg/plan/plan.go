@@ -1,0 +1,116 @@
+// Package plan defines the document that crate-plan writes and crate-exec
+// enforces. A plan holds rules and names, never a secret's value, and a key
+// that is left out always means the tighter choice.
+package plan
+
+// Schema names this version of the document.
+const Schema = "plan.v1"
+
+// A Plan says what one command may do. Its paths are absolute and clean.
+type Plan struct {
+	Schema    string `json:"schema"`
+	Profile   string `json:"profile"`
+	Workspace string `json:"workspace"`
+	Mode      Mode   `json:"mode"`
+	// Git is nil outside a repository.
+	Git         *Git        `json:"git,omitempty"`
+	Stacks      []string    `json:"stacks,omitempty"`
+	Filesystem  Filesystem  `json:"filesystem"`
+	Network     Network     `json:"network"`
+	Environment Environment `json:"environment"`
+	Limits      Limits      `json:"limits"`
+	// Warnings name what was asked for and left out. They reach the report.
+	Warnings []string `json:"warnings,omitempty"`
+}
+
+// Mode says where the command runs.
+type Mode string
+
+// The modes.
+const (
+	Direct  Mode = "direct"  // in the workspace
+	Replica Mode = "replica" // in a filtered copy of it
+)
+
+// Git locates the workspace's repository. The two differ in a linked worktree.
+type Git struct {
+	Dir       string `json:"dir"`
+	CommonDir string `json:"common_dir"`
+}
+
+// Filesystem lists the subtrees that the command can reach. crate-exec adds a
+// private temp folder, the usual devices and, on Linux, /proc.
+type Filesystem struct {
+	// Read grants reading and running. Naming one of the workspace's secret
+	// files exactly makes it readable.
+	Read []string `json:"read"`
+	// Write grants changes too. Naming a protected file exactly lifts its protection.
+	Write []string `json:"write"`
+	// Credentials are paths beneath a grant that stay unreadable.
+	Credentials []string `json:"credentials,omitempty"`
+	// Deny holds absolute globs of paths that stay unreadable.
+	Deny []string `json:"deny,omitempty"`
+	// WriteProtected lets the command change every protected file.
+	WriteProtected bool `json:"write_protected,omitempty"`
+}
+
+// Network says what the command can connect to. The host's unix sockets are
+// out of reach in every mode.
+type Network struct {
+	Mode NetworkMode `json:"mode"`
+	// Hosts are the exact names, "*.suffix" patterns and addresses that Filtered allows.
+	Hosts []string `json:"hosts,omitempty"`
+	// Ports are the host's loopback ports that Loopback and Filtered allow.
+	Ports []uint16 `json:"ports,omitempty"`
+}
+
+// NetworkMode is how much of the network a command gets.
+type NetworkMode string
+
+// The network modes, from tightest to widest.
+const (
+	None     NetworkMode = "none"     // its own unix sockets
+	Loopback NetworkMode = "loopback" // its own TCP listeners too
+	Filtered NetworkMode = "filtered" // allowed hosts too, through a proxy
+	Open     NetworkMode = "open"     // any address
+)
+
+// Environment says which variables the command gets. Patterns match whole
+// names, with * as the only wildcard.
+type Environment struct {
+	// KeepSecrets turns the built-in rules for names and values off.
+	KeepSecrets bool     `json:"keep_secrets,omitempty"`
+	Remove      []string `json:"remove,omitempty"`
+	// Keep outranks Remove and the built-in rules.
+	Keep []string `json:"keep,omitempty"`
+	// Set adds variables after scrubbing. TempVar in a value is replaced.
+	Set map[string]string `json:"set,omitempty"`
+	// Kept and Removed are crate-scrub's forecast; crate-exec applies the rules anew.
+	Kept    []string `json:"kept,omitempty"`
+	Removed []string `json:"removed,omitempty"`
+}
+
+// TempVar stands for the run's private temp folder in Environment.Set.
+const TempVar = "{temp}"
+
+// Limits bound a run. Zero means the value in DefaultLimits.
+type Limits struct {
+	// CPUSeconds and OpenFiles hold for each process, the rest for the whole run.
+	CPUSeconds uint64 `json:"cpu_seconds"`
+	OpenFiles  uint64 `json:"open_files"`
+	// MemoryMB defaults to most of the machine's memory.
+	MemoryMB    uint64 `json:"memory_mb"`
+	Processes   uint64 `json:"processes"`
+	WallSeconds uint64 `json:"wall_seconds"`
+	// LogBytes bounds each log file, never the live output.
+	LogBytes uint64 `json:"log_bytes"`
+}
+
+// DefaultLimits stop a runaway, not an ordinary build.
+var DefaultLimits = Limits{
+	CPUSeconds:  24 * 60 * 60,
+	OpenFiles:   65536,
+	Processes:   8192,
+	WallSeconds: 7 * 24 * 60 * 60,
+	LogBytes:    32 << 20,
+}
