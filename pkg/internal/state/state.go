@@ -1,0 +1,96 @@
+// Package state knows the layout of Crate's state folder and its locks:
+//
+//	runs/ID/              one run; its audit.ndjson is the run's lock
+//	workspaces/KEY/index  that workspace's run ids; also the lock on its caches
+package state
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+)
+
+// Names in the state folder.
+const (
+	Runs       = "runs"
+	Workspaces = "workspaces"
+	// OutLink, in a run's folder, points at the folder that --out named.
+	OutLink = "out"
+	// Unapplied, in a run's folder, keeps it from being pruned.
+	Unapplied = "unapplied"
+)
+
+const idTime = "20060102-150405-"
+
+// NewID names a run. Ids sort by time: UTC, the fraction of the second in four
+// hex digits, and four random ones.
+func NewID(now time.Time) string {
+	fraction := int64(now.Nanosecond()) << 16 / int64(time.Second)
+	return fmt.Sprintf("%s%04x%04x", now.UTC().Format(idTime), fraction, rand.N(1<<16))
+}
+
+// ParseID gives the time at which the run started, or false if id is not an id.
+func ParseID(id string) (time.Time, bool) {
+	if len(id) != len(idTime)+8 || strings.Trim(id[len(idTime):], "0123456789abcdef") != "" {
+		return time.Time{}, false
+	}
+	second, err := time.Parse(idTime, id[:len(idTime)])
+	fraction, _ := strconv.ParseInt(id[len(idTime):len(id)-4], 16, 64)
+	return second.Add(time.Duration(fraction) * time.Second >> 16), err == nil
+}
+
+// The ways to lock a file. A lock ends when the file is closed or its process dies.
+const (
+	Shared    = syscall.LOCK_SH
+	Exclusive = syscall.LOCK_EX
+)
+
+// Lock waits for a lock on f. Where the file system has no locks it does
+// nothing: TryLock then fails, so nothing is pruned.
+func Lock(f *os.File, how int) { _ = flock(f, how) }
+
+// ErrLocked means that another holder has the lock.
+var ErrLocked error = syscall.EWOULDBLOCK
+
+// TryLock takes a lock on f without waiting.
+func TryLock(f *os.File, how int) error { return flock(f, how|syscall.LOCK_NB) }
+
+func flock(f *os.File, how int) error {
+	for {
+		if err := syscall.Flock(int(f.Fd()), how); !errors.Is(err, syscall.EINTR) {
+			return err
+		}
+	}
+}
+
+// Open opens a regular file, following no final symlink and waiting on no FIFO.
+func Open(path string, flag int) (*os.File, error) {
+	f, err := os.OpenFile(path, flag|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	if info, err := f.Stat(); err != nil || !info.Mode().IsRegular() {
+		_ = f.Close()
+		return nil, &fs.PathError{Op: "open", Path: path, Err: errors.New("not a regular file")}
+	}
+	return f, nil
+}
+
+// WithParent calls create, and once more after making path's folder if that
+// was missing. The usual case costs no extra system call.
+func WithParent(path string, create func() error) error {
+	if err := create(); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	return create()
+}
