@@ -1,0 +1,68 @@
+# `make` builds and vets, and needs no network once the modules are downloaded.
+
+PREFIX  ?= /usr/local
+BIN     ?= bin
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
+
+TOOLS    := $(patsubst %/main.go,./%,$(wildcard crate-*/main.go quellis-*/main.go))
+SCRIPTS  := $(wildcard scripts/*)
+PROGRAMS := $(addprefix $(BIN)/,$(notdir $(TOOLS) $(SCRIPTS)))
+LDFLAGS   = -s -w -X example.com/crate/pkg/cli.version=$(VERSION)
+
+export CGO_ENABLED := 0
+
+.PHONY: all build vet test e2e lint cross demo install uninstall bench dist qemu clean
+
+all: build vet
+
+# Without go.work, so that building needs none of the test module's downloads.
+build: $(addprefix $(BIN)/,$(notdir $(SCRIPTS)))
+	@mkdir -p $(BIN)
+	$(if $(TOOLS),GOWORK=off go build -ldflags '$(LDFLAGS)' -o $(BIN)/ $(TOOLS))
+
+$(BIN)/%: scripts/%
+	@mkdir -p $(BIN)
+	install -m 755 $< $@
+
+vet:
+	GOWORK=off go vet ./...
+
+# -count=1: Go's test cache can't see that the built tools changed.
+test:
+	go test -count=1 work
+
+# Adds the tests that download real clients and packages.
+e2e:
+	CRATE_TEST_E2E=1 go test -count=1 -timeout 30m ./e2e/...
+
+lint:
+	golangci-lint run ./... ./e2e/...
+	git grep -lE '^#!.*[/ ](ba)?sh$$' -- ':!*.go' ':!*.txtar' ':!*.md' | xargs shellcheck
+
+cross:
+	for os in linux darwin; do for arch in amd64 arm64; do \
+		GOOS=$$os GOARCH=$$arch go build ./... || exit; \
+	done; done
+
+demo: build
+	e2e/demo/run $(BIN)
+
+install: build
+	install -d "$(DESTDIR)$(PREFIX)/bin"
+	install -m 755 $(PROGRAMS) "$(DESTDIR)$(PREFIX)/bin"
+
+uninstall:
+	cd "$(DESTDIR)$(PREFIX)/bin" && rm -f $(notdir $(PROGRAMS))
+
+# ROWS picks rows by name: make bench ROWS='start pretool'
+bench: build
+	go run ./e2e/bench --bin $(BIN) $(ROWS)
+
+dist:
+	go run ./e2e/dist --version $(VERSION) --out dist
+
+qemu: build
+	e2e/qemu/run $(BIN)
+
+clean:
+	rm -rf bin dist

@@ -1,0 +1,13 @@
+module example.com/crate/e2e
+
+go 1.26.0
+
+require (
+	example.com/crate v0.0.0
+	github.com/creack/pty v1.1.24
+	github.com/landlock-lsm/go-landlock v0.11.2
+	github.com/rogpeppe/go-internal v1.16.0
+	golang.org/x/sys v0.51.0
+)
+
+replace example.com/crate => ../
