@@ -1,0 +1,177 @@
+package transcript
+
+import (
+	"errors"
+	"hash/maphash"
+	"io"
+	"time"
+
+	"github.com/tidwall/gjson"
+)
+
+// maxWaiting bounds the memory held by calls whose results never come.
+const maxWaiting = 8 << 20
+
+// A decoder turns the rows of one file into steps. Each row tells which
+// client wrote it, so decoding can begin at any line.
+type decoder struct {
+	reader   *Reader
+	lines    *lines
+	closer   io.Closer
+	subagent bool
+	// now is the latest time seen, for ordering rows that have none.
+	now time.Time
+
+	queue []Step
+	read  int // how much of queue has been handed out
+
+	rowSize     int
+	waiting     map[string]Step
+	waitingSize int
+	background  map[string]Step
+
+	cwd     string // Codex gives it once a turn
+	lastRow string // Gemini writes a row again as it changes
+	seen    map[uint64]uint64
+	seed    maphash.Seed
+}
+
+func (r *Reader) newDecoder(in io.Reader, closer io.Closer, subagent bool) *decoder {
+	return &decoder{
+		reader: r, lines: newLines(in), closer: closer, subagent: subagent,
+		waiting: map[string]Step{}, background: map[string]Step{},
+		seen: map[uint64]uint64{}, seed: maphash.MakeSeed(),
+	}
+}
+
+// peek returns the next step, or nil at the end.
+func (d *decoder) peek() *Step {
+	for d.read == len(d.queue) {
+		if d.lines == nil {
+			return nil
+		}
+		clear(d.queue)
+		d.queue, d.read = d.queue[:0], 0
+		line, err := d.lines.next()
+		if err != nil {
+			if !errors.Is(err, io.EOF) {
+				d.reader.err = err
+			}
+			d.close()
+			return nil
+		}
+		d.reader.rows++
+		d.decode(string(line))
+	}
+	return &d.queue[d.read]
+}
+
+func (d *decoder) close() {
+	if d.closer != nil {
+		_ = d.closer.Close() // only read
+	}
+	d.lines, d.closer = nil, nil
+}
+
+// A row holds the top-level fields that any client's steps are made from.
+type row struct {
+	kind, id, cwd, session, denial        string
+	meta, sidechain                       bool
+	time, message, payload, content       gjson.Result
+	result, toolCalls, attachment, origin gjson.Result
+}
+
+func (d *decoder) decode(line string) {
+	var r row
+	for key, value := range gjson.Parse(line).ForEach {
+		switch key.Str {
+		case "type":
+			switch r.kind = value.Str; r.kind {
+			case "user", "assistant", "attachment", "queue-operation", "gemini",
+				"event_msg", "response_item", "session_meta", "turn_context":
+			default:
+				return
+			}
+		case "id":
+			r.id = value.Str
+		case "cwd":
+			r.cwd = value.Str
+		case "sessionId":
+			r.session = value.Str
+		case "toolDenialKind":
+			r.denial = value.Str
+		case "isMeta", "isCompactSummary":
+			r.meta = r.meta || value.Bool()
+		case "isSidechain":
+			r.sidechain = value.Bool()
+		case "timestamp":
+			r.time = value
+		case "message":
+			r.message = value
+		case "payload":
+			r.payload = value
+		case "content":
+			r.content = value
+		case "toolUseResult":
+			r.result = value
+		case "toolCalls":
+			r.toolCalls = value
+		case "attachment":
+			r.attachment = value
+		case "origin":
+			r.origin = value
+		}
+	}
+	if t := timeOf(r.time); !t.IsZero() {
+		d.now = t
+	}
+	d.rowSize = len(line)
+	switch {
+	case r.payload.Exists():
+		d.codex(&r)
+	case r.kind == "gemini", r.kind == "user" && !r.message.Exists():
+		d.gemini(&r)
+	default:
+		first := len(d.queue)
+		d.claude(&r)
+		// Early versions kept subagents in the parent's file.
+		for i := first; r.sidechain && !d.reader.ofSubagent && i < len(d.queue); i++ {
+			d.queue[i].Subagent = true
+		}
+	}
+}
+
+func (d *decoder) emit(s Step) {
+	if s.Time.IsZero() {
+		s.Time = d.now
+	}
+	s.Subagent = d.subagent
+	d.queue = append(d.queue, s)
+}
+
+func (d *decoder) say(kind Kind, text string) {
+	if text != "" {
+		d.emit(Step{Kind: kind, Text: text})
+	}
+}
+
+// call emits a call and keeps it until its result comes.
+func (d *decoder) call(s Step) {
+	s.Kind, s.Started = Call, d.now
+	d.emit(s)
+	if d.waitingSize += d.rowSize; d.waitingSize > maxWaiting {
+		clear(d.waiting)
+		d.waitingSize = d.rowSize
+	}
+	s.Kind = Result
+	d.waiting[s.ID] = s
+}
+
+// answer takes the call that a result belongs to.
+func (d *decoder) answer(id string) (Step, bool) {
+	s, ok := d.waiting[id]
+	if delete(d.waiting, id); len(d.waiting) == 0 {
+		d.waitingSize = 0
+	}
+	return s, ok
+}
