@@ -1,0 +1,99 @@
+package snapshot
+
+import "strings"
+
+// Kind says what happened to an entry.
+type Kind string
+
+// The kinds of change. An entry that became another type of entry is modified.
+const (
+	Created  Kind = "created"
+	Modified Kind = "modified"
+	Deleted  Kind = "deleted"
+)
+
+// A Change is one entry that differs. Its path is relative to the root, and
+// need not be UTF-8.
+type Change struct {
+	Path          string
+	Kind          Kind
+	Before, After Stat
+}
+
+// A Diff is what changed in a tree: the content of fs-diff.json.
+type Diff struct {
+	// Root is the absolute path of the tree in its later state.
+	Root string
+	// Changes are in order of name, a folder before what it holds.
+	Changes []Change
+	// Unreadable lists the folders in which changes may have gone unseen.
+	Unreadable []string
+}
+
+// Compare tells what changed between two snapshots. A renamed entry is deleted
+// and created. Nothing is said about a folder that either did not enter.
+func Compare(before, after *Snapshot) *Diff {
+	d := &Diff{Root: after.Root}
+	d.compare(nil, before.top, after.top)
+	return d
+}
+
+func (d *Diff) compare(prefix []byte, before, after *folder) {
+	if before.state == unreadable || after.state == unreadable {
+		path := "."
+		if len(prefix) > 0 {
+			path = string(prefix[:len(prefix)-1])
+		}
+		d.Unreadable = append(d.Unreadable, path)
+	}
+	if before.state != entered || after.state != entered {
+		return
+	}
+	for i, j := 0, 0; i < len(before.stats) || j < len(after.stats); {
+		order := -1
+		if i == len(before.stats) {
+			order = 1
+		} else if j < len(after.stats) {
+			order = strings.Compare(before.name(i), after.name(j))
+		}
+		var (
+			name     string
+			was, now Stat
+			from, to = &nothing, &nothing
+		)
+		if order <= 0 {
+			name, was, from = before.entry(i)
+			i++
+		}
+		if order >= 0 {
+			name, now, to = after.entry(j)
+			j++
+		}
+		if !was.Same(now) {
+			d.Changes = append(d.Changes, Change{string(prefix) + name, kindOf(was, now), was, now})
+		}
+		if from != to {
+			d.compare(append(append(prefix, name...), '/'), from, to)
+		}
+	}
+}
+
+// nothing is what an entry holds that is not a folder.
+var nothing folder
+
+func (f *folder) entry(i int) (name string, stat Stat, holds *folder) {
+	if f.stats[i].Mode.IsDir() {
+		return f.name(i), f.stats[i], f.subs[i]
+	}
+	return f.name(i), f.stats[i], &nothing
+}
+
+func kindOf(before, after Stat) Kind {
+	switch {
+	case !before.Exists:
+		return Created
+	case !after.Exists:
+		return Deleted
+	}
+	return Modified
+}

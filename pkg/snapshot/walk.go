@@ -1,0 +1,259 @@
+package snapshot
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+
+	"example.com/crate/pkg/internal/ignore"
+	"example.com/crate/pkg/internal/nofollow"
+	"example.com/crate/pkg/internal/pool"
+)
+
+const (
+	spreadAfter = 512  // entries seen before other cores are worth waking
+	largeFolder = 4096 // entries in one folder that are worth splitting up
+)
+
+// Take records the tree at root. A change made after it returns will show in a
+// later snapshot, however coarse the file system's clock.
+func Take(root string, o Options) (*Snapshot, error) {
+	root, err := filepath.Abs(root)
+	if err != nil {
+		return nil, err
+	}
+	s, newest, err := walk(&Snapshot{Root: root, options: o})
+	if err != nil {
+		return nil, fmt.Errorf("take a snapshot: %w", err)
+	}
+	outwait(newest)
+	return s, nil
+}
+
+// Again records the same tree as it is now, for comparison with s. It is faster
+// than Take, shares memory with s, and enters the folders that s entered. A root
+// that is gone gives an empty snapshot.
+func (s *Snapshot) Again() (*Snapshot, error) {
+	next, _, err := walk(s)
+	switch {
+	case nofollow.Absent(err):
+	case errors.Is(err, unix.EACCES):
+		next.top.state = unreadable
+	case err != nil:
+		return nil, fmt.Errorf("take a snapshot: %w", err)
+	}
+	return next, nil
+}
+
+type walker struct {
+	Options
+	pool *pool.Pool
+	// A folder on device that last changed before settled lists what it listed then.
+	device  uint64
+	settled int64
+	seen    atomic.Int64
+
+	mu     sync.Mutex
+	newest int64 // the latest ctime of a file, leaving out those in the future
+}
+
+// A place is a folder that waits to be read.
+type place struct {
+	dir       nofollow.Dir
+	into, old *folder
+	path      string // kept only for options that need it
+	depth     int
+	ignore    *ignore.Rules // nil if nothing here is skipped as ignored
+}
+
+func walk(old *Snapshot) (s *Snapshot, newest int64, err error) {
+	s = &Snapshot{Root: old.Root, top: &folder{}, options: old.options, started: time.Now()}
+	dir, err := nofollow.Open(s.Root)
+	if err != nil {
+		return s, 0, err
+	}
+	w := &walker{Options: s.options}
+	var st unix.Stat_t
+	if !old.started.IsZero() && stampsFolders(int(dir)) && unix.Fstat(int(dir), &st) == nil {
+		w.device, w.settled = deviceOf(&st), old.started.UnixNano()
+	}
+	top := place{dir: dir, into: s.top, old: old.top}
+	if w.SkipIgnored {
+		top.ignore = ignore.Repository(dir)
+	}
+	pool.Run(func(p *pool.Pool) {
+		w.pool = p
+		w.read(top)
+	})
+	return s, w.newest, nil
+}
+
+func (w *walker) read(at place) {
+	defer at.dir.Close()
+	f := at.into
+	err := w.list(at)
+	if err == nil {
+		if w.seen.Add(int64(len(f.ends))) > spreadAfter {
+			w.pool.Spread()
+		}
+		err = w.statAll(at)
+	}
+	if err != nil {
+		*f = folder{}
+		if !nofollow.Absent(err) {
+			f.state = unreadable
+		}
+		return
+	}
+	for i := range f.stats {
+		if !f.stats[i].Mode.IsDir() {
+			continue
+		}
+		if f.subs == nil {
+			f.subs = map[int]*folder{}
+			at.ignore = at.rules()
+		}
+		f.subs[i] = &folder{}
+		w.descend(at, f.name(i), f.subs[i])
+	}
+}
+
+// list finds the names in a folder, without reading it if they cannot have changed.
+func (w *walker) list(at place) error {
+	f := at.into
+	var st unix.Stat_t
+	if err := unix.Fstat(int(at.dir), &st); err != nil {
+		return err
+	}
+	f.listed = StatOf(&st)
+	if old := at.old; old != nil && old.listed == f.listed && deviceOf(&st) == w.device &&
+		f.listed.Ctime+int64(tick(f.listed.Ctime)) < w.settled {
+		f.names, f.ends = old.names, old.ends
+		return nil
+	}
+	scratch := scratches.Get().(*scratch)
+	defer scratches.Put(scratch)
+	bytes, names := scratch.bytes[:0], scratch.names[:0]
+	err := at.dir.List(func(raw []byte, maybeDir bool) {
+		bytes = append(bytes, raw...)
+		name := unsafe.String(&bytes[len(bytes)-len(raw)], len(raw))
+		if w.Only == nil || maybeDir || name == ".git" || w.Only(name) {
+			names = append(names, name)
+		}
+	})
+	slices.Sort(names)
+	// A name can come twice from a folder that is changing.
+	f.setNames(slices.Compact(names))
+	scratch.bytes, scratch.names = bytes, names
+	return err
+}
+
+// A scratch holds the names of one folder until they are sorted and packed.
+type scratch struct {
+	bytes []byte
+	names []string
+}
+
+var scratches = sync.Pool{New: func() any { return new(scratch) }}
+
+func (w *walker) statAll(at place) error {
+	f := at.into
+	n := len(f.ends)
+	f.stats = make([]Stat, n)
+	var err error
+	if n < largeFolder {
+		err = w.stat(at, 0, n)
+	} else {
+		errs := make([]error, pool.Workers())
+		var wg sync.WaitGroup
+		for i := range errs {
+			wg.Go(func() { errs[i] = w.stat(at, n*i/len(errs), n*(i+1)/len(errs)) })
+		}
+		wg.Wait()
+		err = errors.Join(errs...)
+	}
+	if at.old != nil && slices.Equal(at.old.stats, f.stats) {
+		f.stats = at.old.stats
+	}
+	return err
+}
+
+func (w *walker) stat(at place, from, to int) error {
+	f := at.into
+	var st unix.Stat_t
+	newest, horizon := int64(0), time.Now().Add(time.Second).UnixNano()
+	for i := from; i < to; i++ {
+		if err := at.dir.Lstat(f.name(i), &st); nofollow.Absent(err) {
+			continue
+		} else if err != nil {
+			return err
+		}
+		stat := StatOf(&st)
+		f.stats[i] = stat
+		if !stat.Mode.IsDir() && stat.Ctime < horizon {
+			newest = max(newest, stat.Ctime)
+		}
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.newest = max(w.newest, newest)
+	return nil
+}
+
+func (w *walker) descend(parent place, name string, into *folder) {
+	at := place{into: into, depth: parent.depth + 1, ignore: parent.ignore}
+	if parent.old != nil {
+		if i, ok := parent.old.find(name); ok {
+			at.old = parent.old.subs[i]
+		}
+	}
+	if w.Enter != nil && w.Enter(name) {
+		at.ignore = nil
+	}
+	if at.ignore != nil || w.Skip != nil {
+		at.path = nofollow.Join(parent.path, name)
+	}
+	if w.skips(at, name) {
+		into.state = skipped
+		return
+	}
+	if at.depth > MaxDepth {
+		into.state = unreadable
+		return
+	}
+	var err error
+	if at.dir, err = parent.dir.Sub(name); err == nil {
+		w.pool.Go(func() { w.read(at) })
+	} else if !nofollow.Absent(err) {
+		into.state = unreadable
+	}
+}
+
+// rules adds the folder's own .gitignore. One that can't be read hides nothing.
+func (at place) rules() *ignore.Rules {
+	if at.ignore != nil {
+		if text, err := at.dir.ReadFile(".gitignore", ignore.MaxFile); err == nil {
+			return at.ignore.With(at.path, text)
+		}
+	}
+	return at.ignore
+}
+
+func (w *walker) skips(at place, name string) bool {
+	// An edit to .gitignore must not make a folder's files seem to come or go.
+	if at.old != nil {
+		return at.old.state == skipped
+	}
+	return name == ".git" && !w.EnterGit || w.Skip != nil && w.Skip(at.path) || at.ignore.Match(at.path, true)
+}
+
+func deviceOf(st *unix.Stat_t) uint64 {
+	return uint64(st.Dev) //nolint:unconvert // 32 bits on macOS
+}
