@@ -1,0 +1,117 @@
+// Package config reads the TOML files that people write: profiles, packs and
+// settings. An unknown key is an error, so that a typo never widens a sandbox
+// or switches off a trigger.
+package config
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"reflect"
+	"strings"
+	"syscall"
+
+	"github.com/BurntSushi/toml"
+
+	"example.com/crate/pkg/internal/suggest"
+)
+
+// The limits of one file.
+const (
+	MaxSize  = 1 << 20
+	MaxDepth = 32
+)
+
+// ReadFile returns the content of a file of at most MaxSize bytes, less a byte
+// order mark. It refuses anything but a regular file, so a FIFO cannot stall it.
+func ReadFile(path string) ([]byte, error) {
+	f, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	if info, err := f.Stat(); err != nil || !info.Mode().IsRegular() {
+		return nil, fmt.Errorf("%s: not a regular file", path)
+	}
+	return ReadAll(path, f)
+}
+
+// ReadAll is ReadFile for a stream, which errors call name.
+func ReadAll(name string, r io.Reader) ([]byte, error) {
+	data, err := io.ReadAll(io.LimitReader(r, MaxSize+1))
+	if err != nil {
+		return nil, err
+	}
+	if len(data) > MaxSize {
+		return nil, fmt.Errorf("%s: larger than the limit of 1 MiB", name)
+	}
+	return bytes.TrimPrefix(data, []byte("\ufeff")), nil
+}
+
+// DecodeFile reads the file at path into v as Decode does.
+func DecodeFile(path string, v any) error {
+	data, err := ReadFile(path)
+	if err != nil {
+		return err
+	}
+	return Decode(path, data, v)
+}
+
+// Decode fills v, a pointer to a struct with toml tags, from data. An error is
+// one line that starts with name and, where there is one, the line number.
+func Decode(name string, data []byte, v any) error {
+	meta, err := decode(name, data, v)
+	if err != nil {
+		return err
+	}
+	for _, key := range meta.Undecoded() {
+		t := reflect.TypeOf(v)
+		for i, part := range key {
+			if t, err = suggest.Field(t, "toml", part); err != nil {
+				return fmt.Errorf("%s: %w", Place(name, data, key[:i+1]...), err)
+			}
+		}
+	}
+	return checkCase(name, data, meta)
+}
+
+// Peek is Decode for a v that holds only some keys, such as a schema's name.
+func Peek(name string, data []byte, v any) error {
+	_, err := decode(name, data, v)
+	return err
+}
+
+func decode(name string, data []byte, v any) (toml.MetaData, error) {
+	if bytes.IndexByte(data, 0) >= 0 {
+		return toml.MetaData{}, fmt.Errorf("%s: not UTF-8 text; save it as UTF-8", name)
+	}
+	if line := tooDeep(data); line > 0 {
+		return toml.MetaData{}, fmt.Errorf("%s:%d: nested deeper than the limit of %d", name, line, MaxDepth)
+	}
+	meta, err := toml.Decode(string(data), v)
+	var syntax toml.ParseError
+	if errors.As(err, &syntax) {
+		return meta, fmt.Errorf("%s:%d: %s", name, syntax.Position.Line, syntax.Message)
+	}
+	if err != nil {
+		return meta, fmt.Errorf("%s: %s", name, strings.TrimPrefix(err.Error(), "toml: "))
+	}
+	return meta, nil
+}
+
+// checkCase refuses two spellings of one key: the decoder ignores letter case,
+// and would keep either value at random.
+func checkCase(name string, data []byte, meta toml.MetaData) error {
+	keys := meta.Keys()
+	for _, key := range keys {
+		last := key[len(key)-1]
+		if lower := strings.ToLower(last); lower != last {
+			if twin := append(key[:len(key)-1:len(key)-1], lower); meta.IsDefined(twin...) && last != strings.ToUpper(last) {
+				return fmt.Errorf("%s: %q repeats %q; keep one", Place(name, data, key...), last, lower)
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,81 @@
+package workspace
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"example.com/crate/pkg/internal/config"
+	"example.com/crate/pkg/plan"
+)
+
+// workTree describes root and reports whether it has a .git. A damaged one
+// counts too: otherwise breaking it would widen the next run to an outer repository.
+func workTree(root string) (Workspace, bool) {
+	w := Workspace{Root: root}
+	dotGit := filepath.Join(root, ".git")
+	info, err := os.Lstat(dotGit)
+	if err != nil {
+		return w, false
+	}
+	if info.IsDir() {
+		w.Git = &plan.Git{Dir: dotGit, CommonDir: dotGit}
+		return w, true
+	}
+	dir := follow(root, ".git")
+	if info.Mode()&fs.ModeSymlink == 0 {
+		dir = follow(root, strings.TrimPrefix(content(dotGit), "gitdir: "))
+	}
+	if w.Git = linked(root, dir); w.Git == nil {
+		w.Warning = fmt.Sprintf("%s leads to no git folder that points back, so none is granted; try git worktree repair, or --write with that folder", dotGit)
+	}
+	return w, true
+}
+
+// linked returns the repository whose git folder is dir, if something that
+// lies outside root confirms that it belongs to root.
+func linked(root, dir string) *plan.Git {
+	if dir == "" || !isDir(dir) {
+		return nil
+	}
+	own := &plan.Git{Dir: dir, CommonDir: dir}
+	if plan.Within(dir, root) {
+		return own
+	}
+	// The common folder is taken from the layout, never from the commondir
+	// file, which an earlier run could write.
+	if parent := filepath.Dir(dir); filepath.Base(parent) == "worktrees" {
+		common := filepath.Dir(parent)
+		back := content(filepath.Join(dir, "gitdir"))
+		if filepath.Base(back) == ".git" && follow(dir, filepath.Dir(back)) == root && isDir(filepath.Join(common, "objects")) {
+			return &plan.Git{Dir: dir, CommonDir: common}
+		}
+	}
+	// A submodule's git folder points back through core.worktree.
+	for line := range strings.Lines(content(filepath.Join(dir, "config"))) {
+		key, value, _ := strings.Cut(line, "=")
+		if strings.TrimSpace(key) == "worktree" && follow(dir, strings.Trim(value, " \t\r\n\"")) == root && isDir(filepath.Join(dir, "objects")) {
+			return own
+		}
+	}
+	return nil
+}
+
+// follow resolves path, which may be relative to base. It returns "" on failure.
+func follow(base, path string) string {
+	if path == "" {
+		return ""
+	}
+	if !filepath.IsAbs(path) {
+		path = base + "/" + path
+	}
+	resolved, _ := filepath.EvalSymlinks(path)
+	return resolved
+}
+
+func content(path string) string {
+	data, _ := config.ReadFile(path)
+	return strings.TrimSpace(string(data))
+}
