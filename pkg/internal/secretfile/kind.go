@@ -1,0 +1,124 @@
+package secretfile
+
+import (
+	"path"
+	"slices"
+	"strings"
+)
+
+// A kind says what, beyond its name, makes a file a secret.
+type kind int
+
+const (
+	ordinary   kind = iota
+	always          // nothing
+	keyStore        // nothing, but builds copy test stores about
+	privateKey      // a key's armour, as opposed to a certificate's
+	settings        // a value for a name such as "token"
+)
+
+// kindOf runs on every name in a workspace, so it is all switches.
+func kindOf(name string) kind {
+	if name == "" {
+		return ordinary
+	}
+	ext := strings.ToLower(path.Ext(name))
+	if name[0] != '.' && slices.Contains([]string{".js", ".ts", ".go", ".py", ".c", ".h", ".rs", ".java", ".md"}, ext) {
+		return ordinary
+	}
+	name = strings.ToLower(name)
+	k := kindByName(name, ext)
+	if k != ordinary && isExample(name) {
+		return ordinary
+	}
+	return k
+}
+
+func kindByName(name, ext string) kind {
+	if rest, ok := strings.CutPrefix(name, ".env"); ok {
+		if rest = strings.TrimPrefix(rest, "rc"); rest == "" || rest[0] < 'a' || rest[0] > 'z' {
+			return always
+		}
+		return settings
+	}
+	switch name {
+	case ".netrc", "_netrc", ".git-credentials", ".pgpass", ".vault-token", ".vault_pass", ".htpasswd", ".dev.vars", "master.key":
+		return always
+	case ".npmrc", ".yarnrc", ".yarnrc.yml", "bunfig.toml", ".pypirc", "pip.conf", ".my.cnf", ".s3cfg", ".boto",
+		".dockercfg", ".terraformrc", ".sentryclirc", ".flaskenv", "auth.json", "kubeconfig", ".secrets",
+		"credentials", "credentials.json", ".credentials.json", "credentials.toml",
+		"secrets.json", "secrets.toml", "secrets.yaml", "secrets.yml":
+		return settings
+	}
+	switch ext {
+	case ".p12", ".pfx", ".jks", ".keystore":
+		if name != "debug.keystore" && !strings.Contains(name, "trust") {
+			return keyStore
+		}
+	case ".pem", ".key", ".p8", ".ppk":
+		return privateKey
+	case ".env", ".tfvars", ".kubeconfig":
+		return settings
+	case ".json":
+		if containsAny(name, "service-account", "service_account", "serviceaccount", "client_secret", "adminsdk", "-credentials", "_credentials") {
+			return settings
+		}
+	case "":
+		if strings.HasPrefix(name, "id_") || hasSuffixAny(name, "_rsa", "_ed25519", "_ecdsa", "_key", "-key") {
+			return privateKey
+		}
+	}
+	return ordinary
+}
+
+func isExample(name string) bool {
+	for word := range strings.FieldsFuncSeq(name, func(r rune) bool { return r == '.' || r == '-' || r == '_' }) {
+		switch word {
+		case "example", "examples", "sample", "template", "tmpl", "tpl", "dist", "defaults", "schema":
+			// example.com.key is a real site's key.
+			return !hasSuffixAny(name, ".pem", ".key", ".p12", ".pfx")
+		}
+	}
+	return false
+}
+
+func holdsPrivateKey(text string) bool {
+	return containsAny(text, "PRIVATE KEY-----", "PRIVATE KEY BLOCK-----", "PuTTY-User-Key-File", "AGE-SECRET-KEY-") ||
+		// Rails keeps a bare key for each environment's credentials.
+		len(strings.TrimSpace(text)) == 32 && strings.Trim(text, "0123456789abcdef\r\n") == ""
+}
+
+// holdsCredential looks for NAME=value or NAME: value with a telling name and
+// a literal value, or for a URL with a password. "${NPM_TOKEN}" is no secret.
+func holdsCredential(text string) bool {
+	for field := range strings.FieldsFuncSeq(strings.ToLower(text), func(r rune) bool { return r == '\n' || r == ',' || r == '{' }) {
+		if _, rest, ok := strings.Cut(field, "://"); ok {
+			authority, _, _ := strings.Cut(rest, "/")
+			if user, _, ok := strings.Cut(authority, "@"); ok && strings.Contains(user, ":") && !strings.Contains(user, "$") {
+				return true
+			}
+		}
+		name, value, ok := strings.Cut(field, "=")
+		if before, after, colon := strings.Cut(field, ":"); colon && (!ok || tellingName(before)) {
+			name, value = before, after
+		}
+		if value = strings.Trim(value, "\"' \t\r}"); tellingName(name) && value != "" && value[0] != '$' && value != "true" && value != "false" {
+			return true
+		}
+	}
+	return false
+}
+
+func tellingName(name string) bool {
+	name = strings.TrimRight(name, "\"' \t")
+	return containsAny(name, "token", "secret", "password", "passwd", "authident") ||
+		hasSuffixAny(name, "key", "auth", "_pass", "key-data", "github.com")
+}
+
+func containsAny(s string, parts ...string) bool {
+	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(s, part) })
+}
+
+func hasSuffixAny(s string, ends ...string) bool {
+	return slices.ContainsFunc(ends, func(end string) bool { return strings.HasSuffix(s, end) })
+}
