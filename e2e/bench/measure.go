@@ -1,0 +1,180 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"runtime"
+	"slices"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// A job is a pipeline. It is started with no shell, whose own start-up would
+// pull every ratio towards 1.
+type job struct {
+	Name   string
+	Stages [][]string
+	Dir    string
+	Stdin  string   // a file; default: none
+	Env    []string // added to the lab's
+	// Litter is removed after each run, off the clock.
+	Litter string
+}
+
+// A sample is one run of a job.
+type sample struct {
+	wall, cpu time.Duration
+	peak      int64 // bytes, in the largest process
+}
+
+// run fails unless every stage exits 0: a tool that gives up early looks fast.
+func (j job) run() (sample, error) {
+	cmds, files, err := j.commands()
+	closeAll := func() {
+		for _, f := range files {
+			f.Close()
+		}
+	}
+	if err != nil {
+		closeAll()
+		return sample{}, err
+	}
+	var s sample
+	start := time.Now()
+	for _, cmd := range cmds {
+		err = errors.Join(err, cmd.Start())
+	}
+	closeAll()
+	for _, cmd := range cmds {
+		err = errors.Join(err, cmd.Wait())
+		if state := cmd.ProcessState; state != nil {
+			s.cpu += state.UserTime() + state.SystemTime()
+			s.peak = max(s.peak, peakBytes(state))
+		}
+	}
+	s.wall = time.Since(start)
+	if err != nil {
+		said, _ := os.ReadFile(stderrFile())
+		return s, fmt.Errorf("%s: %w: %s", j.Name, err, said)
+	}
+	if j.Litter != "" {
+		err = os.RemoveAll(j.Litter)
+		unix.Sync()
+	}
+	return s, err
+}
+
+func stderrFile() string { return os.Getenv("HOME") + "/stderr" }
+
+func (j job) commands() (cmds []*exec.Cmd, files []*os.File, err error) {
+	stderr, err := os.Create(stderrFile())
+	if err != nil {
+		return nil, nil, err
+	}
+	files = append(files, stderr)
+	for i, argv := range j.Stages {
+		cmd := exec.Command(argv[0], argv[1:]...)
+		if cmd.Err != nil {
+			return nil, files, cmd.Err
+		}
+		cmd.Dir, cmd.Stderr = j.Dir, stderr
+		cmd.Env = append(cmd.Environ(), j.Env...)
+		if i > 0 {
+			r, w, err := os.Pipe()
+			if err != nil {
+				return nil, files, err
+			}
+			cmds[i-1].Stdout, cmd.Stdin, files = w, r, append(files, r, w)
+		} else if j.Stdin != "" {
+			in, err := os.Open(j.Stdin)
+			if err != nil {
+				return nil, files, err
+			}
+			cmd.Stdin, files = in, append(files, in)
+		}
+		cmds = append(cmds, cmd)
+	}
+	return cmds, files, nil
+}
+
+func peakBytes(state *os.ProcessState) int64 {
+	peak := state.SysUsage().(*syscall.Rusage).Maxrss
+	if runtime.GOOS == "linux" {
+		peak <<= 10
+	}
+	return peak
+}
+
+const peakMode = "--peak-of-job"
+
+// peak runs the job from a fresh process. Linux starts a child's peak at its
+// parent's, and this process has held whole transcripts.
+func (j job) peak() (peak int64, err error) {
+	self, err := os.Executable()
+	if err != nil {
+		return 0, err
+	}
+	spec, err := json.Marshal(j)
+	if err != nil {
+		return 0, err
+	}
+	cmd := exec.Command(self, peakMode, string(spec))
+	cmd.Stderr = os.Stderr
+	out, err := cmd.Output()
+	if err == nil {
+		_, err = fmt.Sscan(string(out), &peak)
+	}
+	return peak, err
+}
+
+func peakMain() {
+	var j job
+	if err := json.Unmarshal([]byte(os.Args[len(os.Args)-1]), &j); err != nil {
+		tool.Exit(1, err)
+	}
+	s, err := j.run()
+	if err != nil {
+		tool.Exit(1, err)
+	}
+	fmt.Println(s.peak)
+}
+
+// race returns each job's medians. The jobs take turns, and a different one
+// opens each round, so that drift in the machine's speed reaches all alike.
+func race(jobs []job, rounds int) ([]sample, error) {
+	medians := make([]sample, len(jobs))
+	for i, j := range jobs {
+		var err error
+		if _, err = j.run(); err != nil { // warms the caches
+			return nil, err
+		}
+		if medians[i].peak, err = j.peak(); err != nil {
+			return nil, err
+		}
+	}
+	wall, cpu := make([][]time.Duration, len(jobs)), make([][]time.Duration, len(jobs))
+	for round := range rounds {
+		for turn := range jobs {
+			i := (round + turn) % len(jobs)
+			s, err := jobs[i].run()
+			if err != nil {
+				return nil, err
+			}
+			wall[i], cpu[i] = append(wall[i], s.wall), append(cpu[i], s.cpu)
+		}
+	}
+	for i := range jobs {
+		medians[i].wall, medians[i].cpu = median(wall[i]), median(cpu[i])
+	}
+	return medians, nil
+}
+
+func median(times []time.Duration) time.Duration {
+	slices.Sort(times)
+	return (times[(len(times)-1)/2] + times[len(times)/2]) / 2
+}

@@ -1,0 +1,155 @@
+package main
+
+import (
+	"os/exec"
+
+	"example.com/crate/e2e/internal/agent"
+)
+
+// A row compares our job with a peer.
+type row struct {
+	name, work string
+	rounds     int
+	// limit and aim bound our time over the peer's; limitMB bounds our memory.
+	limit, aim float64
+	limitMB    int64
+	setUp      func(*lab) contest
+}
+
+// A contest is a row's jobs.
+type contest struct {
+	ours, peer job
+	// base, if set, is taken off our time: the row is about what we add.
+	base *job
+	// others are shown beside the same peer, with no limit.
+	others []job
+}
+
+// The sizes of the projects, in files.
+const (
+	small = 25
+	large = 50_000
+	huge  = 500_000
+)
+
+var rows = []row{
+	{name: "start", work: "Run `true`, small project", rounds: 200, limit: 2, aim: 1, setUp: start},
+	{name: "history", work: "The same after 10,000 runs", rounds: 200, limit: 1.1, setUp: history},
+	{name: "large", work: "The same, 50,000 files", rounds: 21, limit: 1.75, aim: 0.5, setUp: largeTree},
+	{name: "huge", work: "The same, 500,000 files", rounds: 5, limit: 12, limitMB: 200, setUp: hugeTree},
+	{name: "build", work: "`go build -a` of an HTTP server", rounds: 5, limit: 1.03, aim: 1.01, setUp: build},
+	{name: "output", work: "1 GB of output", rounds: 5, limit: 2, limitMB: 64, setUp: output},
+	{name: "replica", work: "A replica of 50,000 files", rounds: 5, limit: 1, aim: 0.5, setUp: replica},
+	{name: "prefix", work: "What the shell prefix adds", rounds: 200, limit: 3, setUp: prefix},
+	{name: "pretool", work: "A pre-tool call, shell command", rounds: 500, limit: 2.5, aim: 1.5, setUp: pretool},
+	{name: "stop", work: "quellis-stop, 100 MB transcript", rounds: 100, limit: 2, limitMB: 64, setUp: stop},
+	{name: "evidence", work: "quellis-evidence, 100 MB transcript", rounds: 5, limit: 0.2, limitMB: 64, setUp: evidence},
+}
+
+func single(name, dir string, argv ...string) job {
+	return job{Name: name, Dir: dir, Stages: [][]string{argv}}
+}
+
+// confined is `crate-plan build | crate-exec --quiet -- ARGV`.
+func confined(name, dir string, argv ...string) job {
+	return job{Name: name, Dir: dir, Stages: [][]string{
+		{"crate-plan", "build"},
+		append([]string{"crate-exec", "--quiet", "--"}, argv...),
+	}}
+}
+
+func bubblewrap(dir string) job {
+	return single("bubblewrap", dir, "bwrap", "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc",
+		"--tmpfs", "/tmp", "--bind", dir, dir, "--unshare-all", "--die-with-parent", "true")
+}
+
+func start(l *lab) contest {
+	dir := l.project(small)
+	c := contest{ours: confined("crate", dir, "true"), peer: bubblewrap(dir), others: []job{
+		single("through `crate run`", dir, "crate", "run", "--profile", "build", "--quiet", "--", "true"),
+	}}
+	for _, j := range []job{
+		single("Codex's sandbox", dir, "codex", "sandbox", "--", "true"),
+		single("srt", dir, "srt", "true"),
+	} {
+		if _, err := exec.LookPath(j.Stages[0][0]); err == nil {
+			c.others = append(c.others, j)
+		}
+	}
+	return c
+}
+
+func history(l *lab) contest {
+	dir := l.project(small)
+	used, fresh := confined("crate", dir, "true"), confined("a new state folder", dir, "true")
+	used.Env, fresh.Env = []string{"CRATE_HOME=" + l.path("used")}, []string{"CRATE_HOME=" + l.path("fresh")}
+	l.once("used", func() {
+		for i := 0; i < 10_000 && l.err == nil; i++ {
+			_, err := used.run()
+			l.check(err)
+		}
+	})
+	return contest{ours: used, peer: fresh}
+}
+
+func largeTree(l *lab) contest {
+	dir := l.project(large)
+	return contest{ours: confined("crate", dir, "true"), peer: single("`git status`", dir, "git", "status")}
+}
+
+func hugeTree(l *lab) contest {
+	return contest{ours: confined("crate", l.project(huge), "true"), peer: confined("50,000 files", l.project(large), "true")}
+}
+
+func build(l *lab) contest {
+	dir := l.program("server", "package main\n\nimport \"net/http\"\n\nfunc main() { panic(http.ListenAndServe(\"localhost:0\", nil)) }\n")
+	argv := []string{"go", "build", "-a", "-o", "main", "."}
+	return contest{ours: confined("crate", dir, argv...), peer: single("unconfined", dir, argv...)}
+}
+
+func output(l *lab) contest {
+	dir, log := l.project(small), l.path("tee.log")
+	noisy := []string{"sh", "-c", "yes 'cc -O2 -Wall -c src/part/unit/file.c -o build/part/unit/file.o' | head -c 1000000000"}
+	return contest{
+		ours:   confined("crate", dir, noisy...),
+		peer:   job{Name: "`tee FILE`", Dir: dir, Stages: [][]string{noisy, {"tee", log}}, Litter: log},
+		others: []job{{Name: "`tee /dev/null`", Dir: dir, Stages: [][]string{noisy, {"tee", "/dev/null"}}}},
+	}
+}
+
+func replica(l *lab) contest {
+	dir := l.project(large)
+	// A change keeps the replica, so that neither side is timed removing its copy.
+	ours, peer := confined("crate", dir, "touch", "new"), single("`cp -a`", dir, "cp", "-a", dir, l.path("copy"))
+	ours.Stages[0] = append(ours.Stages[0], "--replica")
+	ours.Env, ours.Litter, peer.Litter = []string{"CRATE_HOME=" + l.path("replicas")}, l.path("replicas"), l.path("copy")
+	return contest{ours: ours, peer: peer}
+}
+
+func prefix(l *lab) contest {
+	dir := l.project(small)
+	base := single("bash", dir, "bash", "-c", "true")
+	return contest{ours: single("crate", dir, "crate-plan", "--shell-prefix", "true"), base: &base, peer: bubblewrap(dir)}
+}
+
+func pretool(l *lab) contest {
+	s := agent.Session{Cwd: l.project(small)}
+	shell, edit := single("quellis", s.Cwd, "quellis-pretool"), single("an edit", s.Cwd, "quellis-pretool")
+	shell.Stdin = l.write("shell.json", s.Before(agent.Bash("cd part0 && make test 2>&1 | tail -20 > ../test.log; git status")))
+	edit.Stdin = l.write("edit.json", s.Before(agent.Edit(s.Cwd+"/part0/unit0/lib0/file1.c", "int value1;", "long value1;")))
+	empty := l.program("empty", "package main\n\nfunc main() {}\n")
+	return contest{ours: shell, peer: single("an empty Go program", s.Cwd, empty+"/main"), others: []job{edit}}
+}
+
+func stop(l *lab) contest {
+	long, short := single("quellis", l.project(small), "quellis-stop"), single("1 MB", l.project(small), "quellis-stop")
+	_, long.Stdin = l.transcript(100)
+	_, short.Stdin = l.transcript(1)
+	return contest{ours: long, peer: short}
+}
+
+func evidence(l *lab) contest {
+	file, _ := l.transcript(100)
+	dir := l.project(small)
+	return contest{ours: single("quellis", dir, "quellis-evidence", file), peer: single("`jq -c .type`", dir, "jq", "-c", ".type", file)}
+}
