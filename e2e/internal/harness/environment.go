@@ -46,3 +46,16 @@ func private(dir string) bool {
 	}
 	return false
 }
+
+// UseRegistry passes on the variables by which this machine reaches its
+// package registries.
+func (a *Account) UseRegistry() {
+	for _, name := range []string{
+		"HTTPS_PROXY", "https_proxy", "NO_PROXY", "no_proxy", "SSL_CERT_FILE", "SSL_CERT_DIR",
+		"NODE_EXTRA_CA_CERTS", "npm_config_registry", "NPM_CONFIG_REGISTRY", "GOPROXY", "GOSUMDB",
+	} {
+		if value, ok := os.LookupEnv(name); ok {
+			a.Setenv(name, value)
+		}
+	}
+}

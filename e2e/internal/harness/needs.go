@@ -32,10 +32,13 @@ func NeedProgram(t testing.TB, names ...string) {
 // Only `make e2e` runs those.
 func NeedRegistry(t testing.TB) {
 	t.Helper()
-	if os.Getenv("CRATE_TEST_E2E") != "1" {
+	if !Registry() {
 		t.Skip("downloads packages; `make e2e` runs it")
 	}
 }
+
+// Registry reports whether tests may download packages.
+func Registry() bool { return os.Getenv("CRATE_TEST_E2E") == "1" }
 
 // IsRoot reports whether the tests run as root.
 func IsRoot() bool { return os.Geteuid() == 0 }
