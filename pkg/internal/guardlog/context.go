@@ -1,33 +1,40 @@
 package guardlog
 
 import (
-	"io"
-	"os"
-	"path/filepath"
+	"fmt"
 	"strings"
 
-	"golang.org/x/sys/unix"
+	"example.com/crate/pkg/internal/nofollow"
+	"example.com/crate/pkg/scrub"
+	"example.com/crate/pkg/workspace"
 )
 
-// excerpt is what the log keeps of matched text.
-func excerpt(string) string { return "" }
+// The log keeps keptChars of a match. The redactor reads further, so that it
+// sees the whole of a secret that the cut would halve.
+const (
+	keptChars    = 400
+	scannedBytes = 16 << 10
+)
 
-// branch names the branch checked out at root, or is empty.
+// Excerpt returns the start of s with its secrets redacted.
+func Excerpt(s string) string {
+	return fmt.Sprintf("%.*s", keptChars, scrub.NewRedactor().String(s[:min(len(s), scannedBytes)]))
+}
+
+// branch names the branch checked out around root, or is empty.
 func branch(root string) string {
-	dir, err := os.OpenFile(filepath.Join(root, ".git"), os.O_RDONLY|unix.O_DIRECTORY|unix.O_NOFOLLOW, 0)
+	w, err := workspace.Find(root)
+	if err != nil || w.Git == nil {
+		return ""
+	}
+	dir, err := nofollow.Open(w.Git.Dir)
 	if err != nil {
 		return ""
 	}
 	defer dir.Close()
-	f, _, err := openIn(dir, "HEAD", os.O_RDONLY)
-	if err != nil {
-		return ""
+	head, _ := dir.ReadFile("HEAD", 512)
+	if name, ok := strings.CutPrefix(strings.TrimSpace(string(head)), "ref: refs/heads/"); ok {
+		return name
 	}
-	defer f.Close()
-	head, _ := io.ReadAll(io.LimitReader(f, 512))
-	name, ok := strings.CutPrefix(strings.TrimSpace(string(head)), "ref: refs/heads/")
-	if !ok {
-		return ""
-	}
-	return name
+	return ""
 }

@@ -52,7 +52,7 @@ func Append(root string, e Entry) error {
 	}
 	e.Schema, e.UserResponse = Schema, "unknown"
 	e.Timestamp = time.Now().UTC().Format("2006-01-02T15:04:05.000Z")
-	e.Branch, e.Match = branch(root), excerpt(e.Match)
+	e.Branch, e.Match = branch(root), Excerpt(e.Match)
 
 	dir, err := projectDir(root)
 	if err != nil {

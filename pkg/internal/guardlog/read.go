@@ -14,17 +14,13 @@ import (
 )
 
 // Read returns the entries for the project at root, oldest first, and the
-// number of lines that were not entries. With root "", it returns the shared
-// log whole.
+// number of lines that were not entries.
 func Read(root string) (entries []Entry, skipped int, err error) {
 	if dir, err := sharedDir(false); err == nil {
 		defer dir.Close()
 		if entries, skipped, err = readDir(dir); err != nil {
 			return nil, 0, err
 		}
-	}
-	if root == "" {
-		return entries, skipped, nil
 	}
 	entries = slices.DeleteFunc(entries, func(e Entry) bool { return e.Project != root })
 	if dir, err := projectDir(root); err == nil {

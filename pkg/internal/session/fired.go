@@ -46,6 +46,6 @@ func (h Hook) LastFired() time.Time {
 }
 
 func (h Hook) path() (string, error) {
-	home, err := Home()
-	return filepath.Join(home, "fired", fileName(h.Project), fileName(h.Client+" "+h.Event)), err
+	dir, err := ProjectDir("fired", h.Project)
+	return filepath.Join(dir, fileName(h.Client+" "+h.Event)), err
 }

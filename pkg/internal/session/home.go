@@ -59,3 +59,9 @@ func prune(dir string, limit int) {
 		_ = os.RemoveAll(filepath.Join(dir, e.Name()))
 	}
 }
+
+// ProjectDir names the folder that holds one kind of state for a project.
+func ProjectDir(kind, project string) (string, error) {
+	home, err := Home()
+	return filepath.Join(home, kind, fileName(project)), err
+}
