@@ -1,6 +1,7 @@
 package scrub
 
 import (
+	"cmp"
 	"encoding/binary"
 	"io"
 	"slices"
@@ -118,6 +119,13 @@ func (r *Redactor) Args(args []string) []string {
 func (r *Redactor) Writer(w io.Writer) io.WriteCloser {
 	r.once.Do(r.compile)
 	return &stream{Redactor: r, to: w}
+}
+
+// Copy writes src to dst with its secrets hidden.
+func (r *Redactor) Copy(dst io.Writer, src io.Reader) error {
+	w := r.Writer(dst)
+	_, err := io.Copy(w, src)
+	return cmp.Or(err, w.Close())
 }
 
 // find gives the secrets in s.
