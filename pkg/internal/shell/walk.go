@@ -1,0 +1,381 @@
+package shell
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"path"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// ErrLimit is wrapped by the error for a script too large to follow.
+var ErrLimit = errors.New("the command is too large or too deeply nested to check")
+
+type walker struct {
+	commands  []Command
+	functions map[string]*syntax.Stmt
+	written   map[string]string // files whose whole text the script gave
+	steps     int
+	bytes     int
+	scopes    int
+	err       error
+}
+
+// state is what a subshell can't change for its parent.
+type state struct {
+	dir      string
+	pushed   []string
+	vars     map[string]string
+	exported []string
+}
+
+// A scope is the state, and what a statement inherits from those around it.
+type scope struct {
+	*state
+	args []string // $0, $1, ...
+	base Command
+}
+
+func newScope(dir string) scope {
+	vars := map[string]string{"HOME": cmp.Or(os.Getenv("HOME"), "/"+Unknown), "TMPDIR": "/tmp"}
+	return scope{state: &state{dir: dir, vars: vars}}
+}
+
+func (w *walker) subshell(s scope) scope {
+	w.spend(64 * len(s.vars))
+	s.state = &state{s.dir, slices.Clip(s.pushed), maps.Clone(s.vars), slices.Clip(s.exported)}
+	return s
+}
+
+func (s scope) abs(name string) string { return resolve(s.dir, name) }
+
+func resolve(dir, name string) string {
+	if path.IsAbs(name) {
+		return path.Clean(name)
+	}
+	return path.Join(dir, name)
+}
+
+// spend counts work against the limits, and reports whether to go on.
+func (w *walker) spend(bytes int) bool {
+	if w.bytes += bytes; w.bytes > maxText || w.steps > maxSteps {
+		w.err = ErrLimit
+		return false
+	}
+	return true
+}
+
+// shallowReader fails once the parser that reads from it has recursed too far.
+type shallowReader struct{ io.Reader }
+
+func (r shallowReader) Read(p []byte) (int, error) {
+	const framesPerLevel = 20
+	var pc [1]uintptr
+	if runtime.Callers(maxDepth*framesPerLevel, pc[:]) > 0 {
+		return 0, ErrLimit
+	}
+	return r.Reader.Read(p)
+}
+
+// script walks text and returns what it prints.
+func (w *walker) script(text string, s scope) string {
+	if w.scopes++; w.scopes > maxScopes {
+		w.err = ErrLimit
+	}
+	defer func() { w.scopes-- }()
+	if w.scopes > maxScopes || !w.spend(len(text)) {
+		return Unknown
+	}
+	stmts, err := parse(text, syntax.LangBash)
+	if err != nil && !errors.Is(err, ErrLimit) { // on macOS, agents write for zsh
+		if more, zshErr := parse(text, syntax.LangZsh); zshErr == nil {
+			stmts, err = more, nil
+		}
+	}
+	if w.err == nil && (w.scopes == 1 || errors.Is(err, ErrLimit)) && err != nil {
+		w.err = fmt.Errorf("parsing the command: %w", err)
+	}
+	return w.list(stmts, s)
+}
+
+func parse(text string, lang syntax.LangVariant) (stmts []*syntax.Stmt, err error) {
+	parser := syntax.NewParser(syntax.Variant(lang))
+	for stmt, fault := range parser.StmtsSeq(shallowReader{strings.NewReader(text)}) {
+		if err = cmp.Or(err, fault); stmt != nil && err == nil {
+			stmts = append(stmts, stmt)
+		}
+	}
+	return stmts, err
+}
+
+func (w *walker) list(stmts []*syntax.Stmt, s scope) string {
+	var out strings.Builder
+	for _, stmt := range stmts {
+		out.WriteString(w.stmt(stmt, s))
+	}
+	return out.String()
+}
+
+// join records the operator after the commands from index first on.
+func (w *walker) join(first int, op string) {
+	if n := len(w.commands); n > first {
+		w.commands[n-1].Next = op
+	}
+}
+
+func (w *walker) stmt(stmt *syntax.Stmt, s scope) string {
+	if w.steps++; stmt == nil || !w.spend(0) {
+		return ""
+	}
+	if stmt.Background {
+		s = w.subshell(s)
+		s.base.Background = true
+	}
+	redirects := w.redirects(stmt.Redirs, &s)
+	first := len(w.commands)
+	out := w.command(stmt.Cmd, s)
+	w.spend(len(out))
+	if len(redirects) > 0 && len(w.commands) == first {
+		w.add(s, Command{Args: []string{":"}, Dir: s.dir, Remote: s.base.Remote})
+	}
+	for _, r := range redirects {
+		if r.stdout {
+			r.Text, out = out, ""
+		}
+		w.record(&w.commands[len(w.commands)-1], r.Write)
+	}
+	if stmt.Background {
+		w.join(first, "&")
+	}
+	return out
+}
+
+func (w *walker) add(s scope, c Command) *Command {
+	c.Next = ";"
+	c.Env = append(slices.Clip(s.exported), c.Env...)
+	w.spend(16 * len(c.Env))
+	w.commands = append(w.commands, c)
+	return &w.commands[len(w.commands)-1]
+}
+
+func (w *walker) record(c *Command, write Write) {
+	if c.Remote || strings.HasPrefix(write.Path, "/dev/") {
+		return
+	}
+	if w.written == nil {
+		w.written = map[string]string{}
+	}
+	if write.Op == Replace {
+		w.written[write.Path] = write.Text
+	} else {
+		delete(w.written, write.Path)
+	}
+	c.Writes = append(c.Writes, write)
+}
+
+func (w *walker) command(cmd syntax.Command, s scope) string {
+	switch cmd := cmd.(type) {
+	case *syntax.CallExpr:
+		return w.call(cmd, s)
+	case *syntax.BinaryCmd:
+		return w.chain(cmd, s)
+	case *syntax.Block:
+		return w.list(cmd.Stmts, s)
+	case *syntax.Subshell:
+		return w.list(cmd.Stmts, w.subshell(s))
+	case *syntax.TimeClause:
+		return w.stmt(cmd.Stmt, s)
+	case *syntax.CoprocClause:
+		w.stmt(cmd.Stmt, w.subshell(s))
+	case *syntax.IfClause:
+		var out strings.Builder
+		for ; cmd != nil; cmd = cmd.Else {
+			out.WriteString(w.list(cmd.Cond, s) + w.list(cmd.Then, s))
+		}
+		return out.String()
+	case *syntax.WhileClause:
+		return w.list(cmd.Cond, s) + w.list(cmd.Do, s)
+	case *syntax.ForClause:
+		return w.loop(cmd, s)
+	case *syntax.CaseClause:
+		w.text(cmd.Word, s)
+		for _, item := range cmd.Items {
+			w.list(item.Stmts, s)
+		}
+		return Unknown
+	case *syntax.FuncDecl:
+		if w.functions == nil {
+			w.functions = map[string]*syntax.Stmt{}
+		}
+		if cmd.Name != nil {
+			w.functions[cmd.Name.Value] = cmd.Body
+		}
+	case *syntax.DeclClause:
+		for _, a := range cmd.Args {
+			if setting := w.assign(a, s); setting != "" {
+				s.set(setting)
+				if cmd.Variant.Value == "export" {
+					s.exported = append(s.exported, setting)
+				}
+			}
+		}
+	}
+	return ""
+}
+
+// chain walks a && b || c | d. The tree leans left, and may be very long.
+func (w *walker) chain(last *syntax.BinaryCmd, s scope) string {
+	isPipe := func(b *syntax.BinaryCmd) bool { return b.Op == syntax.Pipe || b.Op == syntax.PipeAll }
+	pipe := isPipe(last)
+	stmts, ops := []*syntax.Stmt{last.Y}, []string{""}
+	for link := last; ; {
+		ops = append(ops, link.Op.String())
+		left, ok := link.X.Cmd.(*syntax.BinaryCmd)
+		if !ok || isPipe(left) != pipe || len(link.X.Redirs) > 0 {
+			stmts = append(stmts, link.X)
+			break
+		}
+		stmts, link = append(stmts, left.Y), left
+	}
+	var out strings.Builder
+	for i, stmt := range slices.Backward(stmts) {
+		first, part, op := len(w.commands), s, ops[i]
+		if pipe {
+			part = w.subshell(s)
+			if i < len(stmts)-1 {
+				part.base.Stdin, part.base.stdinFile = out.String(), w.catted()
+				out.Reset()
+			}
+			if i > 0 {
+				part.base.Piped, part.base.Stdout, op = true, "", "|"
+			}
+		}
+		out.WriteString(w.stmt(stmt, part))
+		if i > 0 {
+			w.join(first, op)
+		}
+	}
+	return out.String()
+}
+
+// catted names the file that the latest command, "cat FILE", printed.
+func (w *walker) catted() string {
+	if n := len(w.commands); n > 0 {
+		if c := &w.commands[n-1]; c.Name() == "cat" && len(c.Args) == 2 {
+			return resolve(c.Dir, c.Args[1])
+		}
+	}
+	return ""
+}
+
+func (w *walker) loop(loop *syntax.ForClause, s scope) string {
+	iter, ok := loop.Loop.(*syntax.WordIter)
+	if !ok {
+		return w.list(loop.Do, s)
+	}
+	items, globs := w.fields(iter.Items, s)
+	if len(items) == 0 {
+		items = []string{Unknown}
+	}
+	var out strings.Builder
+	for _, item := range items[:min(len(items), maxItems)] {
+		if globs[item] {
+			item = wildcard + item
+		}
+		s.vars[iter.Name.Value] = item
+		out.WriteString(w.list(loop.Do, s))
+	}
+	return out.String()
+}
+
+// assign returns NAME=value, or "" for a bare name.
+func (w *walker) assign(a *syntax.Assign, s scope) string {
+	if a.Name == nil || a.Naked {
+		return ""
+	}
+	value := w.text(a.Value, s)
+	if a.Array != nil {
+		var items []string
+		for _, e := range a.Array.Elems {
+			items = append(items, w.text(e.Value, s))
+		}
+		value = strings.Join(items, " ")
+	}
+	if a.Append {
+		value = s.vars[a.Name.Value] + value
+	}
+	return a.Name.Value + "=" + value
+}
+
+func (s scope) set(setting string) {
+	name, value, _ := strings.Cut(setting, "=")
+	s.vars[name] = value
+}
+
+func (s scope) lookup(name string) (string, bool) {
+	if n, err := strconv.Atoi(name); err == nil && n >= 0 && n < len(s.args) {
+		return s.args[n], true
+	}
+	switch {
+	case name == "PWD":
+		return s.dir, true
+	case (name == "@" || name == "*") && len(s.args) > 0:
+		return strings.Join(s.args[1:], " "), true
+	}
+	value, ok := s.vars[name]
+	return value, ok
+}
+
+type redirect struct {
+	Write
+	stdout bool
+}
+
+// redirects sets the streams in s, and returns the files opened for writing.
+func (w *walker) redirects(list []*syntax.Redirect, s *scope) []redirect {
+	var files []redirect
+	for _, r := range list {
+		if r.Op == syntax.Hdoc || r.Op == syntax.DashHdoc {
+			s.base.Stdin, s.base.stdinFile = w.heredoc(r, *s), ""
+			continue
+		}
+		word := w.text(r.Word, *s)
+		target := strings.ReplaceAll(word, wildcard, "")
+		op := Replace
+		switch r.Op {
+		case syntax.WordHdoc:
+			s.base.Stdin, s.base.stdinFile = target+"\n", ""
+			continue
+		case syntax.RdrIn:
+			s.base.stdinFile = s.abs(target)
+			s.base.Stdin = cmp.Or(w.written[s.base.stdinFile], Unknown)
+			continue
+		case syntax.DplIn:
+			continue
+		case syntax.DplOut:
+			if strings.Trim(target, "0123456789-"+Unknown) == "" {
+				continue
+			}
+		case syntax.AppOut, syntax.AppAll:
+			op = Append
+		case syntax.RdrInOut:
+			op = Modify
+		}
+		file := redirect{Write: Write{Op: op, Path: s.abs(target), Text: Unknown, Glob: target != word}}
+		if op != Modify && (r.N == nil || r.N.Value == "1") {
+			file.stdout, s.base.Stdout, s.base.Piped = true, file.Path, false
+		}
+		if target != "" {
+			files = append(files, file)
+		}
+	}
+	return files
+}

@@ -1,0 +1,194 @@
+package shell
+
+import (
+	"cmp"
+	"strings"
+
+	"mvdan.cc/sh/v3/expand"
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// Marks inside expanded text. The expand package can't stand in for this file:
+// it takes an unknown value for an empty one, and "$dir/.env" is not "/.env".
+const (
+	wildcard  = "\uFDD0" // the word holds an unquoted *, ? or [
+	separator = "\uFDD1" // an unquoted expansion splits here
+)
+
+// fields expands words into arguments, and notes those that hold wildcards.
+func (w *walker) fields(words []*syntax.Word, s scope) (args []string, globs map[string]bool) {
+	for _, word := range words {
+		for _, word := range braces(word) {
+			expanded := w.parts(word.Parts, s, false)
+			for field := range strings.SplitSeq(expanded, separator) {
+				if field == "" && !(expanded == "" && isQuoted(word)) {
+					continue
+				}
+				arg := strings.ReplaceAll(field, wildcard, "")
+				if arg != field {
+					if globs == nil {
+						globs = map[string]bool{}
+					}
+					globs[arg] = true
+				}
+				if args = append(args, arg); !w.spend(64) {
+					return args, globs
+				}
+			}
+		}
+	}
+	return args, globs
+}
+
+func isQuoted(word *syntax.Word) bool {
+	for _, part := range word.Parts {
+		switch part := part.(type) {
+		case *syntax.SglQuoted, *syntax.DblQuoted:
+			return true
+		case *syntax.Lit:
+			if strings.Contains(part.Value, `\`) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// braces expands a{b,c}, but neither ranges nor products that grow large.
+func braces(word *syntax.Word) []*syntax.Word {
+	product, opened := 1, 0
+	for _, part := range word.Parts {
+		if lit, ok := part.(*syntax.Lit); ok {
+			for _, group := range strings.Split(lit.Value, "{")[1:] {
+				product *= 1 + strings.Count(group, ",")
+				inside, _, _ := strings.Cut(group, "}")
+				if opened++; product > maxItems || opened > 6 || strings.Contains(inside, "..") {
+					return []*syntax.Word{word}
+				}
+			}
+		}
+	}
+	split := *word
+	if product == 1 || len(word.Parts) > 8 || !syntax.SplitBraces(&split) {
+		return []*syntax.Word{word}
+	}
+	return expand.Braces(&split)
+}
+
+// text expands a word that is not split.
+func (w *walker) text(word *syntax.Word, s scope) string {
+	if word == nil {
+		return ""
+	}
+	return strings.ReplaceAll(w.parts(word.Parts, s, false), separator, " ")
+}
+
+func (w *walker) heredoc(r *syntax.Redirect, s scope) string {
+	switch {
+	case r.Hdoc == nil:
+		return ""
+	case isQuoted(r.Word):
+		return r.Hdoc.Lit()
+	}
+	return strings.ReplaceAll(w.parts(r.Hdoc.Parts, s, true), wildcard, "")
+}
+
+func (w *walker) parts(parts []syntax.WordPart, s scope, quoted bool) string {
+	var b strings.Builder
+	for i, part := range parts {
+		value, split := Unknown, false
+		switch part := part.(type) {
+		case *syntax.Lit:
+			value = literal(part.Value, quoted)
+			if i == 0 && !quoted && (part.Value == "~" || strings.HasPrefix(part.Value, "~/")) {
+				value = s.vars["HOME"] + value[1:]
+			}
+		case *syntax.SglQuoted:
+			if value = part.Value; part.Dollar {
+				value = unescape(value)
+			}
+		case *syntax.DblQuoted:
+			value = w.parts(part.Parts, s, true)
+		case *syntax.ParamExp:
+			value = w.parameter(part, s)
+			split = !quoted || part.Index != nil || part.Param != nil && part.Param.Value == "@"
+		case *syntax.CmdSubst:
+			value, split = strings.TrimRight(w.substitute(part.Stmts, s), "\n"), !quoted
+		case *syntax.ProcSubst:
+			w.substitute(part.Stmts, s)
+			value = "/dev/fd/63"
+		}
+		if !w.spend(len(value)) {
+			return Unknown
+		}
+		if split {
+			value = strings.Join(strings.Fields(value), separator)
+		}
+		b.WriteString(value)
+	}
+	return b.String()
+}
+
+func (w *walker) substitute(stmts []*syntax.Stmt, s scope) string {
+	s = w.subshell(s)
+	s.base.Substituted, s.base.Stdout = true, ""
+	return w.list(stmts, s)
+}
+
+// literal removes the backslashes that the shell would.
+func literal(text string, quoted bool) string {
+	if !strings.ContainsAny(text, `\*?[`) {
+		return text
+	}
+	var b strings.Builder
+	for i := 0; i < len(text); i++ {
+		switch c := text[i]; {
+		case c == '\\' && i+1 < len(text) && (!quoted || strings.IndexByte("$`\"\\", text[i+1]) >= 0):
+			i++
+		case !quoted && (c == '*' || c == '?' || c == '['):
+			b.WriteString(wildcard)
+		}
+		b.WriteByte(text[i])
+	}
+	return b.String()
+}
+
+// unescape reads the escapes of $'...', echo -e and printf.
+func unescape(text string) string {
+	out, _, err := expand.Format(&expand.Config{}, text, nil)
+	if err != nil {
+		return text
+	}
+	return out
+}
+
+func (w *walker) parameter(p *syntax.ParamExp, s scope) string {
+	if p.Param == nil || p.Length || p.Excl || p.Slice != nil || p.Repl != nil {
+		return Unknown
+	}
+	value, known := s.lookup(p.Param.Value)
+	if !known {
+		value = Unknown
+		if strings.HasSuffix(p.Param.Value, "_PROJECT_DIR") {
+			value = "."
+		}
+	}
+	if p.Exp == nil {
+		return value
+	}
+	operand := w.text(p.Exp.Word, s)
+	switch p.Exp.Op {
+	case syntax.DefaultUnset, syntax.DefaultUnsetOrNull, syntax.AssignUnset, syntax.AssignUnsetOrNull:
+		if known {
+			return cmp.Or(value, operand)
+		}
+		return operand
+	case syntax.ErrorUnset, syntax.ErrorUnsetOrNull:
+		return value
+	case syntax.RemSmallSuffix, syntax.RemLargeSuffix:
+		if rest, ok := strings.CutSuffix(value, operand); ok {
+			return rest
+		}
+	}
+	return Unknown
+}
