@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"example.com/crate/pkg/internal/document"
 	"example.com/crate/pkg/internal/state"
 )
 
@@ -110,7 +111,7 @@ func readOpening(dir string) (id string, started *RunStarted, err error) {
 	if err := json.Unmarshal(lines.Bytes(), &line); err != nil {
 		return "", nil, fmt.Errorf("%s: %w", f.Name(), err)
 	}
-	if err := checkSchema(line.Schema, AuditSchema); err != nil {
+	if err := document.CheckSchema(line.Schema, AuditSchema); err != nil {
 		return "", nil, fmt.Errorf("%s: %w", f.Name(), err)
 	}
 	return line.Run, &line.RunStarted, nil

@@ -1,12 +1,9 @@
 package record
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"example.com/crate/pkg/internal/state"
 )
@@ -30,13 +27,5 @@ func Home() (string, error) {
 // WorkspaceDir names the folder under home that holds one workspace's caches
 // and its list of runs. All of it is pruned once the workspace falls out of use.
 func WorkspaceDir(home, workspace string) string {
-	// Build tools meet this path, and some of them trip on a space or a quote.
-	label := strings.Map(func(r rune) rune {
-		if 'a' <= r && r <= 'z' || '0' <= r && r <= '9' {
-			return r
-		}
-		return '_'
-	}, strings.ToLower(filepath.Base(workspace)))
-	sum := sha256.Sum256([]byte(filepath.Clean(workspace)))
-	return filepath.Join(home, state.Workspaces, label[:min(len(label), 24)]+"-"+hex.EncodeToString(sum[:8]))
+	return filepath.Join(home, state.Workspaces, state.WorkspaceKey(workspace))
 }

@@ -5,11 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"iter"
 	"os"
 	"path/filepath"
 
+	"example.com/crate/pkg/internal/document"
+	"example.com/crate/pkg/internal/nofollow"
 	"example.com/crate/pkg/internal/state"
 	"example.com/crate/pkg/plan"
 )
@@ -30,9 +31,14 @@ func Open(ref, workspace string) (*Run, error) {
 	} else if r.lock, err = state.Open(path, os.O_RDONLY); err != nil {
 		return nil, fmt.Errorf("run %s: %w", r.ID, err)
 	}
-	if errors.Is(state.TryLock(r.lock, state.Shared), state.ErrLocked) {
+	if r.Running() {
 		_ = r.Close()
 		return nil, fmt.Errorf("run %s is still going; wait for it to end", r.ID)
+	}
+	state.Lock(r.lock, state.Shared)
+	if _, err := os.Lstat(path); err != nil { // pruned while we waited
+		_ = r.Close()
+		return nil, noSuchRun(r.ID)
 	}
 	if r.Dir != r.State {
 		r.reopenOut()
@@ -71,8 +77,8 @@ func find(ref, workspace string) (*Run, error) {
 		return nil, err
 	}
 	id, _, err := readOpening(dir)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("%w has the id or folder %s; crate log lists them", ErrNoRun, ref)
+	if nofollow.Absent(err) {
+		return nil, noSuchRun(ref)
 	} else if err != nil {
 		return nil, err
 	}
@@ -83,6 +89,10 @@ func find(ref, workspace string) (*Run, error) {
 		return r, nil
 	}
 	return &Run{ID: id, Dir: dir, State: dir}, nil // copied or moved: it stands alone
+}
+
+func noSuchRun(ref string) error {
+	return fmt.Errorf("%w has the id or folder %s; crate log lists them", ErrNoRun, ref)
 }
 
 func sameFile(a, b string) bool {
@@ -175,17 +185,10 @@ func (r *Run) read(name, want string, doc any, schema *string) error {
 	defer f.Close()
 	err = json.NewDecoder(io.LimitReader(f, maxLine)).Decode(doc)
 	if err == nil || *schema != "" && *schema != want {
-		err = checkSchema(*schema, want)
+		err = document.CheckSchema(*schema, want)
 	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", f.Name(), err)
-	}
-	return nil
-}
-
-func checkSchema(got, want string) error {
-	if got != want {
-		return fmt.Errorf("its schema is %q, and this release reads %s", got, want)
 	}
 	return nil
 }

@@ -2,7 +2,6 @@ package record
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -12,6 +11,7 @@ import (
 	"time"
 
 	"example.com/crate/pkg/internal/atomicfile"
+	"example.com/crate/pkg/internal/document"
 	"example.com/crate/pkg/internal/state"
 )
 
@@ -112,12 +112,7 @@ func (r *Run) Write(name string, fill func(io.Writer) error) error {
 
 // WriteJSON is Write for v as indented JSON.
 func (r *Run) WriteJSON(name string, v any) error {
-	return r.Write(name, func(w io.Writer) error {
-		enc := json.NewEncoder(w)
-		enc.SetEscapeHTML(false)
-		enc.SetIndent("", "  ")
-		return enc.Encode(v)
-	})
+	return r.Write(name, func(w io.Writer) error { return document.Write(w, v) })
 }
 
 // Finish fills in result's Schema, ID and RunDir, audits the end of the run,

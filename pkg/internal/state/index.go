@@ -7,7 +7,11 @@ import (
 	"iter"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"syscall"
+
+	"example.com/crate/pkg/internal/atomicfile"
 )
 
 // IndexFile, in a workspace's folder, gets a run's id as a line when the run
@@ -19,33 +23,27 @@ const IndexFile = "index"
 // caches from being pruned until the file is closed.
 func JoinIndex(dir string) (*os.File, error) {
 	path := filepath.Join(dir, IndexFile)
-	for {
+	for tries := 1; ; tries++ {
 		var f *os.File
 		err := WithParent(path, func() (err error) {
 			f, err = os.OpenFile(path, os.O_RDWR|os.O_APPEND|os.O_CREATE, 0o600)
 			return err
 		})
-		if errors.Is(err, fs.ErrNotExist) && exists(filepath.Dir(dir)) && !exists(dir) {
+		if errors.Is(err, fs.ErrNotExist) && tries < 5 {
 			continue // pruned between the two steps
 		}
 		if err != nil {
 			return nil, err
 		}
 		Lock(f, Shared)
-		if !Unlinked(f) {
+		if !unlinked(f) {
 			return f, nil
 		}
 		_ = f.Close() // pruning replaced it while we waited
 	}
 }
 
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
-}
-
-// Unlinked reports whether the open file has lost its name.
-func Unlinked(f *os.File) bool {
+func unlinked(f *os.File) bool {
 	var st syscall.Stat_t
 	return syscall.Fstat(int(f.Fd()), &st) == nil && st.Nlink == 0
 }
@@ -88,4 +86,30 @@ func Newest(dir string) iter.Seq[string] {
 			}
 		}
 	}
+}
+
+// Compact drops from dir's index the runs that are gone, and dir itself once
+// it holds nothing else. The caller has the index's exclusive lock.
+func Compact(dir string, gone func(id string) bool) error {
+	path := filepath.Join(dir, IndexFile)
+	info, err := os.Lstat(path)
+	if err != nil {
+		return err
+	}
+	listed := slices.Collect(Newest(dir))
+	ids := slices.DeleteFunc(listed, gone)
+	if entries, _ := os.ReadDir(dir); len(ids) == 0 && len(entries) == 1 {
+		err := os.Remove(path)
+		_ = os.Remove(dir) // it fails if a run has just begun
+		return err
+	}
+	if len(ids) == len(listed) {
+		return nil
+	}
+	slices.Reverse(ids)
+	if err := atomicfile.WriteBytes(path, 0o600, []byte(strings.Join(ids, "\n"))); err != nil {
+		return err
+	}
+	// The time says when the workspace was last used.
+	return os.Chtimes(path, info.ModTime(), info.ModTime())
 }

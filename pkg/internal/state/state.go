@@ -5,6 +5,8 @@
 package state
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -44,6 +46,26 @@ func ParseID(id string) (time.Time, bool) {
 	second, err := time.Parse(idTime, id[:len(idTime)])
 	fraction, _ := strconv.ParseInt(id[len(idTime):len(id)-4], 16, 64)
 	return second.Add(time.Duration(fraction) * time.Second >> 16), err == nil
+}
+
+// WorkspaceKey names a workspace's folder: a label for people, and a hash.
+func WorkspaceKey(workspace string) string {
+	// Build tools meet this path, and some of them trip on a space or a quote.
+	label := strings.Map(func(r rune) rune {
+		if 'a' <= r && r <= 'z' || '0' <= r && r <= '9' {
+			return r
+		}
+		return '_'
+	}, strings.ToLower(filepath.Base(workspace)))
+	sum := sha256.Sum256([]byte(filepath.Clean(workspace)))
+	return label[:min(len(label), 24)] + "-" + hex.EncodeToString(sum[:8])
+}
+
+// IsWorkspaceKey reports whether WorkspaceKey could have given name.
+func IsWorkspaceKey(name string) bool {
+	label, digits, _ := strings.Cut(name, "-")
+	sum, err := hex.DecodeString(digits)
+	return err == nil && len(sum) == 8 && !strings.HasPrefix(label, ".")
 }
 
 // The ways to lock a file. A lock ends when the file is closed or its process dies.

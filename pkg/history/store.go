@@ -1,0 +1,184 @@
+package history
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"example.com/crate/pkg/internal/state"
+	"example.com/crate/pkg/record"
+)
+
+const (
+	// stampFile is the pruner's lock. Its time says when pruning last began.
+	stampFile = "pruned"
+	// trashPrefix marks, in runs/ and workspaces/, a folder on its way out. One
+	// rename takes it out of use, however long the removal lasts.
+	trashPrefix = ".pruned-"
+	// settle is longer than a run takes between making its folder and locking it.
+	settle = time.Minute
+)
+
+// A store is the state folder as one pruner sees it.
+type store struct {
+	home    string
+	discard bool
+	report  *Report
+	err     error
+}
+
+func (s *store) fail(err error) {
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		s.err = cmp.Or(s.err, fmt.Errorf("cannot prune: %w", err))
+	}
+}
+
+// folders lists the folders in dir whose names pass the test.
+func (s *store) folders(dir string, test func(name string) bool) (paths []string) {
+	entries, err := os.ReadDir(filepath.Join(s.home, dir))
+	s.fail(err)
+	for _, entry := range entries {
+		if entry.IsDir() && test(entry.Name()) {
+			paths = append(paths, filepath.Join(s.home, dir, entry.Name()))
+		}
+	}
+	return paths
+}
+
+// survey lists all that could be pruned, with a Reason on what must stay.
+// CRATE_HOME may be a folder with other things in it, so only ours count.
+func (s *store) survey() (items []Item) {
+	for _, path := range s.folders(state.Runs, isID) {
+		items = append(items, s.measure(Item{Kind: kindRun, Path: path}))
+	}
+	for _, path := range s.folders(state.Workspaces, state.IsWorkspaceKey) {
+		if entries, _ := os.ReadDir(path); slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() != state.IndexFile }) {
+			items = append(items, s.measure(Item{Kind: kindCache, Path: path}))
+		}
+	}
+	return items
+}
+
+func isID(name string) bool {
+	_, ok := state.ParseID(name)
+	return ok
+}
+
+// lockFile is held by whoever uses the item, and written at each use.
+func lockFile(item Item) string {
+	if item.Kind == kindRun {
+		return filepath.Join(item.Path, record.AuditFile)
+	}
+	return filepath.Join(item.Path, state.IndexFile)
+}
+
+func lastUsed(item Item) time.Time {
+	for _, path := range []string{lockFile(item), item.Path} {
+		if info, err := os.Lstat(path); err == nil {
+			return info.ModTime()
+		}
+	}
+	return time.Time{}
+}
+
+func (s *store) measure(item Item) Item {
+	item.LastUsed = lastUsed(item)
+	lock, reason := s.claim(item)
+	_ = lock.Close()
+	item.Reason, item.Bytes = reason, diskUse(item.Path)
+	return item
+}
+
+// claim locks the item against use, or says why it must stay. The file may be nil.
+func (s *store) claim(item Item) (lock *os.File, reason string) {
+	if info, err := os.Lstat(lockFile(item)); item.Kind == kindRun && (err != nil || info.Size() == 0) {
+		if started, _ := state.ParseID(filepath.Base(item.Path)); time.Since(started).Abs() < settle {
+			return nil, inUse
+		}
+	}
+	lock, err := state.Open(lockFile(item), os.O_RDWR)
+	if err == nil {
+		if err = state.TryLock(lock, state.Exclusive); errors.Is(err, state.ErrLocked) {
+			return lock, inUse
+		}
+	}
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		s.fail(fmt.Errorf("lock %s: %w", item.Path, err))
+		return lock, inUse
+	}
+	if item.Kind == kindRun && !s.discard && (&record.Run{State: item.Path}).Unapplied() {
+		return lock, unapplied
+	}
+	return lock, ""
+}
+
+// remove looks again, under the lock, at whether the item may go.
+func (s *store) remove(item Item, why string) {
+	lock, reason := s.claim(item)
+	if reason == "" && !lastUsed(item).Equal(item.LastUsed) {
+		reason = inUse
+	}
+	trash := filepath.Join(filepath.Dir(item.Path), trashPrefix+filepath.Base(item.Path))
+	var err error
+	if reason == "" && !s.report.DryRun {
+		err = moveOut(item, trash)
+	}
+	_ = lock.Close()
+	item.Reason = cmp.Or(reason, why)
+	switch {
+	case reason != "":
+		s.report.Spared = append(s.report.Spared, item)
+	case err != nil:
+		s.fail(err)
+	default:
+		s.report.Removed = append(s.report.Removed, item)
+		if !s.report.DryRun {
+			s.fail(removeTree(trash))
+		}
+	}
+}
+
+// moveOut renames a run, or all in a workspace's folder but its index.
+func moveOut(item Item, trash string) error {
+	if item.Kind == kindRun {
+		return os.Rename(item.Path, trash)
+	}
+	_ = os.Mkdir(trash, 0o700)
+	entries, err := os.ReadDir(item.Path)
+	for _, entry := range entries {
+		path := filepath.Join(item.Path, entry.Name())
+		// On a full disk, or if the folder is read-only, it is removed in place.
+		if entry.Name() != state.IndexFile && os.Rename(path, filepath.Join(trash, entry.Name())) != nil {
+			err = cmp.Or(err, removeTree(path))
+		}
+	}
+	return err
+}
+
+func (s *store) emptyTrash() {
+	for _, dir := range []string{state.Runs, state.Workspaces} {
+		for _, path := range s.folders(dir, func(name string) bool { return strings.HasPrefix(name, trashPrefix) }) {
+			s.fail(removeTree(path))
+		}
+	}
+}
+
+// compactIndexes drops pruned runs from the index of each idle workspace.
+func (s *store) compactIndexes() {
+	for _, dir := range s.folders(state.Workspaces, state.IsWorkspaceKey) {
+		lock, reason := s.claim(Item{Kind: kindCache, Path: dir})
+		if reason == "" && lock != nil {
+			s.fail(state.Compact(dir, func(id string) bool {
+				_, err := os.Lstat(filepath.Join(s.home, state.Runs, id))
+				return errors.Is(err, fs.ErrNotExist)
+			}))
+		}
+		_ = lock.Close()
+	}
+}
