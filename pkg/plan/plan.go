@@ -8,10 +8,12 @@ const Schema = "plan.v1"
 
 // A Plan says what one command may do. Its paths are absolute and clean.
 type Plan struct {
-	Schema    string `json:"schema"`
-	Profile   string `json:"profile"`
-	Workspace string `json:"workspace"`
-	Mode      Mode   `json:"mode"`
+	Schema  string `json:"schema"`
+	Profile string `json:"profile"`
+	// ProfileFile is empty for a built-in profile.
+	ProfileFile string `json:"profile_file,omitempty"`
+	Workspace   string `json:"workspace"`
+	Mode        Mode   `json:"mode"`
 	// Git is nil outside a repository.
 	Git         *Git        `json:"git,omitempty"`
 	Stacks      []string    `json:"stacks,omitempty"`
@@ -19,6 +21,8 @@ type Plan struct {
 	Network     Network     `json:"network"`
 	Environment Environment `json:"environment"`
 	Limits      Limits      `json:"limits"`
+	// Cache is nil when the caches last for one run only.
+	Cache *Cache `json:"cache,omitempty"`
 	// Warnings name what was asked for and left out. They reach the report.
 	Warnings []string `json:"warnings,omitempty"`
 }
@@ -52,6 +56,8 @@ type Filesystem struct {
 	Deny []string `json:"deny,omitempty"`
 	// WriteProtected lets the command change every protected file.
 	WriteProtected bool `json:"write_protected,omitempty"`
+	// Copies stand in for settings files that hold a credential.
+	Copies []Copy `json:"copies,omitempty"`
 }
 
 // Network says what the command can connect to. The host's unix sockets are

@@ -33,7 +33,7 @@ func (p *Plan) Validate() error {
 			return err
 		}
 	}
-	return cmp.Or(p.Filesystem.validate(), p.Network.validate(), p.Environment.validate())
+	return cmp.Or(p.Filesystem.validate(), p.Network.Validate(), p.Environment.Validate(), p.Cache.validate())
 }
 
 // CheckWorkspace refuses a folder that holds too much to be one project. dir
@@ -55,6 +55,11 @@ func (f *Filesystem) validate() error {
 	for _, glob := range f.Deny {
 		if !doublestar.ValidatePattern(glob) {
 			return fmt.Errorf("filesystem.deny: %.200q is not a valid glob", glob)
+		}
+	}
+	for i := range f.Copies {
+		if err := cmp.Or(cleanPaths("filesystem.copies", f.Copies[i].From), cleanPath("filesystem.copies", &f.Copies[i].To)); err != nil {
+			return err
 		}
 	}
 	return cmp.Or(
@@ -79,7 +84,8 @@ func cleanPath(key string, path *string) error {
 	return nil
 }
 
-func (n *Network) validate() error {
+// Validate checks the rules, fills in a missing mode and lowers the hosts' case.
+func (n *Network) Validate() error {
 	n.Mode = cmp.Or(n.Mode, None)
 	switch {
 	case !slices.Contains([]NetworkMode{None, Loopback, Filtered, Open}, n.Mode):
@@ -112,7 +118,8 @@ func validHost(host string) bool {
 	return true
 }
 
-func (e *Environment) validate() error {
+// Validate checks the names.
+func (e *Environment) Validate() error {
 	for _, name := range slices.Concat(e.Keep, e.Remove) {
 		// Only the name is echoed: what follows may be a secret.
 		if before, _, found := strings.Cut(name, "="); found || name == "" {

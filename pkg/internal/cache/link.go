@@ -1,0 +1,136 @@
+package cache
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+	"golang.org/x/sys/unix"
+
+	"example.com/crate/pkg/internal/nofollow"
+	"example.com/crate/pkg/plan"
+)
+
+// A tree is a folder of the cache that is being filled. It keeps the latest
+// subfolder open, since links come folder by folder.
+type tree struct {
+	root     nofollow.Dir
+	open     nofollow.Dir
+	openPath string
+}
+
+func sow(dir string, seed plan.Seed) {
+	root, err := nofollow.Open(dir)
+	if err != nil {
+		return
+	}
+	t := &tree{root: root}
+	defer t.close()
+	switch {
+	case seed.NPMLock != "":
+		t.sowNPM(seed)
+	case len(seed.Match) == 0:
+		t.remove(seed.To)
+		_ = t.link(seed.From, seed.To)
+	}
+	for _, glob := range seed.Match {
+		if seed.Unlink {
+			t.unlinkAll(dir, seed, glob)
+			continue
+		}
+		_ = doublestar.GlobWalk(os.DirFS(seed.From), glob, func(path string, _ fs.DirEntry) error {
+			t.merge(seed.From+"/"+path, seed.To+"/"+path)
+			return nil
+		}, doublestar.WithNoFollow())
+	}
+}
+
+// merge links from at to. Where the cache has a folder of its own by that
+// name, it links what the folder lacks.
+func (t *tree) merge(from, to string) {
+	if !errors.Is(t.link(from, to), unix.EEXIST) {
+		return
+	}
+	var st unix.Stat_t
+	if _, name := nofollow.Split(to); t.open.Lstat(name, &st) != nil || !nofollow.Mode(&st).IsDir() {
+		return
+	}
+	if info, err := os.Lstat(from); err != nil || !info.IsDir() {
+		return
+	}
+	entries, _ := os.ReadDir(from)
+	for _, entry := range entries {
+		t.merge(from+"/"+entry.Name(), to+"/"+entry.Name())
+	}
+}
+
+// unlinkAll removes the links that merge made for one glob. The walk only
+// proposes names; remove reaches each one without following a link.
+func (t *tree) unlinkAll(dir string, seed plan.Seed, glob string) {
+	own, err := os.OpenRoot(dir)
+	if err != nil {
+		return
+	}
+	defer own.Close()
+	base, _ := doublestar.SplitPattern(glob)
+	_ = fs.WalkDir(own.FS(), filepath.Join(seed.To, base), func(path string, entry fs.DirEntry, _ error) error {
+		if entry != nil && entry.Type() == fs.ModeSymlink {
+			rel := strings.TrimPrefix(path, seed.To)
+			if target, _ := own.Readlink(path); target == seed.From+rel && matchesAbove(glob, rel) {
+				t.remove(path)
+			}
+		}
+		return nil
+	})
+}
+
+// matchesAbove reports whether glob matches "/path" or a folder above it.
+func matchesAbove(glob, path string) bool {
+	return doublestar.MatchUnvalidated("/"+glob+"/**", path)
+}
+
+func (t *tree) link(from, to string) error {
+	dir, name := nofollow.Split(to)
+	if err := t.enter(dir); err != nil {
+		return err
+	}
+	return unix.Symlinkat(from, int(t.open), name)
+}
+
+func (t *tree) remove(path string) {
+	_ = t.root.At(path, func(parent nofollow.Dir, name string) error { return unix.Unlinkat(int(parent), name, 0) })
+}
+
+// enter opens the folder at path, making it if need be.
+func (t *tree) enter(path string) error {
+	if t.open != 0 && path == t.openPath {
+		return nil
+	}
+	d, err := t.root.Sub(path)
+	if errors.Is(err, unix.ENOENT) && path != "" {
+		parent, name := nofollow.Split(path)
+		if err := t.enter(parent); err != nil {
+			return err
+		}
+		_ = unix.Mkdirat(int(t.open), name, 0o700) // another run may be first
+		d, err = t.open.Sub(name)
+	}
+	if err != nil {
+		return err
+	}
+	if t.open != 0 {
+		t.open.Close()
+	}
+	t.open, t.openPath = d, path
+	return nil
+}
+
+func (t *tree) close() {
+	if t.open != 0 {
+		t.open.Close()
+	}
+	t.root.Close()
+}

@@ -1,0 +1,197 @@
+package planner
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"example.com/crate/pkg/internal/credential"
+	"example.com/crate/pkg/internal/home"
+	"example.com/crate/pkg/internal/profile"
+	"example.com/crate/pkg/plan"
+)
+
+func (b *builder) findCredentials() {
+	for _, path := range b.expand.Paths(credential.Templates()...) {
+		if to := b.paths.Resolve(path); to.Exists && !to.Tainted && !home.HeldBy(to.Path, b.home) && !plan.Within(to.Path, "/dev") {
+			b.credentials = append(b.credentials, to.Path)
+		}
+	}
+}
+
+// grantNamed adds the paths that the profile and the flags name.
+func (b *builder) grantNamed(prof *profile.Profile, o Options) error {
+	root, files := b.plan.Workspace, &b.plan.Filesystem
+	if plan.WithinAny(root, b.credentials) {
+		return fmt.Errorf("%s cannot be the workspace, since it holds credentials; change to a project's folder", root)
+	}
+	if slices.Contains(o.Read, "") || slices.Contains(o.Write, "") {
+		return errors.New("--read and --write need a path, but one is empty")
+	}
+	read := slices.Concat(b.absolute(root, prof.Read), b.absolute(b.cwd, o.Read))
+	write := slices.Concat(b.absolute(root, prof.Write), b.absolute(b.cwd, o.Write))
+	var missing []string
+	for i, path := range slices.Concat(read, write) {
+		to, writable := b.paths.Resolve(path), i >= len(read)
+		switch {
+		case to.Tainted && !plan.Within(to.Path, root):
+			b.warn("%s is not granted: a symlink in the workspace leads it to %s; name that path if you mean it", path, to.Path)
+		case b.state != "" && plan.Within(to.Path, b.state) && !plan.Within(to.Path, root) && writable:
+			b.warn("%s is not granted: it holds Crate's own records", path)
+		case !to.Exists && writable:
+			missing = append(missing, to.Path)
+		case !to.Exists:
+			if i >= len(prof.Read) { // a shared profile names folders that only some machines have
+				b.warn("%s is not granted: it does not exist", path)
+			}
+		default:
+			if plan.WithinAny(to.Path, b.credentials) {
+				b.warn("%s is a credential, and is readable only because it was named", path)
+			}
+			if b.named = append(b.named, to.Path); writable {
+				files.Write = append(files.Write, to.Path)
+			} else {
+				files.Read = append(files.Read, to.Path)
+			}
+		}
+	}
+	for _, path := range missing {
+		if plan.WithinAny(path, files.Write) { // it may lift a protected file
+			files.Write = append(files.Write, path)
+		} else {
+			b.warn("%s is not granted: it does not exist; create it first", path)
+		}
+	}
+	return nil
+}
+
+func (b *builder) absolute(base string, paths []string) []string {
+	out := make([]string, len(paths))
+	for i, path := range paths {
+		switch {
+		case filepath.IsAbs(path):
+			out[i] = path
+		case path == "~" || strings.HasPrefix(path, "~/"):
+			out[i] = cmp.Or(b.home, "/nonexistent") + path[1:]
+		default: // not cleaned: ".." after a symlink is for the resolver
+			out[i] = strings.TrimSuffix(base+"/"+strings.TrimPrefix(path, "./"), "/.")
+		}
+	}
+	return out
+}
+
+// grantRepository gives a git folder outside the workspace the workspace's own rights.
+func (b *builder) grantRepository() {
+	p, files := b.plan, &b.plan.Filesystem
+	switch {
+	case p.Git == nil || plan.Within(p.Git.CommonDir, p.Workspace):
+	case p.Mode == plan.Direct && plan.WithinAny(p.Workspace, files.Write):
+		files.Write = append(files.Write, p.Git.CommonDir)
+	case p.Mode == plan.Direct && plan.WithinAny(p.Workspace, files.Read):
+		files.Read = append(files.Read, p.Git.CommonDir)
+	}
+}
+
+// grantFound makes a path that no one named readable, if it exists and is safe
+// to grant. It returns the resolved path, or "".
+func (b *builder) grantFound(path string) string {
+	to := b.paths.Resolve(path)
+	if !to.Exists || to.Tainted || b.paths.Untrusted(to.Path) || b.tooWide(to.Path) || plan.WithinAny(to.Path, b.credentials) {
+		return ""
+	}
+	b.plan.Filesystem.Read = append(b.plan.Filesystem.Read, to.Path)
+	return to.Path
+}
+
+// tooWide reports whether a folder holds all sorts of things, or the projects
+// beside the workspace.
+func (b *builder) tooWide(dir string) bool {
+	if home.HeldBy(dir, b.home) || plan.Within(b.plan.Workspace, dir) && plan.Within(dir, b.home) {
+		return true
+	}
+	if rel, ok := strings.CutPrefix(dir, b.home+"/"); ok && b.home != "" {
+		return slices.Contains([]string{".local", ".local/share", ".local/state", ".config", ".cache", "Library", "Documents", "Desktop", "Downloads"}, rel)
+	}
+	return slices.Contains([]string{"/etc", "/tmp", "/var", "/var/tmp", "/run", "/home", "/root", "/dev", "/proc", "/sys", "/Users"},
+		strings.TrimPrefix(dir, "/private"))
+}
+
+// deny makes the profile's globs absolute. One that starts with ** holds in
+// the workspace and in every folder that was named.
+func (b *builder) deny(globs []string) {
+	root := b.plan.Workspace
+	for _, glob := range globs {
+		dir, pattern := glob, ""
+		if strings.ContainsAny(glob, "*?[{") {
+			dir, pattern = doublestar.SplitPattern(glob)
+		}
+		bases := []string{b.paths.Resolve(b.absolute(root, []string{dir})[0]).Path}
+		if strings.HasPrefix(glob, "**") {
+			bases = outermost(append(bases, b.named...), nil)
+		}
+		for _, base := range bases {
+			b.plan.Filesystem.Deny = append(b.plan.Filesystem.Deny, filepath.Join(escapeGlob(base), pattern))
+		}
+	}
+}
+
+func escapeGlob(path string) string {
+	return strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "]", `\]`, "{", `\{`, "}", `\}`).Replace(path)
+}
+
+// finish drops the grants that others cover, since each costs system calls on
+// every run, and lists the credentials that a grant would expose.
+func (b *builder) finish() {
+	p, files := b.plan, &b.plan.Filesystem
+	hidden := b.credentials
+	if b.state != "" {
+		hidden = append(hidden, b.state)
+	}
+	if dir := b.paths.Resolve(cmp.Or(profile.Dir(), "/")); dir.Exists && dir.Path != "/" && plan.WithinAny(dir.Path, files.Write) {
+		hidden = append(hidden, dir.Path) // or a command could write its own next profile
+	}
+	for _, path := range hidden {
+		if !slices.Contains(b.named, path) && (plan.WithinAny(path, files.Read) || plan.WithinAny(path, files.Write)) {
+			files.Credentials = append(files.Credentials, path)
+		}
+	}
+	files.Credentials = outermost(files.Credentials, nil)
+
+	// Naming a path in the workspace, or beneath a credential, has a meaning of its own.
+	special := func(path string) bool {
+		inRepository := p.Git != nil && plan.Within(path, p.Git.CommonDir)
+		return inRepository || plan.Within(path, p.Workspace) || plan.WithinAny(path, hidden)
+	}
+	files.Write = outermost(files.Write, special)
+	files.Read = slices.DeleteFunc(outermost(files.Read, special), func(path string) bool {
+		return slices.Contains(files.Write, path) && path == p.Workspace || !special(path) && plan.WithinAny(path, files.Write)
+	})
+	slices.Sort(p.Network.Hosts)
+	slices.Sort(p.Network.Ports)
+	p.Network.Hosts, p.Network.Ports = slices.Compact(p.Network.Hosts), slices.Compact(p.Network.Ports)
+}
+
+// outermost sorts paths and drops those that lie beneath another, unless keep says so.
+func outermost(paths []string, keep func(string) bool) []string {
+	all := make(map[string]bool, len(paths))
+	for _, path := range paths {
+		all[path] = true
+	}
+	out := make([]string, 0, len(all))
+	for path := range all {
+		covered := all["/"] && path != "/"
+		for i := 1; i < len(path) && !covered; i++ {
+			covered = path[i] == '/' && all[path[:i]]
+		}
+		if !covered || keep != nil && keep(path) {
+			out = append(out, path)
+		}
+	}
+	slices.Sort(out)
+	return out
+}

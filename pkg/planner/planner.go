@@ -1,0 +1,163 @@
+// Package planner turns a profile, a folder and this machine's toolchains into
+// a plan. It changes nothing and runs nothing.
+//
+// Most callers need only [Build]; [Explain] prints a plan for people.
+package planner
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"slices"
+
+	"example.com/crate/pkg/internal/home"
+	"example.com/crate/pkg/internal/profile"
+	"example.com/crate/pkg/internal/realpath"
+	"example.com/crate/pkg/internal/stack"
+	"example.com/crate/pkg/plan"
+	"example.com/crate/pkg/record"
+	"example.com/crate/pkg/workspace"
+)
+
+// Options are crate-plan's flags. The zero value plans for the current folder.
+type Options struct {
+	// Profile is a name or a file. Empty means build if a stack is detected, else safe.
+	Profile string
+	// Workspace, if set, is taken as it is, with no search for a work tree around it.
+	Workspace string
+	// Mode overrides the profile's.
+	Mode plan.Mode
+	// Read and Write are extra grants, relative to the current folder.
+	Read, Write []string
+	// Env names variables to keep.
+	Env   []string
+	Hosts []string
+	Ports []uint16
+}
+
+// ConfigDir returns the folder of the user's settings, or "" if there is none.
+// Named profiles lie in its subfolder "profiles".
+func ConfigDir() string { return profile.Dir() }
+
+// A builder holds what the steps of Build share.
+type builder struct {
+	plan *plan.Plan
+	home string
+	cwd  string
+	// state is Crate's state folder, and own this workspace's part of it. Both
+	// are empty if there is none.
+	state, own string
+
+	stacks []stack.Stack
+	expand *stack.Expander
+	paths  *realpath.Resolver
+	// credentials are the resolved paths of those that exist.
+	credentials []string
+	// named are the grants that a person asked for.
+	named []string
+}
+
+// Build returns the plan for o, from this process's folder and environment.
+func Build(o Options) (*plan.Plan, error) {
+	b, err := newBuilder(o.Workspace)
+	if err != nil {
+		return nil, err
+	}
+	p := b.plan
+	files := b.survey()
+	if p.Stacks = files.stacks(b.stacks); o.Profile == "" {
+		if o.Profile = "safe"; len(p.Stacks) > 0 {
+			o.Profile = "build"
+		}
+	}
+	prof, err := profile.Load(o.Profile, p.Workspace)
+	if err != nil {
+		return nil, err
+	}
+	downloads := prof.Network.Mode == plan.Open || prof.Network.Mode == plan.Filtered && prof.Mode == plan.Replica
+	prof.Allow(o.Hosts, o.Ports)
+	prof.Environment.Keep = append(prof.Environment.Keep, o.Env...)
+	p.Profile, p.ProfileFile, p.Mode = prof.Name, prof.File, cmp.Or(o.Mode, prof.Mode)
+	p.Network, p.Environment, p.Limits = prof.Network, prof.Environment, withDefaults(prof.Limits)
+	p.Filesystem.WriteProtected = prof.WriteProtected
+	if p.Environment.KeepSecrets {
+		b.warn("the profile %s turns the scrubbing of secrets off", p.Profile)
+	}
+
+	b.findCredentials()
+	if err := b.grantNamed(prof, o); err != nil {
+		return nil, err
+	}
+	b.grantRepository()
+	if len(prof.Write) > 0 && b.own != "" {
+		p.Cache = &plan.Cache{Dir: b.own + "/cache"}
+		p.Filesystem.Write = append(p.Filesystem.Write, p.Cache.Dir)
+	}
+	b.grantStacks()
+	b.grantPath()
+	b.setEnvironment(downloads)
+	b.grantSettings()
+	b.grantGitConfig()
+	b.seed(files, downloads)
+	b.deny(prof.Deny)
+	b.finish()
+	return p, p.Validate()
+}
+
+func newBuilder(dir string) (*builder, error) {
+	find := workspace.At
+	if dir == "" {
+		find, dir = workspace.Find, "."
+	}
+	w, err := find(dir)
+	if err != nil {
+		return nil, err
+	}
+	b := &builder{
+		plan:  &plan.Plan{Schema: plan.Schema, Workspace: w.Root, Git: w.Git},
+		home:  home.Dir(),
+		cwd:   w.Root,
+		paths: realpath.New(w.Root),
+	}
+	if w.Warning != "" {
+		b.warn("%s", w.Warning)
+	}
+	if cwd, err := os.Getwd(); err == nil {
+		b.cwd = b.paths.Resolve(cwd).Path
+	}
+	// Without a state folder crate-exec refuses to run, and says why.
+	if state, err := record.Home(); err == nil {
+		to := b.paths.Resolve(state)
+		if to.Tainted {
+			return nil, fmt.Errorf("the state folder %s is reached through a symlink in the workspace; set CRATE_HOME to its real path", state)
+		}
+		b.state, b.own = to.Path, record.WorkspaceDir(to.Path, w.Root)
+		b.paths.Distrust(b.state)
+	}
+	if w.Git != nil {
+		b.paths.Distrust(w.Git.CommonDir)
+	}
+	if b.stacks, err = stack.All(); err != nil {
+		return nil, err
+	}
+	b.expand = stack.NewExpander(b.home, b.stacks)
+	return b, nil
+}
+
+func (b *builder) warn(format string, args ...any) {
+	if warning := fmt.Sprintf(format, args...); !slices.Contains(b.plan.Warnings, warning) {
+		b.plan.Warnings = append(b.plan.Warnings, warning)
+	}
+}
+
+func withDefaults(l plan.Limits) plan.Limits {
+	d := plan.DefaultLimits
+	return plan.Limits{
+		CPUSeconds:  cmp.Or(l.CPUSeconds, d.CPUSeconds),
+		OpenFiles:   cmp.Or(l.OpenFiles, d.OpenFiles),
+		MemoryMB:    cmp.Or(l.MemoryMB, d.MemoryMB),
+		Processes:   cmp.Or(l.Processes, d.Processes),
+		WallSeconds: cmp.Or(l.WallSeconds, d.WallSeconds),
+		LogBytes:    cmp.Or(l.LogBytes, d.LogBytes),
+	}
+}

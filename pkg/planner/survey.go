@@ -1,0 +1,95 @@
+package planner
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"example.com/crate/pkg/internal/nofollow"
+	"example.com/crate/pkg/internal/realpath"
+	"example.com/crate/pkg/internal/stack"
+	"example.com/crate/pkg/plan"
+)
+
+// maxSubfolders bounds the search for projects inside the workspace.
+const maxSubfolders = 32
+
+// A survey knows the files that tell what kind of project the workspace holds.
+type survey struct {
+	paths *realpath.Resolver
+	// names lists the current folder and those above it in the workspace.
+	names map[string][]string
+	// subfolders are the workspace's own, as a monorepo's "backend" is.
+	subfolders []string
+}
+
+func (b *builder) survey() *survey {
+	root := b.plan.Workspace
+	s := &survey{paths: b.paths, names: map[string][]string{}}
+	for dir := b.cwd; dir != root && plan.Within(dir, root); dir = filepath.Dir(dir) {
+		s.names[dir] = b.expand.List(dir)
+	}
+	if d, err := nofollow.Open(root); err == nil {
+		defer d.Close()
+		var names []string
+		_ = d.List(func(name []byte, maybeDir bool) {
+			names = append(names, string(name))
+			if maybeDir && name[0] != '.' && string(name) != "node_modules" {
+				s.subfolders = append(s.subfolders, root+"/"+string(name))
+			}
+		})
+		s.names[root] = names
+	}
+	slices.Sort(s.subfolders)
+	s.subfolders = s.subfolders[:min(len(s.subfolders), maxSubfolders)]
+	return s
+}
+
+// stacks names the stacks in use. Subfolders count only when nothing nearer does.
+func (s *survey) stacks(all []stack.Stack) []string {
+	var names []string
+	for _, find := range []func([]string) []string{s.near, s.below} {
+		for _, st := range all {
+			if len(find(st.Markers)) > 0 {
+				names = append(names, st.Name)
+			}
+		}
+		if len(names) > 0 {
+			break
+		}
+	}
+	return names
+}
+
+// find returns the paths of the files with one of the names.
+func (s *survey) find(names []string) []string {
+	if found := s.near(names); len(found) > 0 {
+		return found
+	}
+	return s.below(names)
+}
+
+func (s *survey) near(patterns []string) []string {
+	var found []string
+	for dir, names := range s.names {
+		for _, name := range names {
+			if slices.ContainsFunc(patterns, func(p string) bool { return p == name || p[0] == '*' && strings.HasSuffix(name, p[1:]) }) {
+				found = append(found, dir+"/"+name)
+			}
+		}
+	}
+	slices.Sort(found)
+	return found
+}
+
+func (s *survey) below(names []string) []string {
+	var found []string
+	for _, dir := range s.subfolders {
+		for _, name := range names {
+			if name[0] != '*' && s.paths.Resolve(dir+"/"+name).Exists {
+				found = append(found, dir+"/"+name)
+			}
+		}
+	}
+	return found
+}
