@@ -1,0 +1,155 @@
+// Package broker answers the system calls that Landlock can't judge.
+//
+// The command can change its memory and its descriptors while a call waits.
+// So the broker copies the arguments, takes hold of the socket or file, checks
+// that the call is still waiting, and then makes the call itself on its copies.
+// It lets a call continue only where Landlock still stands behind it.
+package broker
+
+import (
+	"errors"
+	"os"
+	"runtime"
+	"sync"
+	"sync/atomic"
+	"unsafe"
+
+	"github.com/elastic/go-seccomp-bpf/arch"
+	"golang.org/x/sys/unix"
+
+	"example.com/crate/pkg/plan"
+	"example.com/crate/pkg/record"
+)
+
+// Config is the part of a policy that the broker enforces.
+type Config struct {
+	// Writable holds paths, with no symlink, beneath which metadata may change.
+	Writable []string
+	// Stdin is the command's standard input, which was opened outside its view.
+	Stdin   int
+	Network plan.NetworkMode
+	Ports   []uint16
+	// Peers, if set, is the folder through which runs share their listeners.
+	Peers string
+	// LandlockSockets says that Landlock keeps the host's unix sockets out of reach.
+	LandlockSockets bool
+	Watch           bool
+	// Report gets each refused or watched access once, before the call returns.
+	Report func(record.Denial)
+}
+
+type broker struct {
+	Config
+	listener int
+	stdin    unix.Stat_t
+	owned    owners
+	idle     atomic.Int32
+
+	mu       sync.Mutex
+	reported map[record.Denial]bool
+}
+
+// Serve answers notifications in the background for the life of the process.
+func Serve(listener int, c Config) {
+	b := &broker{Config: c, listener: listener, owned: owners{dir: c.Peers}, reported: map[record.Denial]bool{}}
+	_ = unix.Fstat(c.Stdin, &b.stdin)
+	// From Linux 6.6 this halves the cost of a call.
+	_ = unix.IoctlSetInt(listener, unix.SECCOMP_IOCTL_NOTIF_SET_FLAGS, unix.SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP)
+	b.addWorker()
+}
+
+func (b *broker) addWorker() {
+	b.idle.Add(1)
+	go b.work()
+}
+
+// work answers calls on a thread of its own, which has no more rights than the
+// command. One worker always waits, so that a slow call holds up no other.
+func (b *broker) work() {
+	runtime.LockOSThread() // never unlocked: the thread ends with the worker
+	powerless := unix.Capset(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &new([2]unix.CapUserData)[0])
+	for {
+		c := call{listener: b.listener}
+		if err := ioctl(b.listener, unix.SECCOMP_IOCTL_NOTIF_RECV, unsafe.Pointer(&c.notification)); err != nil {
+			if b.over() {
+				return
+			}
+			continue // the caller was interrupted or killed
+		}
+		if b.idle.Add(-1) == 0 {
+			b.addWorker()
+		}
+		err := powerless
+		if err == nil {
+			err = b.answer(&c)
+		}
+		c.reply(err)
+		const spareWorkers = 2
+		if b.idle.Load() >= spareWorkers {
+			return
+		}
+		b.idle.Add(1)
+	}
+}
+
+// over reports whether the last confined process has gone.
+func (b *broker) over() bool {
+	fds := []unix.PollFd{{Fd: int32(b.listener)}}
+	n, _ := unix.Poll(fds, 0)
+	return n > 0 && fds[0].Revents&(unix.POLLHUP|unix.POLLNVAL) != 0
+}
+
+func (b *broker) answer(c *call) error {
+	names := arch.X86_64.SyscallNumbers
+	if runtime.GOARCH == "arm64" {
+		names = arch.AARCH64.SyscallNumbers
+	}
+	switch name := names[int(c.number)]; name {
+	case "socket":
+		return b.socket(c)
+	case "listen":
+		return b.listen(c)
+	case "connect":
+		return b.connect(c)
+	default:
+		if target, change, ok := metadataCall(name, c); ok {
+			return b.changeMetadata(c, target, change)
+		}
+		if b.Watch && b.watch(name, c) {
+			return errContinue
+		}
+		return unix.ENOSYS
+	}
+}
+
+func (b *broker) report(access record.Access, target string) {
+	most := 1000 // so that a scan can't fill the disk
+	if b.Watch {
+		most = 500_000
+	}
+	d := record.Denial{Access: access, Target: target}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if !b.reported[d] && len(b.reported) < most {
+		b.reported[d] = true
+		b.Report(d)
+	}
+}
+
+// CanReadMemory reports whether this process may use process_vm_readv. A container's filter may forbid it.
+func CanReadMemory() bool {
+	_, _, errno := unix.Syscall6(unix.SYS_PROCESS_VM_READV, uintptr(os.Getpid()), 0, 0, 0, 0, 0)
+	return errno == 0 && !ptraceForbidden()
+}
+
+// CanTakeSockets reports whether this process may use pidfd_getfd.
+func CanTakeSockets() bool {
+	_, err := unix.PidfdGetfd(-1, 0, 0)
+	return errors.Is(err, unix.EBADF)
+}
+
+// ptraceForbidden reports whether Yama keeps even a parent from its children.
+func ptraceForbidden() bool {
+	scope, _ := os.ReadFile("/proc/sys/kernel/yama/ptrace_scope")
+	return len(scope) > 0 && scope[0] >= '2'
+}

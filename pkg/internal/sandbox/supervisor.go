@@ -1,0 +1,155 @@
+package sandbox
+
+import (
+	"errors"
+	"os"
+	"os/signal"
+	"runtime"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"example.com/crate/pkg/record"
+)
+
+const (
+	supervisorName = "crate-supervisor"
+	viewArgument   = "--mounts"
+	// lingerTime lets a process such as the tee in `> >(tee log)` finish after the command.
+	lingerTime = 100 * time.Millisecond
+)
+
+// A supervisor is the parent of the command and, on Linux, of all its orphans.
+type supervisor struct {
+	wire   *wire
+	policy *Policy
+	stdio  []int
+	// mounts says that the process has a mount namespace to arrange.
+	mounts bool
+	// ignored are the signals that crate-exec's caller ignored, as nohup does.
+	ignored []syscall.Signal
+	pid     int
+	// mu is held while processes are signalled, so that none is reaped and its id reused meanwhile.
+	mu       sync.Mutex
+	over     bool
+	limit    string
+	orphaned atomic.Bool
+}
+
+// Supervise returns at once, unless Launch started this process: then it does
+// the supervisor's work and exits. Call it first in main.
+func Supervise() {
+	if os.Args[0] != supervisorName {
+		return
+	}
+	// The command's parent-death signal is tied to the thread that forks it.
+	runtime.LockOSThread()
+	s := &supervisor{wire: newWire(0), mounts: len(os.Args) > 1}
+	s.run()
+	os.Exit(0)
+}
+
+func (s *supervisor) run() {
+	for _, sig := range []syscall.Signal{syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGPIPE} {
+		if signal.Ignored(sig) {
+			s.ignored = append(s.ignored, sig)
+		}
+	}
+	if err := s.prepare(); err != nil {
+		_ = s.wire.sendLine([]byte(err.Error()))
+		return
+	}
+	err := s.wire.sendLine(nil)
+	if err == nil {
+		s.policy, s.stdio, err = s.wire.receivePolicy()
+	}
+	if err != nil {
+		return // crate-exec had nothing to run
+	}
+	applied, err := s.confine()
+	if err != nil {
+		failed := &StartError{ExitFailure, err.Error()}
+		errors.As(err, &failed)
+		s.tell(event{Failed: failed})
+		return
+	}
+	s.pid = applied.PID
+	for _, fd := range s.stdio {
+		_ = syscall.Close(fd)
+	}
+	s.tell(event{Started: applied})
+	go s.obey()
+	time.AfterFunc(firstLook, s.monitor)
+	outcome := s.wait()
+	outcome.Unmasked = s.unmasked()
+	s.tell(event{Done: &outcome})
+	if s.orphaned.Load() && !s.policy.KeepTemp {
+		s.removeTemp()
+	}
+}
+
+// tell fails only when crate-exec is gone, which obey notices.
+func (s *supervisor) tell(e event) { _ = s.wire.send(e) }
+
+func (s *supervisor) seen(d record.Denial) { s.tell(event{Seen: &d}) }
+
+// obey passes signals on, and ends the run if crate-exec dies.
+func (s *supervisor) obey() {
+	for {
+		var o order
+		if err := s.wire.receive(&o); err != nil {
+			s.orphaned.Store(true)
+			s.signal(syscall.SIGKILL, "")
+			return
+		}
+		s.signal(o.Signal, "")
+	}
+}
+
+func (s *supervisor) signal(sig syscall.Signal, limit string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	switch {
+	case s.over:
+	case sig == syscall.SIGKILL:
+		s.limit = limit
+		killTree(s.pid)
+	default:
+		// A command may have left the group that it led.
+		if group, err := syscall.Getpgid(s.pid); err == nil && group != s.pid {
+			_ = syscall.Kill(s.pid, sig)
+		}
+		_ = syscall.Kill(-s.pid, sig)
+	}
+}
+
+// wait reaps orphans until the command ends, then ends what it left.
+func (s *supervisor) wait() Outcome {
+	var outcome Outcome
+	var usage syscall.Rusage
+	for {
+		pid, err := syscall.Wait4(-1, &outcome.Status, syscall.WUNTRACED, &usage)
+		if err == nil && pid == s.pid && outcome.Status.Stopped() {
+			s.tell(event{Stopped: true})
+		} else if pid == s.pid || errors.Is(err, syscall.ECHILD) {
+			break
+		}
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.over = true
+	outcome.Limit = s.limit
+	if outcome.Limit == "" && outOfCPU(outcome.Status, usage, s.policy.Limits.CPUSeconds) {
+		outcome.Limit = LimitCPU
+	}
+	for deadline := time.Now().Add(lingerTime); anyLeft(s.pid); time.Sleep(time.Millisecond) {
+		if time.Now().After(deadline) {
+			if outcome.Limit == "" && outcome.Status != 0 {
+				outcome.Limit = s.exceeded()
+			}
+			outcome.Ended = max(outcome.Ended, killTree(s.pid))
+		}
+	}
+	return outcome
+}

@@ -1,0 +1,120 @@
+package sandbox
+
+import (
+	"bufio"
+	"encoding/json"
+	"errors"
+	"io"
+	"os"
+	"strconv"
+	"sync"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"example.com/crate/pkg/record"
+)
+
+// An order goes from crate-exec to the supervisor, after the policy.
+type order struct {
+	// Signal goes to the command's process group; SIGKILL ends the whole run.
+	Signal syscall.Signal
+}
+
+// An event goes from the supervisor to crate-exec. One field is set.
+type event struct {
+	Started *Applied       `json:",omitempty"`
+	Seen    *record.Denial `json:",omitempty"`
+	Stopped bool           `json:",omitempty"`
+	Failed  *StartError    `json:",omitempty"`
+	Done    *Outcome       `json:",omitempty"`
+}
+
+// A wire is one end of the socket between crate-exec and the supervisor.
+type wire struct {
+	file *os.File
+	in   *bufio.Reader
+	mu   sync.Mutex
+}
+
+func newWire(fd int) *wire {
+	f := os.NewFile(uintptr(fd), "supervisor")
+	return &wire{file: f, in: bufio.NewReader(f)}
+}
+
+func (w *wire) sendLine(line []byte) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	_, err := w.file.Write(append(line, '\n'))
+	return err
+}
+
+func (w *wire) send(v any) error {
+	line, err := json.Marshal(v)
+	if err != nil {
+		return err
+	}
+	return w.sendLine(line)
+}
+
+func (w *wire) receive(v any) error {
+	line, err := w.in.ReadBytes('\n')
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(line, v)
+}
+
+// texts converts the policy's text. It travels quoted, because arguments,
+// variables and file names need not be UTF-8 and JSON would alter them.
+func (p *Policy) texts(convert func(string) string) {
+	for _, s := range []*string{&p.Root, &p.Dir, &p.Temp, &p.Peers} {
+		*s = convert(*s)
+	}
+	for _, list := range []*[]string{&p.Argv, &p.Env, &p.Read, &p.Write, &p.Hidden, &p.ReadOnly} {
+		converted := make([]string, len(*list))
+		for i, s := range *list {
+			converted[i] = convert(s)
+		}
+		*list = converted
+	}
+}
+
+// sendPolicy passes the command's three standard files, then its policy.
+func (w *wire) sendPolicy(p Policy, stdio [3]*os.File) error {
+	rights := unix.UnixRights(int(stdio[0].Fd()), int(stdio[1].Fd()), int(stdio[2].Fd()))
+	if err := unix.Sendmsg(int(w.file.Fd()), []byte{0}, rights, nil, 0); err != nil {
+		return err
+	}
+	p.texts(strconv.Quote)
+	return w.send(p)
+}
+
+func (w *wire) receivePolicy() (p *Policy, stdio []int, err error) {
+	control := make([]byte, unix.CmsgSpace(3*4))
+	n := 0
+	for err = unix.EINTR; errors.Is(err, unix.EINTR); {
+		_, n, _, _, err = unix.Recvmsg(int(w.file.Fd()), make([]byte, 1), control, 0)
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	messages, err := unix.ParseSocketControlMessage(control[:n])
+	if err != nil || len(messages) != 1 {
+		return nil, nil, io.ErrUnexpectedEOF
+	}
+	if stdio, err = unix.ParseUnixRights(&messages[0]); err != nil {
+		return nil, nil, err
+	}
+	for _, fd := range stdio {
+		unix.CloseOnExec(fd)
+	}
+	if err := w.receive(&p); err != nil {
+		return nil, nil, err
+	}
+	p.texts(func(quoted string) string {
+		s, _ := strconv.Unquote(quoted) // sendPolicy quoted it
+		return s
+	})
+	return p, stdio, nil
+}
