@@ -1,0 +1,232 @@
+// Package protect puts back the files that the host later acts on unasked: git
+// hooks and config, the coding clients' settings, .envrc and the like.
+//
+// Begin notes them before a run. Restore looks again afterwards, leaves what
+// everyday git did, undoes the rest and keeps the command's versions in the run
+// folder, from where BringBack can fetch them. Git is run only after a change.
+package protect
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"example.com/crate/pkg/internal/gitindex"
+	"example.com/crate/pkg/plan"
+	"example.com/crate/pkg/record"
+	"example.com/crate/pkg/snapshot"
+)
+
+// A Guard watches over the protected files during one run.
+type Guard struct {
+	root   string
+	git    *plan.Git
+	grants grants
+	// places are the root and its repository.
+	places []string
+
+	snapshot *snapshot.Snapshot
+	before   *state // nil if there is nothing to guard
+	// hooksPaths are the relative values of core.hooksPath.
+	hooksPaths []string
+	// refs and common are by git folder.
+	refs   map[string]refs
+	common map[string]string
+
+	overlap  *overlap
+	warnings []string
+}
+
+// Begin notes the protected files in root, which is p's workspace or its
+// replica. The snapshot must hold the names that MayBe accepts.
+func Begin(p *plan.Plan, root string, before *snapshot.Snapshot) (*Guard, error) {
+	g := newGuard(root, p.Git, grantsOf(p, root), before)
+	if root != p.Workspace && p.Git != nil {
+		dir := filepath.Join(root, ".git")
+		g = newGuard(root, &plan.Git{Dir: dir, CommonDir: dir}, g.grants, before)
+	}
+	if p.Filesystem.WriteProtected || !slices.ContainsFunc(g.places, g.grants.touch) {
+		return g, nil
+	}
+	var killed []int64
+	if root == p.Workspace {
+		var err error
+		if g.overlap, killed, err = join(root); err != nil {
+			return nil, fmt.Errorf("note the protected files: %w", err)
+		}
+		defer g.overlap.unlock()
+	}
+	s := g.newScanner()
+	defer s.disk.close()
+	g.note(s)
+	if err := errors.Join(s.errs...); err != nil {
+		g.Close()
+		return nil, fmt.Errorf("note the protected files: %w", err)
+	}
+	for t := range s.targets {
+		if t.shape == gitFolder {
+			g.noteRefs(s, t.path)
+		}
+	}
+	if len(killed) > 0 {
+		g.warnOfUnchecked(slices.Min(killed))
+	}
+	return g, nil
+}
+
+func newGuard(root string, git *plan.Git, writable grants, before *snapshot.Snapshot) *Guard {
+	g := &Guard{
+		root: root, git: git, grants: writable, places: []string{root}, snapshot: before,
+		refs: map[string]refs{}, common: map[string]string{},
+	}
+	if git != nil {
+		g.places = append(g.places, git.CommonDir)
+	}
+	return g
+}
+
+func (g *Guard) newScanner() *scanner {
+	return newScanner(&disk{bases: slices.Concat(g.places, g.grants)}, g.root, g.grants, g.before)
+}
+
+func (g *Guard) note(s *scanner) {
+	s.scan(g.snapshot)
+	if g.git != nil {
+		s.watchGitFolder(g.git.CommonDir)
+	}
+	g.hooksPaths = s.followConfig()
+	g.before = &s.state
+}
+
+func (g *Guard) noteRefs(s *scanner, dir string) {
+	if g.refs[dir] == nil {
+		g.refs[dir], g.common[dir] = readRefs(s.disk, dir), s.commonOf(dir)
+	}
+}
+
+// Linked returns a test for the relative paths in a workspace that are protected
+// because a link or a setting such as core.hooksPath leads to them, or to where
+// they would be. Covers knows the rest.
+func Linked(workspace string, git *plan.Git) func(rel string) bool {
+	g := newGuard(workspace, git, grants{workspace}, nil)
+	s := g.newScanner()
+	defer s.disk.close()
+	g.note(s)
+	targets := slices.DeleteFunc(slices.Collect(maps.Keys(s.targets)), func(t target) bool { return !t.linked && t.shape != gitFolder })
+	return func(rel string) bool {
+		path := filepath.Join(workspace, rel)
+		return slices.ContainsFunc(targets, func(t target) bool {
+			inside, ok := strings.CutPrefix(path, t.path+"/")
+			name, _, _ := strings.Cut(inside, "/")
+			switch t.shape {
+			case toolFolder:
+				return ok && toolNamed(t.tool).holds(name)
+			case hooksOnly:
+				return ok && slices.Contains(strings.Fields(hookNames), name)
+			case gitFolder:
+				return ok && slices.Contains([]string{"hooks", "config", "config.worktree", "commondir"}, name)
+			}
+			return ok || path == t.path
+		})
+	}
+}
+
+// ReadOnly lists, in order, the existing paths that a mount view can hold
+// read-only at no cost to everyday work: the repository's hooks and the
+// clients' settings at the root. Git must be able to replace a tracked file,
+// and rm -r to remove a nested project, so those are only put back.
+func (g *Guard) ReadOnly() (paths []string) {
+	if g.before == nil {
+		return nil
+	}
+	index := sync.OnceValues(func() (*gitindex.Index, error) { return gitindex.Read(g.git) })
+	for path, f := range g.before.files {
+		if !g.mayHold(path, f) || g.grants.under(path) || !f.isFile() && !f.mode.IsDir() {
+			continue
+		}
+		if rel, ok := strings.CutPrefix(path, g.root+"/"); ok && rel != ".git" && !strings.HasPrefix(rel, ".git/") {
+			if x, err := index(); err != nil || x.Tracked(rel) || x.TracksUnder(rel) {
+				continue
+			}
+		}
+		paths = append(paths, path)
+	}
+	slices.Sort(paths)
+	return paths
+}
+
+func (g *Guard) mayHold(path string, f file) bool {
+	switch t := toolNamed(f.tool); {
+	case t != nil:
+		return t.client && f.home == g.root && (t.inside == nil && path == f.top || t.inside != nil && filepath.Dir(path) == f.top)
+	case f.syntax == gitFile:
+		return f.home == g.root && f.isFile()
+	case g.git == nil || f.syntax != opaque || path != f.top:
+		return false
+	case f.linked:
+		return f.home == g.root && f.mode.IsDir() && g.before.targets[target{path, whole, f.site}]
+	}
+	return path == f.home+"/hooks" && plan.Within(f.home, g.git.CommonDir)
+}
+
+// Restore undoes the changes to protected files, and keeps the command's
+// versions in the run's folder. It goes on after an error, and returns what it
+// did with it. With no snapshot it searches the tree itself.
+func (g *Guard) Restore(after *snapshot.Snapshot, run *record.Run) ([]record.PutBack, error) {
+	if g.before == nil {
+		return nil, nil
+	}
+	defer g.Close()
+	g.overlap.inherit(g)
+	k := &keeper{Guard: g, run: run}
+	s := g.rescan(after)
+	if k.disk = s.disk; k.moveGitBack(s) {
+		s.disk.close()
+		s = g.rescan(nil)
+		k.disk = s.disk
+	}
+	defer s.disk.close()
+	j := &judge{Guard: g, after: s, histories: map[string]*history{}}
+	changes := j.changes()
+	j.close()
+	k.putBack(changes)
+	g.overlap.bequeath(g.grants, s, changes)
+	return k.finish(s.errs)
+}
+
+func (g *Guard) rescan(after *snapshot.Snapshot) *scanner {
+	s := g.newScanner()
+	// The old places first, so that a file keeps its reason for being protected.
+	for t := range g.before.targets {
+		s.watch(t)
+	}
+	s.scan(after)
+	for worktree := range s.worktrees {
+		if g.before.worktrees[worktree] == "" {
+			for _, path := range g.hooksPaths {
+				s.watchHooks(worktree, path, hooksOnly)
+			}
+		}
+	}
+	return s
+}
+
+// Warnings returns what the report should say besides the files put back.
+func (g *Guard) Warnings() []string { return g.warnings }
+
+func (g *Guard) warn(format string, args ...any) {
+	g.warnings = append(g.warnings, fmt.Sprintf(format, args...))
+}
+
+// Close ends a guard whose command never started. After Restore it does nothing.
+func (g *Guard) Close() {
+	g.overlap.leave()
+	g.overlap = nil
+}
+
+// name is a path as the report gives it.
+func (g *Guard) name(path string) string { return strings.TrimPrefix(path, g.root+"/") }

@@ -1,0 +1,279 @@
+package protect
+
+import (
+	"cmp"
+	"errors"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"example.com/crate/pkg/internal/gitconfig"
+	"example.com/crate/pkg/internal/safegit"
+	"example.com/crate/pkg/plan"
+)
+
+// A change is a protected file that is not as it should be.
+type change struct {
+	path           string
+	site           site
+	was, now, want version
+}
+
+// A judge tells everyday work from changes that must be put back.
+type judge struct {
+	*Guard
+	after *scanner
+	// displacing holds the links that stand in for a project folder and will go.
+	displacing []string
+	histories  map[string]*history // by common git folder
+	twins      map[string]bool
+}
+
+func (j *judge) close() {
+	for _, h := range j.histories {
+		if h != nil {
+			if h.err != nil {
+				j.warn("could not compare protected files with earlier commits: %v", h.err)
+			}
+			h.repo.Close()
+		}
+	}
+}
+
+// changes lists what must be put back, a folder before what it holds.
+func (j *judge) changes() (changes []change) {
+	var paths []string
+	for path, was := range j.before.files {
+		if !was.same(j.after.files[path].version) {
+			paths = append(paths, path)
+		}
+	}
+	for path := range j.after.files {
+		if !j.before.files[path].exists {
+			paths = append(paths, path)
+		}
+	}
+	slices.Sort(paths)
+	for _, path := range paths {
+		was, now := j.before.files[path], j.after.files[path]
+		c := change{path: path, site: was.site, was: was.version, now: now.version}
+		if !was.exists {
+			c.site = now.site
+		}
+		if c.want = j.wanted(c); !c.want.same(c.now) {
+			changes = append(changes, c)
+			if c.now.isLink() && c.site.syntax != gitFile {
+				j.displacing = append(j.displacing, path)
+			}
+		}
+	}
+	return changes
+}
+
+// wanted is the version that should be at the changed path.
+func (j *judge) wanted(c change) version {
+	switch {
+	case !c.now.exists:
+		if j.mayGo(c) {
+			return c.now
+		}
+	case c.now.mode.IsDir():
+		if !c.was.exists || c.site.syntax == gitFile && !c.was.mode.IsDir() && c.site.home != j.root {
+			return c.now
+		}
+	case !c.now.loaded, c.was.sameContent(c.now) && (c.was.mode^c.now.mode)&0o100 == 0:
+		// Nothing excuses a change of mode alone, or a file that we cannot read.
+	case c.site.syntax == gitFile:
+		if j.isSafePointer(c) {
+			return c.now
+		}
+	case c.site.syntax == commonDir:
+		if filepath.Base(filepath.Dir(c.site.home)) == "worktrees" && c.now.isFile() && c.now.data == "../..\n" && !c.was.exists {
+			return c.now
+		}
+	case !c.was.exists && isSample(c), j.isCopy(c), j.isCommitted(c):
+		return c.now
+	case c.site.syntax == gitConfig && c.now.isFile() && (!c.was.exists || c.was.isFile() && c.was.loaded):
+		return j.wantedConfig(c)
+	}
+	return c.was
+}
+
+// isSample reports whether c is one of the hooks that git init leaves and git never runs.
+func isSample(c change) bool {
+	return strings.HasSuffix(c.path, ".sample") && filepath.Dir(c.path) == c.site.home+"/hooks"
+}
+
+func (j *judge) mayGo(c change) bool {
+	switch {
+	case c.was.mode.IsDir(), isSample(c): // a folder comes back with its files
+		return true
+	case c.site.syntax == gitFile:
+		return c.site.home != j.root
+	case !j.after.disk.isFolder(c.site.home), j.isCleared(c.site.home):
+		// With its project folder gone, nothing is left for the file to govern.
+		return !plan.WithinAny(c.site.home, j.displacing)
+	case c.site.syntax == commonDir:
+		return false
+	case c.site.syntax == gitConfig && c.was.isFile() && c.was.loaded:
+		if entries, _ := gitconfig.Parse([]byte(c.was.data)); !slices.ContainsFunc(entries, runs) {
+			return true
+		}
+	}
+	return c.was.loaded && j.anyWorktree(c.path, func(h *history, worktree, rel string) bool {
+		dir := j.before.worktrees[worktree]
+		return dir != "" && h.dropped(rel, c.was, head(j.refs[dir], j.refs[j.common[dir]], h.repo.Format), j.headNow(worktree, h))
+	})
+}
+
+// isCleared reports whether dir is a submodule's folder after git submodule deinit.
+func (j *judge) isCleared(dir string) bool {
+	if dir == j.root || j.before.worktrees[dir] == "" {
+		return false
+	}
+	names, err := j.after.disk.list(dir)
+	return err == nil && len(names) == 0
+}
+
+// isSafePointer reports whether a .git file or link leads only to a place whose
+// hooks and config are checked, as those of git worktree and git submodule do.
+func (j *judge) isSafePointer(c change) bool {
+	if c.site.home == j.root && c.was.exists {
+		return false
+	}
+	text, isPointer := strings.CutPrefix(c.now.data, "gitdir: ")
+	if !isPointer && !c.now.isLink() {
+		return !c.was.exists // some caches leave an empty one, to stop git's search
+	}
+	if c.now.isLink() {
+		text = c.now.data
+	}
+	// Only leading ".." keep the path that we read the one that git resolves.
+	text = strings.TrimRight(text, "\r\n")
+	if filepath.Clean(text) != text || strings.Contains(text, "\x00") {
+		return false
+	}
+	dir := resolve(c.site.home, text)
+	if !plan.WithinAny(dir, j.places) {
+		return false
+	}
+	_, err := j.after.disk.open(dir)
+	return err == nil || errors.Is(err, fs.ErrNotExist)
+}
+
+// isCopy reports whether c came with a project folder that was copied or moved,
+// and is the same there as it was in another.
+func (j *judge) isCopy(c change) bool {
+	if c.was.exists || !c.now.isFile() || c.site.syntax != opaque || !j.isNew(c.site.home) {
+		return false
+	}
+	key := func(path string, f file) string { return strings.TrimPrefix(path, f.home) + "\x00" + f.data }
+	if j.twins == nil {
+		j.twins = map[string]bool{}
+		for path, f := range j.before.files {
+			// A copy that gains the execute bit would wake a hook that was off.
+			if f.isFile() && f.loaded {
+				j.twins[key(path, f)] = j.twins[key(path, f)] || f.mode&0o100 != 0
+			}
+		}
+	}
+	executable, found := j.twins[key(c.path, file{c.site, c.now})]
+	return found && (executable || c.now.mode&0o100 == 0)
+}
+
+func (j *judge) isNew(dir string) bool {
+	rel, inRoot := strings.CutPrefix(dir, j.root+"/")
+	return inRoot && !j.snapshot.Lookup(rel).Exists && !j.before.targets[gitTarget(dir)]
+}
+
+// isCommitted reports whether c is what git checks out from a commit that existed before the run.
+func (j *judge) isCommitted(c change) bool {
+	if !c.now.isLink() && (c.now.mode&^0o777 != 0 || c.now.mode&0o602 != 0o600 && c.now.mode != c.was.mode) {
+		return false
+	}
+	return j.anyWorktree(c.path, func(h *history, worktree, rel string) bool {
+		return h.holds(rel, c.now, j.headNow(worktree, h))
+	})
+}
+
+// anyWorktree tries the work trees around path, the nearest first.
+func (j *judge) anyWorktree(path string, try func(h *history, worktree, rel string) bool) bool {
+	for dir := path; dir != j.root && plan.Within(dir, j.root) && filepath.Base(dir) != ".git"; {
+		dir = filepath.Dir(dir)
+		gitDir := cmp.Or(j.before.worktrees[dir], j.after.worktrees[dir])
+		if gitDir == "" {
+			continue
+		}
+		// A repository that is new can only have old commits from the workspace's own.
+		common := cmp.Or(j.common[gitDir], j.common[j.after.commonOf(gitDir)], j.common[j.before.worktrees[j.root]])
+		if rel := path[len(dir)+1:]; !strings.HasPrefix(rel, ".git/") {
+			if h := j.history(common); h != nil && try(h, dir, rel) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func (j *judge) headNow(worktree string, h *history) string {
+	dir := j.after.worktrees[worktree]
+	if dir == "" {
+		return ""
+	}
+	return head(readRefs(j.after.disk, dir), readRefs(j.after.disk, j.after.commonOf(dir)), h.repo.Format)
+}
+
+func (j *judge) history(common string) *history {
+	h, known := j.histories[common]
+	if known || common == "" {
+		return h
+	}
+	repo, err := safegit.Open(&plan.Git{Dir: common, CommonDir: common}, slices.Concat(j.grants, j.places)...)
+	if err != nil {
+		j.warn("could not compare protected files with earlier commits: %v", err)
+	} else {
+		var tips []string
+		for dir, r := range j.refs {
+			if j.common[dir] == common {
+				tips = append(tips, r.tips(repo.Format)...)
+			}
+		}
+		h = newHistory(repo, tips)
+	}
+	j.histories[common] = h
+	return h
+}
+
+// wantedConfig keeps the command's harmless settings.
+func (j *judge) wantedConfig(c change) version {
+	inherited := map[[2]string]bool{}
+	if !c.was.exists && !j.before.targets[gitTarget(c.site.home)] && !c.site.linked {
+		// A repository that was copied or moved brings its settings along.
+		for _, f := range j.before.files {
+			if f.syntax == gitConfig {
+				entries, _ := gitconfig.Parse([]byte(f.data))
+				for _, e := range entries {
+					inherited[[2]string{e.Key, e.Value}] = !isInclude(e)
+				}
+			}
+		}
+	}
+	text, ok := repairConfig(c.was.data, c.now.data, func(e gitconfig.Entry) bool {
+		if e.Key == "core.worktree" {
+			// It would let a later checkout write anywhere. A submodule's names its own folder.
+			worktree := resolve(c.site.home, e.Value)
+			return !plan.Within(worktree, j.root) || filepath.Clean(e.Value) != e.Value ||
+				j.after.worktrees[worktree] != c.site.home && j.before.worktrees[worktree] != c.site.home
+		}
+		return runs(e) && !inherited[[2]string{e.Key, e.Value}]
+	})
+	if !ok {
+		return c.was
+	}
+	want := c.now
+	if want.data = text; c.was.exists {
+		want.mode = c.was.mode
+	}
+	return want
+}
