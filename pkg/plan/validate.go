@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/bmatcuk/doublestar/v4"
 
@@ -79,6 +80,9 @@ func cleanPaths(key string, paths []string) error {
 func cleanPath(key string, path *string) error {
 	if !filepath.IsAbs(*path) || strings.ContainsRune(*path, 0) {
 		return fmt.Errorf("%s: %.200q is not an absolute path", key, *path)
+	}
+	if !utf8.ValidString(*path) {
+		return fmt.Errorf("%s: %.200q is not UTF-8, which JSON cannot carry; rename it", key, *path)
 	}
 	*path = filepath.Clean(*path)
 	return nil

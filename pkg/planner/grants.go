@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/bmatcuk/doublestar/v4"
 
@@ -101,7 +102,7 @@ func (b *builder) grantRepository() {
 // to grant. It returns the resolved path, or "".
 func (b *builder) grantFound(path string) string {
 	to := b.paths.Resolve(path)
-	if !to.Exists || to.Tainted || b.paths.Untrusted(to.Path) || b.tooWide(to.Path) || plan.WithinAny(to.Path, b.credentials) {
+	if !to.Exists || to.Tainted || !utf8.ValidString(to.Path) || b.paths.Untrusted(to.Path) || b.tooWide(to.Path) || plan.WithinAny(to.Path, b.credentials) {
 		return ""
 	}
 	b.plan.Filesystem.Read = append(b.plan.Filesystem.Read, to.Path)
@@ -111,14 +112,7 @@ func (b *builder) grantFound(path string) string {
 // tooWide reports whether a folder holds all sorts of things, or the projects
 // beside the workspace.
 func (b *builder) tooWide(dir string) bool {
-	if home.HeldBy(dir, b.home) || plan.Within(b.plan.Workspace, dir) && plan.Within(dir, b.home) {
-		return true
-	}
-	if rel, ok := strings.CutPrefix(dir, b.home+"/"); ok && b.home != "" {
-		return slices.Contains([]string{".local", ".local/share", ".local/state", ".config", ".cache", "Library", "Documents", "Desktop", "Downloads"}, rel)
-	}
-	return slices.Contains([]string{"/etc", "/tmp", "/var", "/var/tmp", "/run", "/home", "/root", "/dev", "/proc", "/sys", "/Users"},
-		strings.TrimPrefix(dir, "/private"))
+	return home.Wide(dir, b.home) || plan.Within(b.plan.Workspace, dir) && plan.Within(dir, b.home)
 }
 
 // deny makes the profile's globs absolute. One that starts with ** holds in

@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/user"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -33,6 +34,19 @@ func Dir() string {
 // or a folder above it.
 func HeldBy(dir, home string) bool {
 	return dir == "/" || strings.HasPrefix(home+"/", dir+"/")
+}
+
+// Wide reports whether a folder holds all sorts of things, so that it is
+// granted only when a person names it.
+func Wide(dir, home string) bool {
+	if HeldBy(dir, home) {
+		return true
+	}
+	if rel, ok := strings.CutPrefix(dir, home+"/"); ok && home != "" {
+		return slices.Contains([]string{".local", ".local/share", ".local/state", ".config", ".cache", "Library", "Documents", "Desktop", "Downloads"}, rel)
+	}
+	return slices.Contains([]string{"/etc", "/tmp", "/var", "/var/tmp", "/var/lib", "/run", "/home", "/root", "/dev", "/proc", "/sys", "/Users"},
+		strings.TrimPrefix(dir, "/private"))
 }
 
 // Shorten writes a path beneath home with a leading "~".

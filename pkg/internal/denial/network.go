@@ -1,0 +1,197 @@
+package denial
+
+import (
+	"fmt"
+	"net/netip"
+	"net/url"
+	"os"
+	"slices"
+	"strings"
+
+	"example.com/crate/pkg/plan"
+	"example.com/crate/pkg/record"
+)
+
+// lookupFailures holds how tools say that a name did not resolve, in lower case.
+var lookupFailures = []string{
+	"could not resolve", "couldn't resolve", "unable to resolve", "failed to resolve", "name resolution", "name or service not known",
+	"nodename nor servname", "eai_again", "enotfound", "dial tcp: lookup", ": lookup ", "unknownhostexception", "unknown host",
+	"failed to lookup address", "dns error", "bad address '", "temporary failure resolving",
+}
+
+// offlineFailures holds what a tool says when the plan's variable has kept it
+// from trying the network.
+var offlineFailures = []struct {
+	variable, value string
+	wordings        []string
+}{
+	{"GOSUMDB", "off", []string{"reading file://", "cannot find module providing package", "toolchain not available"}},
+	{"CARGO_NET_OFFLINE", "true", []string{"offline mode", "--offline was specified", "offline (--offline)"}},
+	{"UV_OFFLINE", "1", []string{"network connectivity is disabled", "network was disabled"}},
+	{"npm_config_fetch_retries", "0", []string{"enotcached", "err_pnpm_no_offline"}},
+}
+
+// Connections returns the network's denials: those seen, completed, and those
+// that only the output tells of.
+func (j *Judge) Connections() []record.Denial {
+	if j.in.Plan.Network.Mode == plan.Open && len(j.in.Seen) == 0 {
+		return nil
+	}
+	var found []record.Denial
+	askedDNS := false
+	for _, d := range j.in.Seen {
+		if d.Access != record.Connect || slices.ContainsFunc(found, func(f record.Denial) bool { return f.Target == d.Target }) {
+			continue
+		}
+		if d.Target == "dns" || strings.HasSuffix(d.Target, ":53") {
+			askedDNS = true
+		} else if d.Reason != "" || j.completeConnect(&d) {
+			found = append(found, d)
+		}
+	}
+	if j.in.Plan.Network.Mode == plan.Open {
+		return found
+	}
+	lines := splitLines(j.in.Output)
+	found = append(found, j.lookups(lines, askedDNS, len(found) > 0)...)
+	if len(found) == 0 && j.missedOffline(lines) {
+		found = append(found, record.Denial{
+			Access: record.Connect, Target: "a package registry", Flag: "--profile install",
+			Reason: "a package is in no cache, and the profile " + j.in.Plan.Profile + " is offline",
+		})
+	}
+	return found
+}
+
+// completeConnect fills in d, and reports whether it can have made a difference.
+func (j *Judge) completeConnect(d *record.Denial) bool {
+	if socket, ok := strings.CutPrefix(d.Target, "unix:"); ok {
+		d.Reason = "the host's unix sockets are out of reach in every profile"
+		return !Harmless(*d) && (!strings.HasPrefix(socket, "/") || exists(socket))
+	}
+	address, err := netip.ParseAddrPort(d.Target)
+	if err != nil {
+		host, _, _ := strings.Cut(d.Target, ":")
+		d.Flag = flag("--allow-host", host)
+		return true
+	}
+	ip := address.Addr().Unmap()
+	if ip.IsLoopback() || ip.IsUnspecified() {
+		d.Flag = fmt.Sprint("--allow-port ", address.Port())
+		if listening(address.Port()) {
+			d.Reason = "a service on the host"
+			return true
+		}
+		// Nothing would have answered, unless the server was the command's own.
+		d.Reason = "the profile " + j.in.Plan.Profile + " has no network"
+		return j.in.Plan.Network.Mode == plan.None
+	}
+	j.refuseHost(d, ip.String())
+	return true
+}
+
+func (j *Judge) refuseHost(d *record.Denial, host string) {
+	if slices.ContainsFunc(j.in.Plan.Network.Hosts, func(allowed string) bool {
+		return allowed == host || strings.HasPrefix(allowed, "*.") && strings.HasSuffix(host, allowed[1:])
+	}) {
+		d.Reason, d.Flag = "the host is allowed, but the program ignores HTTPS_PROXY", "--profile open"
+	} else {
+		d.Flag = flag("--allow-host", host)
+	}
+}
+
+// listening reports whether the host has a TCP listener on port, or if that cannot be told.
+func listening(port uint16) bool {
+	v4, err := os.ReadFile("/proc/net/tcp")
+	if err != nil {
+		return true
+	}
+	v6, _ := os.ReadFile("/proc/net/tcp6")
+	for line := range strings.Lines(string(v4) + string(v6)) {
+		const listen = "0A"
+		if f := strings.Fields(line); len(f) > 3 && f[3] == listen && strings.HasSuffix(f[1], fmt.Sprintf(":%04X", port)) {
+			return true
+		}
+	}
+	return false
+}
+
+// lookups names the hosts that did not resolve. The broker sees only that a
+// resolver was tried, which programs also do in passing, so it takes the
+// output's word too, or a command that failed without one.
+func (j *Judge) lookups(lines []string, askedDNS, explained bool) []record.Denial {
+	var hosts []string
+	failed := false
+	for _, line := range lines {
+		if lower := asciiLower(line); containsAny(lower, lookupFailures...) && !strings.Contains(lower, "resolve dependenc") {
+			named := hostsIn(lower)
+			failed = failed || askedDNS || containsAny(lower, "name resolution", "eai_again")
+			if askedDNS || containsAny(lower, "host", "lookup", "getaddrinfo", "name resolution") {
+				hosts = append(hosts, named...)
+			}
+		}
+	}
+	quiet := askedDNS && len(lines) == 0 && !explained
+	if len(hosts) == 0 && (failed || askedDNS && !explained) {
+		hosts = urlHosts(j.words)
+	}
+	if len(hosts) == 0 && failed {
+		hosts = urlHosts(shellWords(lines))
+	}
+	var found []record.Denial
+	for _, host := range hosts {
+		d := record.Denial{Access: record.Connect, Target: host}
+		if j.refuseHost(&d, host); !slices.Contains(found, d) && len(found) < MaxDenials {
+			found = append(found, d)
+		}
+	}
+	if len(found) == 0 && (failed || quiet) {
+		found = append(found, record.Denial{
+			Access: record.Connect, Target: "dns", Flag: "--profile open",
+			Reason: "no name resolves in the profile " + j.in.Plan.Profile + "; --allow-host NAME opens one host",
+		})
+	}
+	return found
+}
+
+// hostsIn returns the host that a message about a failed lookup names.
+func hostsIn(line string) []string {
+	words := strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune(" \t'\"‘’`(),=<>[]", r) })
+	for i, word := range words {
+		host := strings.TrimRight(word, ":.;")
+		before := strings.TrimRight(words[max(i-1, 0)], ":")
+		cues := []string{"host", "hostname", "lookup", "eai_again", "enotfound", "address", "resolve", "resolving", "java.net.unknownhostexception"}
+		if isHostName(host) && slices.Contains(cues, before) {
+			return []string{host}
+		}
+	}
+	return urlHosts(words)
+}
+
+func urlHosts(words []string) []string {
+	var hosts []string
+	for _, word := range words {
+		if u, err := url.Parse(word); err == nil && isHostName(strings.ToLower(u.Hostname())) {
+			hosts = append(hosts, strings.ToLower(u.Hostname()))
+		}
+	}
+	return hosts
+}
+
+func isHostName(word string) bool {
+	n := plan.Network{Mode: plan.Filtered, Hosts: []string{word}}
+	_, notAddress := netip.ParseAddr(word)
+	return strings.Contains(word, ".") && word[0] != '*' && notAddress != nil && n.Validate() == nil
+}
+
+func (j *Judge) missedOffline(lines []string) bool {
+	for _, f := range offlineFailures {
+		if j.in.Plan.Environment.Set[f.variable] != f.value {
+			continue
+		}
+		if slices.ContainsFunc(lines, func(line string) bool { return containsAny(asciiLower(line), f.wordings...) }) {
+			return true
+		}
+	}
+	return false
+}
