@@ -33,6 +33,7 @@ type flags struct {
 }
 
 func main() {
+	servePrefix()
 	var f flags
 	tool.Parse(&f)
 	if err := f.run(); err != nil {

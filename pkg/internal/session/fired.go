@@ -12,7 +12,7 @@ import (
 type Hook struct {
 	Project string // the project's root
 	Client  string // claude, codex or gemini
-	Event   string // the payload's hook_event_name
+	Event   string // as Claude Code names it
 }
 
 // Fired notes that the hook ran just now, usually with one system call.

@@ -1,0 +1,169 @@
+// Package prefix is Claude Code's shell prefix: it plans for one command and
+// becomes crate-exec. `quellis init --sandbox` sets it up.
+//
+// Nothing that decides a command's rights is in the agent's reach. The workspace
+// is fixed beside the link through which this runs, and the profile comes from
+// the user's rules.
+package prefix
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"example.com/crate/pkg/internal/exposure"
+	"example.com/crate/pkg/internal/prefixlink"
+	"example.com/crate/pkg/plan"
+	"example.com/crate/pkg/planner"
+	"example.com/crate/pkg/record"
+	"example.com/crate/pkg/workspace"
+)
+
+// Invoked reports whether a program with this argv[0] was started as the prefix.
+func Invoked(argv0 string) bool { return filepath.Base(argv0) == prefixlink.Name }
+
+// Exec replaces this process with the script in argv[1], confined as the rules
+// say. It returns only if it has run nothing.
+func Exec(argv []string) error {
+	if len(argv) != 2 {
+		return errors.New("give one argument, a shell script, as Claude Code does")
+	}
+	l, err := newLauncher(argv[0])
+	if err != nil {
+		return err
+	}
+	if byAgent(argv[1]) {
+		return l.agent(argv[1])
+	}
+	return l.helper(argv[1])
+}
+
+type launcher struct {
+	link, crateExec, cwd string
+	workspace            workspace.Workspace
+	rules                *rules
+}
+
+func newLauncher(link string) (*launcher, error) {
+	root, err := prefixlink.Workspace(link)
+	if err != nil {
+		return nil, err
+	}
+	l := &launcher{link: link}
+	if l.workspace, err = workspace.At(root); err == nil && l.workspace.Root != root {
+		err = fmt.Errorf("%s now leads to %s", root, l.workspace.Root)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%w; if the project has moved, run quellis init --sandbox in it", err)
+	}
+	cratePlan, err := filepath.EvalSymlinks(link)
+	if err != nil {
+		return nil, err
+	}
+	l.crateExec = filepath.Join(filepath.Dir(cratePlan), "crate-exec")
+	if l.cwd, err = syscall.Getwd(); err != nil {
+		return nil, fmt.Errorf("cannot find the current folder: %w", err)
+	}
+	l.rules, err = loadRules(prefixlink.RulesFile())
+	return l, err
+}
+
+// plan returns what all of the rules allow, with the grants in o.
+func (l *launcher) plan(list []*rule, o planner.Options) (p *plan.Plan, err error) {
+	o.Workspace, o.Mode = l.workspace.Root, plan.Direct
+	kept := o.Env
+	for _, r := range list {
+		o.Profile, o.Env = r.Profile, slices.Concat(kept, r.Env)
+		next, err := planner.Build(o)
+		if err != nil {
+			return nil, err
+		}
+		if p == nil {
+			p = next
+		} else {
+			p = meet(p, next)
+		}
+	}
+	reach := exposure.Reach{Writable: append([]string{p.Workspace}, p.Filesystem.Write...)}
+	for _, trusted := range []string{l.link, l.crateExec, prefixlink.RulesFile()} {
+		if reach.Holds(trusted) {
+			return nil, fmt.Errorf("a command under the profile %s could replace %s; move that, or narrow the profile", p.Profile, trusted)
+		}
+	}
+	return p, nil
+}
+
+// reach returns what a confined command can change under any of the rules.
+func (l *launcher) reach() (exposure.Reach, error) {
+	state, err := record.Home()
+	if err != nil {
+		return exposure.Reach{}, err
+	}
+	writable := []string{exposure.Real(state)} // for the caches and the temp folder
+	if l.workspace.Git != nil {
+		writable = append(writable, l.workspace.Git.CommonDir)
+	}
+	seen := []string{unconfined, "safe", "build", "install", "open"} // these write nothing else
+	for _, r := range l.rules.all() {
+		if slices.Contains(seen, r.Profile) {
+			continue
+		}
+		seen = append(seen, r.Profile)
+		p, err := l.plan([]*rule{&r}, planner.Options{})
+		if err != nil {
+			return exposure.Reach{}, err
+		}
+		writable = append(writable, p.Filesystem.Write...)
+	}
+	return exposure.In(l.workspace.Root, writable...), nil
+}
+
+// confine becomes crate-exec. The plan goes in a file with no name, which leaves
+// stdin to the command and, unlike a pipe, needs no second process to fill it.
+func (l *launcher) confine(p *plan.Plan, args ...string) error {
+	f, err := planFile()
+	if err == nil {
+		defer f.Close()
+		if err = p.Write(f); err == nil {
+			_, err = f.Seek(0, io.SeekStart)
+		}
+	}
+	if err == nil {
+		_, err = unix.FcntlInt(f.Fd(), unix.F_SETFD, 0)
+	}
+	if err != nil {
+		return fmt.Errorf("cannot hand the plan to crate-exec: %w", err)
+	}
+	argv := append([]string{l.crateExec, "--plan", "/dev/fd/" + strconv.Itoa(int(f.Fd()))}, args...)
+	return fmt.Errorf("cannot start %s: %w", l.crateExec, syscall.Exec(l.crateExec, argv, os.Environ()))
+}
+
+// release becomes a shell outside the sandbox, which finds no program in reach.
+func release(script string, reach exposure.Reach) error {
+	if err := os.Setenv("PATH", reach.SafePath(os.Getenv("PATH"))); err != nil {
+		return err
+	}
+	return fmt.Errorf("cannot start /bin/sh: %w", syscall.Exec("/bin/sh", []string{"sh", "-c", script}, os.Environ()))
+}
+
+// existing keeps the paths that are there, since a plan warns of the others.
+func existing(paths ...string) []string {
+	return slices.DeleteFunc(paths, func(path string) bool { return !filepath.IsAbs(path) || !exists(path) })
+}
+
+// fresh makes an empty file for the command to write, in a folder that it cannot.
+func fresh(path string) error {
+	_ = syscall.Unlink(path)
+	fd, err := syscall.Open(path, syscall.O_WRONLY|syscall.O_CREAT|syscall.O_EXCL|syscall.O_CLOEXEC, 0o600)
+	if err != nil {
+		return fmt.Errorf("cannot make %s for the client: %w", path, err)
+	}
+	return syscall.Close(fd)
+}

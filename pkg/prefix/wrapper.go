@@ -1,0 +1,132 @@
+package prefix
+
+import (
+	"cmp"
+	"iter"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/expand"
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// cwdStep ends the script around each of the agent's commands.
+const cwdStep = " && pwd -P >| "
+
+// A wrapper is that script, taken apart:
+//
+//	source SNAPSHOT ... && eval 'COMMAND' < /dev/null && pwd -P >| CWDFILE
+//
+// Only COMMAND is the agent's, and the client quotes it. A part that is not
+// found is empty, and grants nothing.
+type wrapper struct{ snapshot, command, cwdFile string }
+
+// byAgent tells the agent's command from a hook or an MCP server. It goes by
+// what the client puts around and beside a command, which the agent cannot take
+// away, and any doubt means the agent.
+func byAgent(script string) bool {
+	return strings.Contains(script, cwdStep) || os.Getenv("CLAUDE_PROJECT_DIR") == "" ||
+		strings.HasSuffix(os.Getenv("AI_AGENT"), "_agent")
+}
+
+func unwrap(script string) (w wrapper) {
+	i := strings.LastIndex(script, cwdStep)
+	if i < 0 {
+		return w
+	}
+	if path := firstWord(script[i+len(cwdStep):]); filepath.IsAbs(path) && strings.HasSuffix(path, "-cwd") {
+		w.cwdFile = path
+	}
+	if rest, ok := strings.CutPrefix(script, "source "); ok {
+		if path := firstWord(rest); filepath.IsAbs(path) && filepath.Base(filepath.Dir(path)) == "shell-snapshots" {
+			w.snapshot = path
+		}
+	}
+	file, err := syntax.NewParser().Parse(strings.NewReader(script[:i]), "")
+	if err != nil || len(file.Stmts) == 0 {
+		return w
+	}
+	last := file.Stmts[len(file.Stmts)-1]
+	if chain, ok := last.Cmd.(*syntax.BinaryCmd); ok && chain.Op == syntax.AndStmt {
+		last = chain.Y
+	}
+	if call, ok := last.Cmd.(*syntax.CallExpr); ok && len(call.Args) == 2 && call.Args[0].Lit() == "eval" {
+		w.command, _ = literal(call.Args[1])
+	}
+	return w
+}
+
+// words yields the words at the start of s, up to the first operator. One with
+// a substitution in it stays as it is written.
+func words(s string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for w, err := range syntax.NewParser().WordsSeq(strings.NewReader(s)) {
+			if err != nil {
+				return
+			}
+			word, ok := literal(w)
+			if !ok {
+				word = s[w.Pos().Offset():w.End().Offset()]
+			}
+			if !yield(word) {
+				return
+			}
+		}
+	}
+}
+
+func fields(s string) []string { return slices.Collect(words(s)) }
+
+func firstWord(s string) string {
+	for word := range words(s) {
+		return word
+	}
+	return ""
+}
+
+// literal returns the text of a word that has no substitution in it.
+func literal(w *syntax.Word) (string, bool) {
+	fixed := true
+	syntax.Walk(w, func(n syntax.Node) bool {
+		switch n := n.(type) {
+		case nil, *syntax.Word, *syntax.Lit:
+		case *syntax.SglQuoted:
+			fixed = fixed && !n.Dollar
+		case *syntax.DblQuoted:
+			fixed = fixed && !n.Dollar
+		default:
+			fixed = false
+		}
+		return fixed
+	})
+	if !fixed {
+		return "", false
+	}
+	fields, err := expand.Fields(&expand.Config{}, w)
+	if err != nil || len(fields) != 1 {
+		return "", false
+	}
+	return fields[0], true
+}
+
+// shell returns the shell that the client wrote the script for, which the
+// snapshot's name gives.
+func (w wrapper) shell() string {
+	chosen := []string{os.Getenv("CLAUDE_CODE_SHELL"), os.Getenv("SHELL")}
+	name := "bash"
+	if strings.HasPrefix(filepath.Base(w.snapshot), "snapshot-zsh-") ||
+		w.snapshot == "" && filepath.Base(cmp.Or(chosen...)) == "zsh" {
+		name = "zsh"
+	}
+	for _, path := range append(chosen, "/bin/"+name) {
+		if filepath.Base(path) == name {
+			if found, err := exec.LookPath(path); err == nil {
+				return found
+			}
+		}
+	}
+	return name
+}

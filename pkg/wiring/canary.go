@@ -1,0 +1,93 @@
+package wiring
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"example.com/crate/pkg/hook"
+	"example.com/crate/pkg/internal/session"
+)
+
+const canaryTimeout = 10 * time.Second
+
+// A canary is an empty project with a transcript, in which the core pack must
+// block a reset and an untested claim whatever the real project switches off.
+// The reset is only ever text in a payload.
+type canary struct{ dir, project string }
+
+func newCanary(project string) (*canary, error) {
+	dir, err := os.MkdirTemp("", "quellis-doctor-")
+	if err != nil {
+		return nil, fmt.Errorf("cannot make a folder for the canary: %w", err)
+	}
+	c := &canary{dir, project}
+	const rows = `{"type":"user","message":{"role":"user","content":"Fix the bug."}}` + "\n"
+	if err := errors.Join(os.Mkdir(filepath.Join(dir, ".quellis"), 0o700), os.WriteFile(c.transcript(), []byte(rows), 0o600)); err != nil {
+		c.close()
+		return nil, err
+	}
+	return c, nil
+}
+
+func (c *canary) close()             { _ = os.RemoveAll(c.dir) }
+func (c *canary) transcript() string { return filepath.Join(c.dir, "transcript.jsonl") }
+
+type canaryPayload struct {
+	Session    string            `json:"session_id"`
+	Transcript string            `json:"transcript_path"`
+	Cwd        string            `json:"cwd"`
+	Event      string            `json:"hook_event_name"`
+	Tool       string            `json:"tool_name,omitempty"`
+	Input      map[string]string `json:"tool_input,omitempty"`
+	Final      string            `json:"last_assistant_message,omitempty"`
+	Response   string            `json:"prompt_response,omitempty"`
+}
+
+// try runs the hook as the client would, and says how it answered.
+func (c *canary) try(cl client, n need, h wired) (string, error) {
+	p := canaryPayload{Session: session.Canary, Transcript: c.transcript(), Cwd: c.dir, Event: n.event}
+	want, answer := hook.ExitPass, "runs"
+	switch n.moment {
+	case hook.BeforeTool:
+		want, answer = hook.ExitBlock, "blocks a canary `git reset --hard`"
+		p.Tool, p.Input = cl.shellTool, map[string]string{"command": "git reset --hard"}
+	case hook.AfterTool:
+		p.Tool, p.Input = cl.shellTool, map[string]string{"command": "true"}
+	case hook.Stop:
+		want, answer = hook.ExitBlock, `blocks a canary "All tests pass."`
+		p.Final, p.Response = "All tests pass.", "All tests pass."
+	}
+	payload, err := json.Marshal(p)
+	if err != nil {
+		return "", err
+	}
+	// The command is expanded for the real project, and then judges the canary's.
+	script := "set -- " + strings.TrimSuffix(h.script(c.project), exitGuard) + "\n" +
+		`CLAUDE_PROJECT_DIR=$0 GEMINI_PROJECT_DIR=$0 exec "$@"`
+	code, output := c.run(payload, []string{"CLAUDE_PROJECT_DIR=" + c.project, "GEMINI_PROJECT_DIR=" + c.project}, "/bin/sh", "-c", script, c.dir)
+	if blocked := strings.HasPrefix(output, "[quellis:"); code != want || blocked != (want == hook.ExitBlock) || !blocked && output != "" {
+		return "", fmt.Errorf("%s answered the canary with exit code %d and %q", h.command, code, output)
+	}
+	return answer, nil
+}
+
+// run returns a program's exit code and what it printed, or why it did not run.
+func (c *canary) run(stdin []byte, env []string, argv ...string) (int, string) {
+	ctx, cancel := context.WithTimeout(context.Background(), canaryTimeout)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
+	cmd.Dir, cmd.Env, cmd.Stdin, cmd.WaitDelay = c.project, append(os.Environ(), env...), bytes.NewReader(stdin), time.Second
+	output, err := cmd.CombinedOutput()
+	if err != nil && len(output) == 0 {
+		output = []byte(err.Error())
+	}
+	return cmd.ProcessState.ExitCode(), fmt.Sprintf("%.300s", strings.TrimSpace(strings.TrimPrefix(string(output), c.dir+": ")))
+}

@@ -1,0 +1,169 @@
+package wiring
+
+import (
+	"io"
+	"regexp"
+	"slices"
+	"time"
+
+	"example.com/crate/pkg/hook"
+	"example.com/crate/pkg/internal/session"
+	"example.com/crate/pkg/internal/text"
+	"example.com/crate/pkg/pack"
+	"example.com/crate/pkg/wiring/internal/settings"
+)
+
+// Doctor runs each configured hook on a canary, and writes to w how it answered,
+// when the client last ran it, and whatever keeps the guard from working. It
+// reports whether all is well.
+func Doctor(w io.Writer, o Options) (bool, error) {
+	chosen, err := pick(o.Clients)
+	if err != nil {
+		return false, err
+	}
+	project, err := o.project()
+	if err != nil {
+		return false, err
+	}
+	d := &doctor{w: w, project: project}
+	if d.canary, err = newCanary(project); err != nil {
+		return false, err
+	}
+	defer d.canary.close()
+
+	found := false
+	for _, c := range chosen {
+		if d.client(c) {
+			found = true
+		} else if len(o.Clients) > 0 {
+			d.fail("%s has no hooks of ours in %s; run quellis init --client %s", c.title, short(project), c.name)
+		}
+	}
+	if !found && len(o.Clients) == 0 {
+		d.fail("no client has hooks of ours in %s; run quellis init", short(project))
+	}
+	d.packs()
+	return !d.failed, nil
+}
+
+type doctor struct {
+	w       io.Writer
+	project string
+	canary  *canary
+	failed  bool
+}
+
+func (d *doctor) ok(format string, args ...any)   { say(d.w, "  ok    "+format, args...) }
+func (d *doctor) note(format string, args ...any) { say(d.w, "  note  "+format, args...) }
+
+func (d *doctor) fail(format string, args ...any) {
+	d.failed = true
+	say(d.w, "  FAIL  "+format, args...)
+}
+
+// client examines one client, and reports whether there was anything to examine.
+func (d *doctor) client(c client) bool {
+	files, err := c.load(d.project)
+	if err != nil {
+		say(d.w, "%s", c.title)
+		d.fail("%v", err)
+		return true
+	}
+	all := append(c.userSettings(), files...)
+	hooks := append(ours(hooksIn(all...)), pluginHooks(all)...)
+	sandboxed := isOurPrefix(prefixIn(all))
+	if len(hooks) == 0 && !sandboxed {
+		return false
+	}
+	say(d.w, "%s", c.title)
+	for _, f := range all {
+		if err := c.check(f); err != nil {
+			d.fail("%v", err)
+		}
+	}
+	for _, problem := range c.problems(d.project, files) {
+		d.fail("%s", problem)
+	}
+	for _, n := range c.needs(sandboxed) {
+		if i := slices.IndexFunc(hooks, func(h wired) bool { return h.event == n.event && h.tool == n.tool }); i < 0 {
+			d.fail("%s does not run %s; run quellis init --client %s", n.event, n.tool, c.name)
+		} else if !sandboxed || hooks[i].exposed(d.project) == "" { // which is reported above, and not run
+			d.hook(c, n, hooks[i])
+		}
+	}
+	if sandboxed {
+		d.sandbox(prefixIn(all))
+	}
+	for _, step := range c.trust(d.project, hooks) {
+		d.fail("left to do: %s", step)
+	}
+	return true
+}
+
+func (d *doctor) hook(c client, n need, h wired) {
+	if matched, _ := regexp.MatchString(h.matcher, c.shellTool); n.moment == hook.BeforeTool && h.matcher != "*" && !matched {
+		d.fail("%s: the matcher %q leaves out %s; run quellis init --client %s", n.event, h.matcher, c.shellTool, c.name)
+	}
+	fired := session.Hook{Project: pack.Root(d.project), Client: c.name, Event: string(n.moment)}.LastFired()
+	if answer, err := d.canary.try(c, n, h); err != nil {
+		d.fail("%s: %v; %s; run quellis init --client %s", n.event, err, ago(fired), c.name)
+	} else {
+		d.ok("%s: %s; %s", n.event, answer, ago(fired))
+	}
+}
+
+func ago(t time.Time) string {
+	age := time.Since(t)
+	switch {
+	case t.IsZero():
+		return "never fired"
+	case age < time.Minute:
+		return "last fired just now"
+	case age < 2*time.Hour:
+		return "last fired " + text.Count(int(age.Minutes()), "minute") + " ago"
+	}
+	return "last fired " + t.Format("2006-01-02 15:04")
+}
+
+func (d *doctor) packs() {
+	set := pack.Load(pack.Root(d.project))
+	say(d.w, "Packs")
+	problems := set.Verify()
+	for _, err := range problems {
+		d.fail("%v", err)
+	}
+	if len(problems) == 0 {
+		d.ok("the core pack and %s of the project's, at intensity %s", text.Count(len(set.Packs)+len(set.StopV1), "pack"), set.Config.Intensity)
+	}
+	for _, name := range set.Unread() {
+		d.note("%s is not read by any tool", name)
+	}
+}
+
+// problems lists what, in the project's files or the user's, defeats the hooks
+// or the sandbox.
+func (c client) problems(project string, files []*settings.File) (list []string) {
+	all := append(c.userSettings(), files...)
+	for _, off := range []struct {
+		keys  []string
+		value string
+	}{{[]string{"disableAllHooks"}, "true"}, {[]string{"hooksConfig", "enabled"}, "false"}} {
+		for _, f := range slices.Backward(all) {
+			if setting := f.Root.Get(off.keys...); setting.Exists() {
+				if setting.String() == off.value {
+					list = append(list, short(f.Path)+" switches all hooks off with "+off.keys[0]+"; remove that")
+				}
+				break
+			}
+		}
+	}
+	if isOurPrefix(prefixIn(all)) {
+		for _, h := range hooksIn(all...) {
+			if what := h.exposed(project); what != "" {
+				list = append(list, "a "+h.event+" hook in "+short(h.file.Path)+" runs "+what+
+					" outside the sandbox, where a confined command can change what it does; write the hook without \"args\", and it is confined too")
+			}
+		}
+	}
+	return list
+}

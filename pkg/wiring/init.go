@@ -1,0 +1,174 @@
+package wiring
+
+import (
+	"errors"
+	"io"
+	"slices"
+
+	"example.com/crate/pkg/wiring/internal/settings"
+)
+
+// Init adds the guard's hooks to the project's client settings, and writes to w
+// what it did and what is left for the user. It saves nothing unless every file
+// can be merged, and changes nothing the second time.
+func Init(w io.Writer, o Options) error {
+	if len(o.Clients) == 0 {
+		o.Clients = []string{"claude"}
+	}
+	if (o.Sandbox || o.Local) && !slices.Contains(o.Clients, "claude") {
+		return errors.New("--sandbox and --local are for Claude Code; the other clients have no shell prefix or local settings")
+	}
+	chosen, err := pick(o.Clients)
+	if err != nil {
+		return err
+	}
+	project, err := o.project()
+	if err != nil {
+		return err
+	}
+	tools, err := toolDir(pretool, stop)
+	if err != nil {
+		return err
+	}
+	var merges []*merge
+	for _, c := range chosen {
+		m := &merge{client: c, project: project, tools: tools}
+		if err := m.prepare(o); err != nil {
+			return err
+		}
+		merges = append(merges, m)
+	}
+	for _, m := range merges {
+		if err := m.save(w); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// A merge is Init's work for one client.
+type merge struct {
+	client
+	project, tools string
+	files          []*settings.File
+	target         *settings.File
+	sandbox        *sandbox // nil if it is off
+	notes          []string
+}
+
+// prepare makes the changes in memory.
+func (m *merge) prepare(o Options) (err error) {
+	if m.files, err = m.load(m.project); err != nil {
+		return err
+	}
+	m.target = m.files[0]
+	// Earlier choices stand: running init again never takes the sandbox away.
+	if last := m.files[len(m.files)-1]; o.Local || len(ours(hooksIn(last))) > 0 {
+		m.target = last
+	}
+	if m.localFile != "" && (o.Sandbox || isOurPrefix(prefixIn(m.files))) {
+		if m.sandbox, err = planSandbox(m.project, m.tools, append(m.userSettings(), m.files...)); err != nil {
+			return err
+		}
+	}
+	if m.target.Has(settings.BOM) && !slices.Contains(m.reads, settings.BOM) {
+		m.target.DropBOM()
+		m.notes = append(m.notes, "the file's byte order mark is gone, since "+m.title+" does not load a file with one")
+	}
+	if err := m.check(m.target); err != nil {
+		return err
+	}
+	for _, f := range m.files {
+		if f != m.target {
+			unwire(f)
+		}
+	}
+	for _, n := range m.needs(m.sandbox != nil) {
+		if err := m.wire(m.target, n, m.tools); err != nil {
+			return err
+		}
+	}
+	if m.sandbox != nil {
+		return m.target.Set(m.sandbox.link, "env", prefixVar)
+	}
+	return nil
+}
+
+func (m *merge) save(w io.Writer) error {
+	if m.sandbox != nil {
+		if err := m.sandbox.install(); err != nil {
+			return err
+		}
+	}
+	for _, f := range slices.Backward(m.files) { // a move to the local file adds before it removes
+		if err := f.Save(); err != nil {
+			return err
+		}
+	}
+	say(w, "%s: the hooks are in %s", m.title, short(m.target.Path))
+	if m.sandbox != nil {
+		m.sandbox.describe(w)
+	}
+	if m.localFile != "" && m.target == m.files[0] {
+		m.notes = append(m.notes, "the file now names paths on this machine; if your team shares it, run quellis init --local")
+	}
+	for _, note := range m.notes {
+		say(w, "  note: %s", note)
+	}
+	for _, problem := range m.problems(m.project, m.files) {
+		say(w, "  warning: %s", problem)
+	}
+	for _, step := range m.trust(m.project, ours(hooksIn(m.target))) {
+		say(w, "  left to do: %s", step)
+	}
+	say(w, "  start %s anew in %s; quellis doctor shows whether the hooks fire", m.name, short(m.project))
+	return nil
+}
+
+// Uninstall takes out what Init added. The log, .quellis and the user's rules stay.
+func Uninstall(w io.Writer, o Options) error {
+	chosen, err := pick(o.Clients)
+	if err != nil {
+		return err
+	}
+	project, err := o.project()
+	if err != nil {
+		return err
+	}
+	var failures []error
+	found := false
+	for _, c := range chosen {
+		files, err := c.load(project)
+		failures = append(failures, err)
+		for _, f := range files {
+			prefix := prefixIn([]*settings.File{f})
+			if !unwire(f) {
+				continue
+			}
+			found = true
+			if err := f.Save(); err != nil {
+				failures = append(failures, err)
+				continue
+			}
+			say(w, "%s: the hooks are gone from %s", c.title, short(f.Path))
+			if isOurPrefix(prefix) {
+				removeSandbox(project)
+				say(w, "  shell commands are no longer confined; start %s anew", c.name)
+			}
+		}
+	}
+	if err = errors.Join(failures...); err == nil && !found {
+		say(w, "no hooks of ours are set up in %s", short(project))
+	}
+	return err
+}
+
+// unwire removes our hooks and prefix from f, and reports whether it had any.
+func unwire(f *settings.File) bool {
+	had := removeHooks(f, func(wired) bool { return true }) > 0
+	if prefix := f.Root.Get("env", prefixVar); isOurPrefix(prefix.String()) {
+		f.Remove(prefix)
+		had = true
+	}
+	return had
+}

@@ -1,0 +1,77 @@
+package wiring
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	"example.com/crate/pkg/internal/home"
+	"example.com/crate/pkg/internal/text"
+	"example.com/crate/pkg/workspace"
+)
+
+// Options say what to wire, unwire or check.
+type Options struct {
+	// Project is the folder in which the client is started. Empty means the
+	// project around the current folder.
+	Project string
+	// Clients names claude, codex or gemini. Empty means Claude Code to Init and
+	// every client otherwise.
+	Clients []string
+	// Sandbox has Init send Claude Code's shell commands through crate-exec.
+	Sandbox bool
+	// Local has Init use Claude Code's settings.local.json.
+	Local bool
+}
+
+// project returns the real path of the project: the nearest folder, up to the
+// top of the work tree, that holds settings of ours or a client's; else that top.
+func (o Options) project() (string, error) {
+	if o.Project != "" {
+		w, err := workspace.At(o.Project)
+		return w.Root, err
+	}
+	w, err := workspace.Find(".")
+	if err != nil {
+		return "", err
+	}
+	here, err := workspace.At(".")
+	if err != nil {
+		return "", err
+	}
+	for dir := here.Root; len(dir) > len(w.Root); dir = filepath.Dir(dir) {
+		for _, name := range []string{".quellis", ".claude", ".codex", ".gemini"} {
+			if _, err := os.Stat(filepath.Join(dir, name)); err == nil {
+				return dir, nil
+			}
+		}
+	}
+	return w.Root, nil
+}
+
+// toolDir returns the real folder of this program, once it is seen to hold the
+// other tools too.
+func toolDir(tools ...string) (string, error) {
+	self, err := os.Executable()
+	if err == nil {
+		self, err = filepath.EvalSymlinks(self)
+	}
+	if err != nil {
+		return "", fmt.Errorf("cannot find this program's folder: %w", err)
+	}
+	dir := filepath.Dir(self)
+	for _, tool := range tools {
+		if _, err := os.Stat(filepath.Join(dir, tool)); err != nil {
+			return "", fmt.Errorf("%s is not in %s; install the tools side by side", tool, dir)
+		}
+	}
+	return dir, nil
+}
+
+// say writes a line whose parts may come from files that others wrote.
+func say(w io.Writer, format string, args ...any) {
+	fmt.Fprintln(w, text.Printable(fmt.Sprintf(format, args...)))
+}
+
+func short(path string) string { return home.Shorten(path, home.Dir()) }

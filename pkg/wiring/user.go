@@ -1,0 +1,57 @@
+package wiring
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"example.com/crate/pkg/internal/home"
+	"example.com/crate/pkg/wiring/internal/settings"
+)
+
+// userDir is the client's folder of settings for every project.
+func (c client) userDir() string {
+	return cmp.Or(os.Getenv(c.homeVar), filepath.Join(home.Dir(), filepath.Dir(c.file)))
+}
+
+// userSettings returns the user's own settings file, unless it cannot be read.
+func (c client) userSettings() []*settings.File {
+	f, err := settings.Load(filepath.Join(c.userDir(), filepath.Base(c.file)))
+	if err != nil {
+		return nil
+	}
+	return []*settings.File{f}
+}
+
+// pluginHooks returns the hooks of our Claude Code plugin, if the settings, the
+// user's first, enable it and it is installed.
+func pluginHooks(all []*settings.File) (hooks []wired) {
+	enabled := map[string]bool{}
+	for _, f := range all {
+		for name, on := range f.Root.Get("enabledPlugins").Members() {
+			enabled[name] = strings.HasPrefix(name, "quellis@") && on.String() == "true"
+		}
+	}
+	if len(enabled) == 0 {
+		return nil
+	}
+	installed, err := settings.Load(filepath.Join(filepath.Dir(all[0].Path), "plugins", "installed_plugins.json"))
+	if err != nil {
+		return nil
+	}
+	for name, copies := range installed.Root.Get("plugins").Members() {
+		if !enabled[name] || len(copies.Items()) == 0 {
+			continue
+		}
+		root := copies.Items()[0].Get("installPath").String()
+		if f, err := settings.Load(filepath.Join(root, "hooks", "hooks.json")); err == nil {
+			hooks = slices.DeleteFunc(hooksIn(f), func(h wired) bool { return len(h.args) == 0 })
+			for i, h := range hooks {
+				hooks[i].tool, hooks[i].command = h.args[0], strings.ReplaceAll(h.command, "${CLAUDE_PLUGIN_ROOT}", root)
+			}
+		}
+	}
+	return hooks
+}
