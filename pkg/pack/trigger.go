@@ -39,6 +39,8 @@ type Trigger struct {
 	// Message says what is missing and how to go on. {file} stands for the file
 	// and {name} for the dependency.
 	Message string `toml:"message"`
+	// After, if set, stands in for Message when the change has been made already.
+	After string `toml:"after"`
 	// Advice is a few words that stand in for Message beside other triggers'.
 	Advice string `toml:"advice"`
 	// Protect makes every change to a file count: deleting, moving or restoring
@@ -64,6 +66,7 @@ type Condition struct {
 	Commands []string `toml:"commands"`
 
 	Paths   []string `toml:"paths"`
+	Names   []string `toml:"names"`
 	Words   []string `toml:"words"`
 	Folders []string `toml:"folders"`
 
@@ -144,7 +147,7 @@ func (t *Trigger) finish(p *Pack) error {
 		return errors.New("it needs a [[trigger.when]] that says what it matches")
 	}
 	return t.eachCondition(func(c *Condition) (err error) {
-		for _, list := range []*[]string{&c.Tools, &c.Commands, &c.Paths, &c.Words, &c.Folders, &c.Settings, &c.Dependencies, &c.NamedIn} {
+		for _, list := range []*[]string{&c.Tools, &c.Commands, &c.Paths, &c.Names, &c.Words, &c.Folders, &c.Settings, &c.Dependencies, &c.NamedIn} {
 			if *list, err = p.expand(*list); err != nil {
 				return err
 			}
@@ -188,8 +191,10 @@ func (t *Trigger) verify() error {
 	if t.Flat != nil {
 		return t.Flat.verify(t.Message)
 	}
-	if n := utf8.RuneCountInString("[quellis:" + t.ID + "] " + t.Message); n > maxMessage {
-		return fmt.Errorf("the message is %d characters with its id; shorten it to %d", n, maxMessage)
+	for _, message := range []string{t.Message, t.After} {
+		if n := utf8.RuneCountInString("[quellis:" + t.ID + "] " + message); n > maxMessage {
+			return fmt.Errorf("the message is %d characters with its id; shorten it to %d", n, maxMessage)
+		}
 	}
 	return t.eachCondition(func(c *Condition) error {
 		for _, p := range c.patterns() {
@@ -197,7 +202,7 @@ func (t *Trigger) verify() error {
 				return err
 			}
 		}
-		return verifyGlobs(slices.Concat(c.Tools, c.Commands, c.Paths, c.Dependencies, c.NamedIn))
+		return verifyGlobs(slices.Concat(c.Tools, c.Commands, c.Paths, c.Names, c.Dependencies, c.NamedIn))
 	})
 }
 
