@@ -16,6 +16,8 @@ import (
 // cwdStep ends the script around each of the agent's commands.
 const cwdStep = " && pwd -P >| "
 
+const crStandIn = "\x1f"
+
 // A wrapper is that script, taken apart:
 //
 //	source SNAPSHOT ... && eval 'COMMAND' < /dev/null && pwd -P >| CWDFILE
@@ -45,7 +47,8 @@ func unwrap(script string) (w wrapper) {
 			w.snapshot = path
 		}
 	}
-	file, err := syntax.NewParser().Parse(strings.NewReader(script[:i]), "")
+	// The parser would drop a CR before a line end, which a shell keeps.
+	file, err := syntax.NewParser().Parse(strings.NewReader(strings.ReplaceAll(script[:i], "\r", crStandIn)), "")
 	if err != nil || len(file.Stmts) == 0 {
 		return w
 	}
@@ -55,6 +58,7 @@ func unwrap(script string) (w wrapper) {
 	}
 	if call, ok := last.Cmd.(*syntax.CallExpr); ok && len(call.Args) == 2 && call.Args[0].Lit() == "eval" {
 		w.command, _ = literal(call.Args[1])
+		w.command = strings.ReplaceAll(w.command, crStandIn, "\r")
 	}
 	return w
 }

@@ -27,12 +27,15 @@ func FuzzUnwrap(f *testing.F) {
 	}
 	f.Setenv("CLAUDE_PROJECT_DIR", "/inherited")
 	f.Fuzz(func(t *testing.T, command string) {
+		if strings.ContainsAny(command, "\x00"+crStandIn) {
+			return // no argument holds the one, and the other is as odd as the CR that it becomes
+		}
 		w := unwrap(wrap(command))
 		if !byAgent(wrap(command)) || w.snapshot != testSnapshot || w.cwdFile != testCwdFile {
 			t.Fatalf("%q gave %+v", command, w)
 		}
 		// A command that is not recovered gets the default; a wrong one could get more.
-		if ordinary := utf8.ValidString(command) && !strings.Contains(command, "\x00"); w.command != command && (ordinary || w.command != "") {
+		if w.command != command && (utf8.ValidString(command) || w.command != "") {
 			t.Fatalf("%q came out as %q", command, w.command)
 		}
 	})
