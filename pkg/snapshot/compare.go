@@ -70,7 +70,7 @@ func (d *Diff) compare(prefix []byte, before, after *folder) {
 			j++
 		}
 		if !was.Same(now) {
-			d.Changes = append(d.Changes, Change{string(prefix) + name, kindOf(was, now), was, now})
+			d.Changes = append(d.Changes, NewChange(string(prefix)+name, was, now))
 		}
 		if from != to {
 			d.compare(append(append(prefix, name...), '/'), from, to)
@@ -88,12 +88,13 @@ func (f *folder) entry(i int) (name string, stat Stat, holds *folder) {
 	return f.name(i), f.stats[i], &nothing
 }
 
-func kindOf(before, after Stat) Kind {
-	switch {
-	case !before.Exists:
-		return Created
-	case !after.Exists:
-		return Deleted
+// NewChange describes the change between two states of an entry.
+func NewChange(path string, before, after Stat) Change {
+	kind := Modified
+	if !before.Exists {
+		kind = Created
+	} else if !after.Exists {
+		kind = Deleted
 	}
-	return Modified
+	return Change{path, kind, before, after}
 }

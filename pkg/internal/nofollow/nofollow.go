@@ -157,3 +157,26 @@ func openat(dir int, name string, flags int, perm uint32) (int, error) {
 		}
 	}
 }
+
+// MakeSub is Sub, after making the folders that are missing for their owner alone.
+func (d Dir) MakeSub(path string) (Dir, error) {
+	at, err := d.Sub(path)
+	if !errors.Is(err, unix.ENOENT) {
+		return at, err
+	}
+	if at, err = d.Sub(""); err != nil {
+		return -1, err
+	}
+	for name := range strings.SplitSeq(path, "/") {
+		next := Dir(-1)
+		if err = unix.Mkdirat(int(at), name, 0o700); err == nil || errors.Is(err, unix.EEXIST) {
+			next, err = at.Sub(name)
+		}
+		at.Close()
+		if err != nil {
+			return -1, err
+		}
+		at = next
+	}
+	return at, nil
+}

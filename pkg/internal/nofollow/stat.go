@@ -56,3 +56,9 @@ func Perm(mode fs.FileMode) uint32 {
 	}
 	return perm
 }
+
+// Stat describes the entry at a relative path.
+func (d Dir) Stat(path string) (st unix.Stat_t, err error) {
+	err = d.At(path, func(parent Dir, name string) error { return parent.Lstat(name, &st) })
+	return st, err
+}

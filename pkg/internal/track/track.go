@@ -6,8 +6,13 @@ package track
 import (
 	"fmt"
 	"io"
+	"path/filepath"
+	"slices"
 	"strings"
 
+	"example.com/crate/pkg/internal/changeset"
+	"example.com/crate/pkg/internal/replica"
+	"example.com/crate/pkg/internal/summary"
 	"example.com/crate/pkg/internal/text"
 	"example.com/crate/pkg/plan"
 	"example.com/crate/pkg/record"
@@ -39,25 +44,75 @@ type Tracker struct {
 	// Diff is what Finish found.
 	Diff *snapshot.Diff
 
-	run     *record.Run
-	options Options
+	run      *record.Run
+	plan     *plan.Plan
+	options  Options
+	replica  *replica.Replica
+	backup   *changeset.Backup
+	warnings []string
 }
 
 // Begin prepares Root and takes the first snapshot.
-func Begin(run *record.Run, p *plan.Plan, o Options) (*Tracker, error) {
-	t := &Tracker{Root: p.Workspace, run: run, options: o}
+func Begin(run *record.Run, p *plan.Plan, o Options) (t *Tracker, err error) {
+	if p.Mode == plan.Replica || o.Undoable {
+		o.NoDiff, o.SkipIgnored = false, false
+	}
+	t = &Tracker{Root: p.Workspace, run: run, plan: p, options: o}
+	own := ownFolders(run)
 	walk := snapshot.Options{SkipIgnored: o.SkipIgnored, Enter: o.Enter}
 	if o.NoDiff {
 		walk.Only = func(name string) bool { return o.Only != nil && o.Only(name) }
 	}
-	if p.Mode == plan.Replica || o.Undoable {
-		return nil, fmt.Errorf("this build cannot copy the workspace; run with --direct and without --undoable")
+	if p.Mode == plan.Replica {
+		err = t.makeReplica(own)
+	} else if walk.Skip = skipper(own[:1], p.Workspace); o.Undoable {
+		err = t.makeBackup(skipper(own, p.Workspace))
 	}
-	var err error
-	if t.Before, err = snapshot.Take(t.Root, walk); err != nil {
+	if err == nil {
+		t.Before, err = snapshot.Take(t.Root, walk)
+	}
+	if err != nil {
 		return nil, err
 	}
 	return t, nil
+}
+
+// ownFolders gives the state folder and the run's --out folder.
+func ownFolders(run *record.Run) []string {
+	own := []string{filepath.Dir(filepath.Dir(run.State))}
+	if run.Dir != run.State {
+		own = append(own, run.Dir)
+	}
+	for i, dir := range own {
+		if resolved, err := filepath.EvalSymlinks(dir); err == nil {
+			own[i] = resolved
+		}
+	}
+	return own
+}
+
+// skipper tests a relative path for being one of dirs. It is nil if none is in the workspace.
+func skipper(dirs []string, workspace string) func(path string) bool {
+	var inside []string
+	for _, dir := range dirs {
+		if rel, ok := strings.CutPrefix(dir, workspace+"/"); ok {
+			inside = append(inside, rel)
+		}
+	}
+	if inside == nil {
+		return nil
+	}
+	return func(path string) bool { return slices.Contains(inside, path) }
+}
+
+func (t *Tracker) makeBackup(skip func(path string) bool) (err error) {
+	if t.backup, err = changeset.NewBackup(t.run, t.Root, skip, t.options.Progress); err != nil {
+		return fmt.Errorf("cannot copy the workspace to %s for undo: %w; make room there, or leave out --undoable", t.run.State, err)
+	}
+	if unread := t.backup.Unread; len(unread) > 0 {
+		t.warnings = append(t.warnings, "undo cannot restore what could not be read: "+text.Some(unread))
+	}
+	return nil
 }
 
 // Snapshot records Root as it is now.
@@ -69,11 +124,36 @@ func (t *Tracker) Finish(after *snapshot.Snapshot) (counts record.Counts, warnin
 	t.Diff = &snapshot.Diff{Root: t.Root}
 	if !t.options.NoDiff {
 		t.Diff = snapshot.Compare(t.Before, after)
+		t.dropOwnRecords()
+	}
+	if t.replica != nil {
+		if err := t.sealReplica(after); err != nil {
+			t.warnings = append(t.warnings, fmt.Sprintf("the changes in %s cannot be applied: %v", t.Root, err))
+		}
+	} else if t.backup != nil {
+		if set, err := t.backup.Seal(t.options.Progress); err != nil {
+			t.warnings = append(t.warnings, fmt.Sprintf("crate undo may not work: %v", err))
+		} else {
+			t.Diff.Changes, t.Diff.Unreadable = changeset.OutsideGit(set.Changes), nil
+		}
 	}
 	if unread := t.Diff.Unreadable; len(unread) > 0 {
-		warnings = append(warnings, "changes went unseen in folders that could not be read: "+some(unread))
+		t.warnings = append(t.warnings, "changes went unseen in folders that could not be read: "+text.Some(unread))
 	}
-	return count(t.Diff.Changes), warnings, t.run.Write(record.DiffFile, t.Diff.Write)
+	return summary.Count(t.Diff.Changes), t.warnings, t.run.Write(record.DiffFile, t.Diff.Write)
+}
+
+// dropOwnRecords leaves the logs of an --out folder in the workspace out of the
+// diff. Whatever else the command puts there counts.
+func (t *Tracker) dropOwnRecords() {
+	if t.run.Dir == t.run.State {
+		return
+	}
+	out := ownFolders(t.run)[1]
+	t.Diff.Changes = slices.DeleteFunc(t.Diff.Changes, func(c snapshot.Change) bool {
+		return slices.Contains([]string{record.PlanFile, record.StdoutFile, record.StderrFile, record.AuditFile}, filepath.Base(c.Path)) &&
+			filepath.Dir(filepath.Join(t.Root, c.Path)) == out
+	})
 }
 
 // WriteEmpty writes the fs-diff.json of a run that never started.
@@ -81,38 +161,11 @@ func WriteEmpty(run *record.Run, workspace string) error {
 	return run.Write(record.DiffFile, (&snapshot.Diff{Root: workspace}).Write)
 }
 
-// Line names the changes in a few words, for the report: "+build/ (3) ~main.c".
+// Line names the changes in a few words, for the report: "+build/ (3 files), ~main.c".
 // It is empty if nothing changed.
 func (t *Tracker) Line() string {
 	if t.Diff == nil {
 		return ""
 	}
-	var paths []string
-	for _, c := range t.Diff.Changes {
-		paths = append(paths, c.Path)
-	}
-	return some(paths)
-}
-
-func count(changes []snapshot.Change) (n record.Counts) {
-	for _, c := range changes {
-		switch c.Kind {
-		case snapshot.Created:
-			n.Created++
-		case snapshot.Modified:
-			n.Modified++
-		case snapshot.Deleted:
-			n.Deleted++
-		}
-	}
-	return n
-}
-
-func some(paths []string) string {
-	const most = 3
-	list := text.Printable(strings.Join(paths[:min(most, len(paths))], ", "))
-	if len(paths) > most {
-		list += fmt.Sprintf(" and %d more", len(paths)-most)
-	}
-	return list
+	return summary.Line(t.Diff.Changes)
 }

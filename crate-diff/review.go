@@ -1,0 +1,62 @@
+package main
+
+import (
+	"os"
+
+	"example.com/crate/pkg/cli"
+	"example.com/crate/pkg/review"
+)
+
+type target struct {
+	Args []string `arg:"" optional:"" name:"run-and-paths" help:"A run's id or folder (default: this workspace's latest run), then the paths to take (default: all)."`
+}
+
+// with opens the run and hands it to do.
+func (t target) with(do func(*review.Review) error) error {
+	console := review.Console{
+		Out: os.Stdout, Err: os.Stderr, Name: tool.Name,
+		Terminal: cli.IsTerminal(os.Stdout), Colour: cli.Colour(os.Stdout),
+	}
+	if cli.IsTerminal(os.Stdin) {
+		console.In = os.Stdin
+	}
+	r, err := review.Open(t.Args, console)
+	if err != nil {
+		return err
+	}
+	err = do(r)
+	if closeErr := r.Close(); closeErr != nil && err == nil {
+		tool.Say("%v", closeErr)
+	}
+	return err
+}
+
+type showCmd struct {
+	Target  target `embed:""`
+	Summary bool   `xor:"part" help:"Print the summary alone."`
+	Patch   bool   `xor:"part" help:"Print the patch alone, with large folders too."`
+}
+
+func (c *showCmd) Run() error {
+	return c.Target.with(func(r *review.Review) error { return r.Show(review.ShowOptions{Summary: c.Summary, Patch: c.Patch}) })
+}
+
+type moveFlags struct {
+	Yes           bool `short:"y" help:"Don't ask."`
+	SkipConflicts bool `help:"Leave out the files that hold later work, instead of refusing."`
+}
+
+type applyCmd struct {
+	Target  target    `embed:""`
+	Options moveFlags `embed:""`
+}
+
+func (c *applyCmd) Run() error {
+	return c.Target.with(func(r *review.Review) error { return r.Apply(review.MoveOptions(c.Options)) })
+}
+
+type undoCmd applyCmd
+
+func (c *undoCmd) Run() error {
+	return c.Target.with(func(r *review.Review) error { return r.Undo(review.MoveOptions(c.Options)) })
+}

@@ -1,0 +1,208 @@
+package changeset
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"example.com/crate/pkg/internal/atomicfile"
+	"example.com/crate/pkg/internal/nofollow"
+	"example.com/crate/pkg/internal/treecopy"
+	"example.com/crate/pkg/record"
+	"example.com/crate/pkg/snapshot"
+)
+
+// SealReplica stores the changes that a command made in a replica, less those
+// that left an entry as it was. Of the journal, it fills in all but Held and Commits.
+func SealReplica(run *record.Run, workspace string, changes []snapshot.Change, j Journal, progress io.Writer) (*Set, error) {
+	j.Replica, j.Ended = filepath.Base(ReplicaRoot(run, workspace)), time.Now()
+	s := &Set{Workspace: workspace, Changes: changes, Journal: j, run: run}
+	if err := os.MkdirAll(s.BeforeRoot(), 0o700); err != nil {
+		return nil, err
+	}
+	// Without the workspace there are no old versions to keep, but the new ones still count.
+	if t, err := s.openTrees(); err == nil {
+		defer t.close()
+		s.keepVersions(t, progress)
+	}
+	return s, s.write(pending)
+}
+
+// A Backup is the copy of a workspace that makes a direct run undoable.
+type Backup struct {
+	// Unread lists what could not be copied.
+	Unread []string
+
+	run   *record.Run
+	start *snapshot.Snapshot
+}
+
+// NewBackup copies all of the workspace, .git too, but the folders that skip names.
+func NewBackup(run *record.Run, workspace string, skip func(path string) bool, progress io.Writer) (*Backup, error) {
+	s := &Set{Workspace: workspace, run: run}
+	if err := cmp.Or(os.Mkdir(s.BeforeRoot(), 0o700), os.Mkdir(s.AfterRoot(), 0o700)); err != nil {
+		return nil, err
+	}
+	t, err := s.openTrees()
+	if err != nil {
+		return nil, err
+	}
+	defer t.close()
+	b := &Backup{run: run}
+	if b.start, err = snapshot.Take(workspace, snapshot.Options{EnterGit: true, Skip: skip}); err != nil {
+		return nil, err
+	}
+	t.copier.Progress = treecopy.Show(progress, "copying the workspace for undo")
+	defer t.copier.Progress.Stop()
+	b.Unread, err = t.copier.Tree(t.workspace.root, t.before.root, treecopy.Options{
+		Backup: true,
+		Skip:   func(path string, mode fs.FileMode) bool { return skip != nil && mode.IsDir() && skip(path) },
+	})
+	if err == nil {
+		err = atomicfile.Write(s.path(startFile), 0o600, b.start.Write)
+	}
+	if err != nil {
+		_ = os.RemoveAll(s.BeforeRoot())
+		return nil, err
+	}
+	return b, nil
+}
+
+// Seal stores what has changed since the backup, and drops the rest of the copy.
+func (b *Backup) Seal(progress io.Writer) (*Set, error) { return b.seal(Journal{}, progress) }
+
+// sealKilled does what a crate-exec that was killed left undone.
+func sealKilled(run *record.Run) (*Set, error) {
+	start, err := snapshot.ReadFile(filepath.Join(run.State, startFile))
+	if err != nil {
+		return nil, err
+	}
+	return (&Backup{run: run, start: start}).seal(Journal{Killed: true}, nil)
+}
+
+func (b *Backup) seal(j Journal, progress io.Writer) (*Set, error) {
+	j.Ended = time.Now()
+	s := &Set{Workspace: b.start.Root, Journal: j, run: b.run}
+	t, err := s.openTrees()
+	if err != nil {
+		return nil, fmt.Errorf("%w; the workspace's earlier state is in %s", err, s.BeforeRoot())
+	}
+	defer t.close()
+	o, err := newOpener(t.workspace.root, s.path(openedFile))
+	if err != nil {
+		return nil, err
+	}
+	diff, err := b.compare(o)
+	if err == nil {
+		s.Changes = diff.Changes
+		s.keepVersions(t, progress)
+	}
+	if err = cmp.Or(err, o.shut()); err == nil {
+		err = s.write(applied)
+	}
+	if err != nil {
+		return nil, err
+	}
+	_ = os.Remove(s.path(startFile))
+	b.dropUnchanged(s, diff.Unreadable)
+	return s, nil
+}
+
+// compare finds the changes, also in folders that the command shut.
+func (b *Backup) compare(o *opener) (*snapshot.Diff, error) {
+	for {
+		// Take, not Again: an edit right after the run must show as later work.
+		now, err := snapshot.Take(b.start.Root, snapshot.Options{EnterGit: true})
+		if err != nil {
+			return nil, err
+		}
+		diff, opened := snapshot.Compare(b.start, now), len(o.modes)
+		for _, path := range diff.Unreadable {
+			if err := o.open(path); err != nil {
+				return nil, err
+			}
+		}
+		if len(o.modes) > opened {
+			continue
+		}
+		// Opening a folder may have made it look changed, or unchanged.
+		changes := slices.DeleteFunc(diff.Changes, func(c snapshot.Change) bool { return o.modes[c.Path] != 0 })
+		for path, mode := range o.modes {
+			before, after := b.start.Lookup(path), now.Lookup(path)
+			if after.Mode = mode; after.Exists && !before.Same(after) {
+				changes = append(changes, snapshot.NewChange(path, before, after))
+			}
+		}
+		if diff.Changes = changes; opened > 0 {
+			slices.SortFunc(changes, func(a, b snapshot.Change) int {
+				return slices.Compare(strings.Split(a.Path, "/"), strings.Split(b.Path, "/"))
+			})
+		}
+		return diff, nil
+	}
+}
+
+// keepVersions copies, for each change, the version that only the workspace has,
+// and drops the changes whose versions are alike. A copy that fails is tried
+// again before that version is replaced.
+func (s *Set) keepVersions(t *trees, progress io.Writer) {
+	t.copier.Progress = treecopy.Show(progress, "keeping the changed files")
+	defer t.copier.Progress.Stop()
+	s.Changes = slices.DeleteFunc(s.Changes, func(c snapshot.Change) bool {
+		version, store, other := c.After, t.after, t.before
+		if s.Journal.Replica != "" {
+			version, store, other = c.Before, t.before, t.after
+		}
+		if now, _ := t.workspace.stat(c.Path); !now.Same(version) && (!now.Mode.IsDir() || !version.Mode.IsDir()) {
+			return false
+		}
+		if c.Kind == snapshot.Modified && c.Before.Mode == c.After.Mode && (t.sameContent(t.workspace, other, c.Path, version.Mode) ||
+			isIndex(c.Path) && s.sameIndex(s.Workspace, s.BeforeRoot(), c.Path)) {
+			return true
+		}
+		_ = t.keep(store, c.Path, version, s.temp())
+		return false
+	})
+}
+
+// temp is the name of a file while it is being copied.
+func (s *Set) temp() string { return ".crate-" + s.run.ID + ".tmp" }
+
+func (s *Set) write(state byte) error {
+	diff := snapshot.Diff{Root: s.Workspace, Changes: s.Changes}
+	if err := atomicfile.Write(s.path(changesFile), 0o600, diff.Write); err != nil {
+		return fmt.Errorf("write %s: %w", s.path(changesFile), err)
+	}
+	return s.save(bytes.Repeat([]byte{state}, len(s.Changes)))
+}
+
+// dropUnchanged frees the copies that no undo needs. Those in a folder that can
+// no longer be read stay, for a person to fetch.
+func (b *Backup) dropUnchanged(s *Set, unreadable []string) {
+	needed := map[string]bool{"": true}
+	need := func(path string) {
+		for ; !needed[path]; path, _ = nofollow.Split(path) {
+			needed[path] = true
+		}
+	}
+	for _, c := range s.Changes {
+		need(c.Path)
+	}
+	for _, path := range unreadable {
+		need(path)
+	}
+	b.start.Walk(func(dir, name string, _ snapshot.Stat) bool {
+		path := nofollow.Join(dir, name)
+		if !needed[path] {
+			_ = os.RemoveAll(filepath.Join(s.BeforeRoot(), path))
+		}
+		return needed[path] && !slices.Contains(unreadable, path)
+	})
+}

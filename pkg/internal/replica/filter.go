@@ -1,0 +1,79 @@
+package replica
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"example.com/crate/pkg/internal/config"
+	"example.com/crate/pkg/internal/ignore"
+	"example.com/crate/pkg/internal/nofollow"
+	"example.com/crate/pkg/plan"
+)
+
+// IgnoreFiles, at the top of a workspace, name what stays out of a replica. A
+// rule in the later one wins.
+var IgnoreFiles = [...]string{".clawcrateignore", ".crateignore"}
+
+// A filter says, by path alone, what stays out of a replica.
+type filter struct {
+	workspace string
+	files     plan.Filesystem
+	hidden    []string // absolute
+	rules     *ignore.Rules
+}
+
+func newFilter(workspace nofollow.Dir, p *plan.Plan, own []string) (*filter, error) {
+	f := &filter{workspace: p.Workspace, files: p.Filesystem}
+	hidden := slices.Concat(own, p.Filesystem.Credentials)
+	// A git folder under another name than .git would be copied with its config.
+	if p.Git != nil {
+		hidden = append(hidden, p.Git.Dir, p.Git.CommonDir)
+	}
+	for _, path := range hidden {
+		if path != p.Workspace && plan.Within(path, p.Workspace) && !plan.Within(path, p.Workspace+"/.git") {
+			f.hidden = append(f.hidden, path)
+		}
+	}
+	for _, name := range IgnoreFiles {
+		if _, err := workspace.Stat(name); errors.Is(err, fs.ErrNotExist) {
+			continue
+		}
+		// Rules that can't be read must not let through what they name.
+		rules, err := config.ReadFile(p.Workspace + "/" + name)
+		if err == nil && slices.Contains(rules, 0) {
+			err = fmt.Errorf("%s is not UTF-8 text; save it as UTF-8", name)
+		}
+		if err != nil {
+			return nil, err
+		}
+		f.rules = f.rules.With("", rules)
+	}
+	return f, nil
+}
+
+// drops judges one entry, given that its folder is kept.
+func (f *filter) drops(path string, isDir bool) bool {
+	if f.rules.Match(path, isDir) {
+		return true
+	}
+	if len(f.hidden)+len(f.files.Deny) == 0 {
+		return false
+	}
+	abs := f.workspace + "/" + path
+	return slices.Contains(f.hidden, abs) || f.denies(abs)
+}
+
+func (f *filter) denies(abs string) bool {
+	return slices.Contains(f.files.Credentials, abs) ||
+		slices.ContainsFunc(f.files.Deny, func(glob string) bool { return doublestar.MatchUnvalidated(glob, abs) })
+}
+
+// granted reports whether the plan names a secret file exactly, which lets it in.
+func (f *filter) granted(path string) bool {
+	abs := f.workspace + "/" + path
+	return slices.Contains(f.files.Read, abs) || slices.Contains(f.files.Write, abs)
+}

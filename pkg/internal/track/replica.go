@@ -1,0 +1,99 @@
+package track
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"example.com/crate/pkg/internal/changeset"
+	"example.com/crate/pkg/internal/nofollow"
+	"example.com/crate/pkg/internal/protect"
+	"example.com/crate/pkg/internal/replica"
+	"example.com/crate/pkg/record"
+	"example.com/crate/pkg/snapshot"
+)
+
+func (t *Tracker) makeReplica(own []string) (err error) {
+	t.Root = changeset.ReplicaRoot(t.run, t.plan.Workspace)
+	// The command will know the replica by its real path, and write that into files.
+	if rest, ok := strings.CutPrefix(t.Root, filepath.Dir(filepath.Dir(t.run.State))); ok {
+		t.Root = own[0] + rest
+	}
+	if t.replica, err = replica.Make(t.plan, t.Root, own, t.options.Progress); err == nil {
+		err = t.run.SetUnapplied(true)
+	}
+	if err != nil {
+		_ = os.RemoveAll(filepath.Dir(t.Root))
+		return fmt.Errorf("cannot make the replica in %s: %w", t.run.State, err)
+	}
+	t.Excluded, t.warnings = t.replica.Excluded, t.replica.Warnings
+	t.run.Audit(record.ReplicaMade{Path: t.Root, Excluded: t.Excluded[:min(len(t.Excluded), maxAudited)]})
+	return nil
+}
+
+// maxAudited bounds the audit trail's list of excluded paths.
+const maxAudited = 1000
+
+// sealReplica works out what apply will bring into the workspace.
+func (t *Tracker) sealReplica(after *snapshot.Snapshot) error {
+	rewrote, warnings := t.replica.Rehome(after, t.Diff.Changes)
+	t.warnings = append(t.warnings, warnings...)
+	if rewrote {
+		after, err := after.Again()
+		if err != nil {
+			return err
+		}
+		t.Diff = snapshot.Compare(t.Before, after)
+	}
+	journal := changeset.Journal{Commits: t.replica.NewCommits()}
+	var changes []snapshot.Change
+	held, excludes := map[string]bool{}, t.replica.Excludes()
+	for _, c := range t.Diff.Changes {
+		if dir, _ := nofollow.Split(c.Path); held[dir] {
+			held[c.Path] = true
+		} else if reason := holdBack(c, excludes); reason != "" {
+			held[c.Path] = true
+			journal.Held = append(journal.Held, changeset.Held{Path: strings.ToValidUTF8(c.Path, "?"), Reason: reason})
+		} else if base := t.replica.Base.Lookup(c.Path); base.Exists || c.After.Exists {
+			if !c.After.Mode.IsDir() {
+				c.After.Mode &^= fs.ModeSetuid | fs.ModeSetgid
+			}
+			changes = append(changes, snapshot.NewChange(c.Path, base, c.After))
+		}
+	}
+	set, err := changeset.SealReplica(t.run, t.plan.Workspace, changes, journal, t.options.Progress)
+	if err != nil {
+		return err
+	}
+	// A file that was rewritten with the same bytes is no change here either.
+	kept := set.Changes
+	t.Diff.Changes = slices.DeleteFunc(t.Diff.Changes, func(c snapshot.Change) bool {
+		if len(kept) > 0 && kept[0].Path == c.Path {
+			kept = kept[1:]
+			return false
+		}
+		return !held[c.Path]
+	})
+	return nil
+}
+
+// holdBack says why a change never reaches the workspace, or "".
+func holdBack(c snapshot.Change, excludes func(string, fs.FileMode) bool) string {
+	_, name := nofollow.Split(c.Path)
+	sameName := func(other string) bool { return strings.EqualFold(name, other) } // as macOS sees it
+	switch {
+	case sameName(".git"):
+		return "git"
+	// The ignore files decide what the next replica holds.
+	case protect.Covers(c.Path), name == c.Path && slices.ContainsFunc(replica.IgnoreFiles[:], sameName):
+		return "protected"
+	case excludes(c.Path, c.Last().Mode):
+		return "excluded"
+	case c.After.Mode.Type() == fs.ModeIrregular:
+		return "special"
+	}
+	return ""
+}

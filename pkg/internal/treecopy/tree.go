@@ -1,0 +1,197 @@
+// Package treecopy copies trees in parallel, with reflinks where the file system
+// has them. It keeps modes and times and follows no symbolic link.
+package treecopy
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"golang.org/x/sys/unix"
+
+	"example.com/crate/pkg/internal/nofollow"
+	"example.com/crate/pkg/internal/pool"
+	"example.com/crate/pkg/snapshot"
+)
+
+// batch is how many entries of a folder make one task.
+const batch = 256
+
+// Options shape a copy.
+type Options struct {
+	// Skip leaves out an entry, by its relative path. Calls are concurrent.
+	Skip func(path string, mode fs.FileMode) bool
+	// Backup keeps owners, and makes every copy accessible to us alone.
+	Backup bool
+}
+
+// BackupAttrs are those of a backup of the entry that st describes.
+func BackupAttrs(st *unix.Stat_t) Attrs {
+	return Attrs{Perm: nofollow.Perm(nofollow.Mode(st))&0o100 | 0o600, Mtime: st.Mtim.Nano(), Owner: OwnerOf(st)}
+}
+
+// Tree copies what the folder from holds into the folder to. Devices, FIFOs and
+// sockets are dropped, as is whatever vanishes meanwhile. It returns the paths
+// that it had no right to read.
+func (c *Copier) Tree(from, to nofollow.Dir, o Options) (unread []string, err error) {
+	t := &tree{Copier: c, Options: o}
+	top := &folder{}
+	if top.from, err = from.Sub(""); err != nil {
+		return nil, err
+	}
+	if top.to, err = to.Sub(""); err != nil {
+		top.from.Close()
+		return nil, err
+	}
+	pool.Run(func(p *pool.Pool) {
+		t.pool = p
+		t.folder(top)
+	})
+	slices.Sort(t.unread)
+	if failure := t.failure.Load(); failure != nil {
+		return nil, *failure
+	}
+	return t.unread, nil
+}
+
+type tree struct {
+	*Copier
+	Options
+	pool    *pool.Pool
+	seen    atomic.Int64
+	failure atomic.Pointer[error]
+
+	mu     sync.Mutex
+	unread []string
+}
+
+type folder struct {
+	from, to nofollow.Dir
+	path     string
+	depth    int
+	attrs    *Attrs // nil for the top
+	users    atomic.Int32
+}
+
+func (t *tree) folder(f *folder) {
+	f.users.Add(1)
+	defer t.release(f)
+	var names []string
+	t.reading(f.path, f.from.List(func(name []byte, _ bool) { names = append(names, string(name)) }))
+	if t.seen.Add(int64(len(names))) > batch/4 {
+		t.pool.Spread()
+	}
+	for ; len(names) > batch; names = names[batch:] {
+		some := names[:batch]
+		f.users.Add(1)
+		t.pool.Go(func() {
+			defer t.release(f)
+			t.entries(f, some)
+		})
+	}
+	t.entries(f, names)
+}
+
+// release gives a folder its mode and time once nothing more goes into it.
+func (t *tree) release(f *folder) {
+	if f.users.Add(-1) > 0 {
+		return
+	}
+	if f.attrs != nil {
+		t.writing(f.path, cmp.Or(f.attrs.Set(f.to, "."), unix.Fchmod(int(f.to), f.attrs.Perm)))
+	}
+	f.from.Close()
+	f.to.Close()
+}
+
+func (t *tree) entries(f *folder, names []string) {
+	var st unix.Stat_t
+	for _, name := range names {
+		if t.failure.Load() != nil {
+			return
+		}
+		path := nofollow.Join(f.path, name)
+		if !t.reading(path, f.from.Lstat(name, &st)) {
+			continue
+		}
+		mode := nofollow.Mode(&st)
+		if t.Skip != nil && t.Skip(path, mode) {
+			continue
+		}
+		switch mode.Type() {
+		case 0:
+			if src, st, err := f.from.OpenRegular(name); t.reading(path, err) {
+				t.writing(path, t.File(src, &st, f.to, name, t.attrs(&st)))
+				_ = unix.Close(src)
+			}
+		case fs.ModeSymlink:
+			if target, err := f.from.Readlink(name); t.reading(path, err) {
+				t.writing(path, Link(target, f.to, name, t.attrs(&st)))
+			}
+		case fs.ModeDir:
+			t.descend(f, name, path, t.attrs(&st))
+		}
+	}
+}
+
+func (t *tree) descend(parent *folder, name, path string, attrs Attrs) {
+	if t.Backup {
+		attrs.Perm = 0o700
+	}
+	sub := &folder{path: path, depth: parent.depth + 1, attrs: &attrs}
+	err := fs.ErrPermission
+	if sub.depth <= snapshot.MaxDepth {
+		sub.from, err = parent.from.Sub(name)
+	}
+	if !t.reading(path, err) {
+		return
+	}
+	// A caller that merges two trees has made the folder already.
+	if err = unix.Mkdirat(int(parent.to), name, 0o700); err == nil || errors.Is(err, unix.EEXIST) {
+		sub.to, err = parent.to.Sub(name)
+	}
+	if err != nil {
+		sub.from.Close()
+		t.writing(path, err)
+		return
+	}
+	t.pool.Go(func() { t.folder(sub) })
+}
+
+func (t *tree) attrs(st *unix.Stat_t) Attrs {
+	if t.Backup {
+		return BackupAttrs(st)
+	}
+	mode := nofollow.Mode(st)
+	if !mode.IsDir() {
+		mode = mode.Perm() // a copy is ours, so setuid would mean something else
+	}
+	return Attrs{Perm: nofollow.Perm(mode), Mtime: st.Mtim.Nano()}
+}
+
+// reading reports whether a step that reads the source went well.
+func (t *tree) reading(path string, err error) bool {
+	switch {
+	case err == nil:
+		return true
+	case errors.Is(err, fs.ErrPermission):
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		t.unread = append(t.unread, path)
+	case nofollow.Absent(err), errors.Is(err, nofollow.ErrNotRegular), errors.Is(err, unix.EINVAL):
+	default:
+		t.writing(path, err)
+	}
+	return false
+}
+
+func (t *tree) writing(path string, err error) {
+	if err != nil {
+		err = fmt.Errorf("copy %s: %w", path, Cause(err))
+		t.failure.CompareAndSwap(nil, &err)
+	}
+}

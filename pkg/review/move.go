@@ -1,0 +1,197 @@
+package review
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+
+	"example.com/crate/pkg/internal/changeset"
+	"example.com/crate/pkg/internal/state"
+	"example.com/crate/pkg/internal/summary"
+	"example.com/crate/pkg/internal/text"
+	"example.com/crate/pkg/plan"
+	"example.com/crate/pkg/record"
+)
+
+// MoveOptions shape Apply and Undo.
+type MoveOptions struct {
+	// Yes goes ahead without asking.
+	Yes bool
+	// SkipConflicts leaves out the files that hold later work, instead of refusing.
+	SkipConflicts bool
+}
+
+// Apply brings a replica's changes into the workspace, or redoes those that Undo
+// took out. It lists them and asks first.
+func (r *Review) Apply(o MoveOptions) error { return r.move(applying, o) }
+
+// Undo reverses an apply, or a direct run that was started as undoable. It lists
+// what it will do and asks first.
+func (r *Review) Undo(o MoveOptions) error { return r.move(undoing, o) }
+
+// An operation is what tells apply from undo.
+type operation struct {
+	direction      changeset.Direction
+	verb, question string
+	past, opposite string
+	words          wording
+	possible       func(*changeset.Set) bool
+	event          func(record.Applied) record.Event
+}
+
+var (
+	applying = operation{
+		changeset.Apply, "apply", "Apply this to %s?", "applied", "undo", toApply,
+		(*changeset.Set).CanApply, func(e record.Applied) record.Event { return e },
+	}
+	undoing = operation{
+		changeset.Undo, "undo", "Do this in %s?", "undid", "apply", toUndo,
+		(*changeset.Set).CanUndo, func(e record.Applied) record.Event { return record.Undone(e) },
+	}
+)
+
+func (r *Review) move(op operation, o MoveOptions) error {
+	set, err := r.openSet(op)
+	if err != nil {
+		return err
+	}
+	picked, err := r.selection(set.Workspace)
+	if err == nil {
+		err = picked.check(pathsOf(set.Changes, set.Journal.Held), r.run.ID)
+	}
+	if err != nil {
+		return err
+	}
+	m, err := set.Plan(op.direction, picked.has)
+	if err != nil {
+		return fmt.Errorf("cannot %s run %s: %w", op.verb, r.run.ID, err)
+	}
+	defer m.Close()
+	event := record.Applied{Paths: picked}
+	if err = r.propose(op, set, m, picked, o); err == nil {
+		err = r.carryOut(op, set, m)
+	}
+	if err != nil {
+		event.Error = err.Error()
+	} else {
+		event.Changes = summary.Count(m.Changes)
+	}
+	if err != nil || len(m.Changes) > 0 {
+		r.run.Audit(op.event(event))
+	}
+	return err
+}
+
+func (r *Review) openSet(op operation) (*changeset.Set, error) {
+	// Anyone can make a folder that looks like a run, and name any place in it.
+	if home, _ := record.Home(); r.run.State != filepath.Join(home, state.Runs, r.run.ID) {
+		return nil, refuse("%s is not a run that is kept in %s; set CRATE_HOME to the folder that holds its runs/", r.run.Dir, home)
+	}
+	set, err := changeset.Open(r.run)
+	if !errors.Is(err, changeset.ErrNone) {
+		return set, err
+	}
+	why := "was not started with --undoable"
+	if started, err := r.run.Started(); err == nil && started.Mode == plan.Replica {
+		why = "ended before its changes were recorded"
+	} else if op.direction == changeset.Apply {
+		why = "ran in the workspace itself"
+	}
+	return nil, refuse("run %s %s, so there is nothing to %s%s", r.run.ID, why, op.verb, r.earlier(op))
+}
+
+// lookBack is how many runs are searched for one that the person may have meant.
+const lookBack = 200
+
+// earlier points to the latest other run to which op applies. It is never taken
+// unasked: the person may have meant the very last one.
+func (r *Review) earlier(op operation) string {
+	home, err := record.Home()
+	if r.named || err != nil {
+		return ""
+	}
+	n := 0
+	for run := range record.Recent(home, r.here) {
+		if n++; n > lookBack {
+			break
+		}
+		if set := changeset.Peek(run); set != nil && run.ID != r.run.ID && op.possible(set) {
+			return fmt.Sprintf("; for an earlier run: crate %s %s", op.verb, run.ID)
+		}
+	}
+	return ""
+}
+
+// propose shows the move and returns nil if it may go ahead.
+func (r *Review) propose(op operation, set *changeset.Set, m *changeset.Move, picked selection, o MoveOptions) error {
+	r.sayConflicts(m.Conflicts)
+	if len(m.Conflicts) > 0 && !o.SkipConflicts {
+		why := "changed on both sides"
+		if op.direction == changeset.Undo {
+			why = "with later work"
+		}
+		return refuse("nothing was changed: %s %s; to %s the rest, add --skip-conflicts or name the paths",
+			text.Count(len(m.Conflicts), "path"), why, op.verb)
+	}
+	r.list(r.Out, summary.Groups(m.Changes), op.words)
+	if len(m.Staying) > 0 {
+		r.say("folders that stay, since they hold other files: %s", text.Some(m.Staying))
+	}
+	if len(m.Lost) > 0 {
+		r.say("left out, since no copy could be kept: %s", text.Some(m.Lost))
+	}
+	if op.direction == changeset.Apply {
+		r.sayLeftBehind(set, picked)
+	} else if set.Journal.Replica == "" {
+		r.sayLimitsOfUndo(set)
+	}
+	if len(m.Changes) == 0 || o.Yes {
+		return nil
+	}
+	err := r.confirm(fmt.Sprintf(op.question, set.Workspace))
+	if errors.Is(err, errDeclined) {
+		return refuse("%v; to do it later: crate %s %s", err, op.verb, r.run.ID)
+	}
+	return err
+}
+
+func (r *Review) sayConflicts(conflicts []changeset.Conflict) {
+	const most = 20
+	for _, c := range conflicts[:min(len(conflicts), most)] {
+		r.say("conflict: %s %s", c.Path, c.Why)
+	}
+	if len(conflicts) > most {
+		r.say("and %d more", len(conflicts)-most)
+	}
+}
+
+func (r *Review) sayLimitsOfUndo(set *changeset.Set) {
+	if set.Journal.Killed {
+		r.say("the run was killed before it recorded its changes, so this includes whatever else changed until %s",
+			set.Journal.Ended.Local().Format("2006-01-02 15:04:05"))
+	}
+	if p, err := r.run.Plan(); err == nil && p.Git != nil && !plan.Within(p.Git.Dir, set.Workspace) {
+		r.say("commits, branches and the index are not undone: they are in %s, outside the workspace", p.Git.CommonDir)
+	}
+}
+
+func (r *Review) carryOut(op operation, set *changeset.Set, m *changeset.Move) error {
+	resumed := set.Interrupted()
+	switch err := m.Do(r.Err); {
+	case errors.Is(err, changeset.ErrPartial):
+		return fmt.Errorf("%s %w; nothing is lost: finish with crate %[1]s %[3]s, or go back with crate %[4]s %[3]s", op.verb, err, r.run.ID, op.opposite)
+	case err != nil:
+		return fmt.Errorf("cannot %s run %s: %w; nothing was changed", op.verb, r.run.ID, err)
+	}
+	switch n := summary.Count(m.Changes); {
+	case len(m.Changes) == 0 && resumed:
+		r.say("run %s: the %s is complete", r.run.ID, op.verb)
+	case len(m.Changes) == 0:
+		r.say("run %s has nothing to %s%s", r.run.ID, op.verb, r.earlier(op))
+	case op.direction == changeset.Undo && n.Modified+n.Deleted > 0:
+		r.say("%s run %s: %s; what that replaced is in %s", op.past, r.run.ID, summary.Totals(n), set.AfterRoot())
+	default:
+		r.say("%s run %s: %s; crate %s %[2]s reverses that", op.past, r.run.ID, summary.Totals(n), op.opposite)
+	}
+	return nil
+}

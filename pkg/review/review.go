@@ -1,0 +1,149 @@
+// Package review lets a person look at a run's changes, bring them into the
+// workspace and take them out again.
+package review
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"example.com/crate/pkg/internal/state"
+	"example.com/crate/pkg/internal/text"
+	"example.com/crate/pkg/plan"
+	"example.com/crate/pkg/record"
+	"example.com/crate/pkg/workspace"
+)
+
+// A Console is how a person is told and asked.
+type Console struct {
+	// Out takes lists and patches, Err words and questions.
+	Out, Err io.Writer
+	// In gives answers. It is nil if there is no terminal to ask on.
+	In io.Reader
+	// Terminal escapes the control characters in a patch. Colour adds colour to Out.
+	Terminal, Colour bool
+	// Name opens each line on Err.
+	Name string
+}
+
+func (c Console) say(format string, args ...any) {
+	fmt.Fprintf(c.Err, "%s: %s\n", c.Name, text.Printable(fmt.Sprintf(format, args...)))
+}
+
+// confirm asks whether to go on.
+func (c Console) confirm(question string) error {
+	if c.In == nil {
+		return refuse("there is no terminal to ask on, so nothing was changed; add --yes to go ahead")
+	}
+	fmt.Fprintf(c.Err, "%s [y/N] ", text.Printable(question))
+	answer, _ := bufio.NewReader(c.In).ReadString('\n')
+	if !strings.HasSuffix(answer, "\n") {
+		fmt.Fprintln(c.Err)
+	}
+	if answer = strings.ToLower(strings.TrimSpace(answer)); answer != "y" && answer != "yes" {
+		return errDeclined
+	}
+	return nil
+}
+
+// ErrRefused matches an error after which nothing has changed and nothing is
+// broken: a conflict, a missing yes, or a run with nothing of the kind to offer.
+var ErrRefused = errors.New("refused")
+
+type refusal string
+
+const errDeclined = refusal("nothing was changed")
+
+func (r refusal) Error() string        { return string(r) }
+func (r refusal) Is(target error) bool { return target == ErrRefused }
+
+func refuse(format string, args ...any) error { return refusal(fmt.Sprintf(format, args...)) }
+
+// A Review is one run, perhaps narrowed to some paths.
+type Review struct {
+	Console
+
+	run *record.Run
+	// named is false if the run was taken as the latest of the workspace here.
+	named bool
+	here  string
+	args  []string
+}
+
+// Open reads the arguments [RUN] [PATH...]. RUN is an id or a run folder; without
+// one, the run is the latest of the workspace around the current folder.
+func Open(args []string, console Console) (*Review, error) {
+	r := &Review{Console: console, args: args}
+	ref := ""
+	if len(args) > 0 && namesRun(args[0]) {
+		ref, r.args, r.named = args[0], args[1:], true
+	}
+	here, err := workspace.Find(".")
+	if err != nil && !r.named {
+		return nil, fmt.Errorf("%w; or name a run", err)
+	}
+	r.here = here.Root
+	if r.run, err = record.Open(ref, r.here); err != nil {
+		return nil, err
+	}
+	return r, nil
+}
+
+func namesRun(arg string) bool {
+	if _, isID := state.ParseID(arg); isID {
+		return true
+	}
+	return !slices.ContainsFunc([]string{record.AuditFile, record.PlanFile}, func(name string) bool {
+		_, err := os.Lstat(filepath.Join(arg, name))
+		return err != nil
+	})
+}
+
+// Close lets the run be pruned again, and reports an audit event that was lost.
+func (r *Review) Close() error { return r.run.Close() }
+
+// A selection holds paths relative to the workspace. An empty one picks everything.
+type selection []string
+
+// selection reads the PATH arguments, which are relative to the current folder
+// if that is in the workspace, else to the workspace.
+func (r *Review) selection(root string) (selection, error) {
+	base, _ := os.Getwd()
+	if base, _ = filepath.EvalSymlinks(base); !plan.Within(base, root) {
+		base = root
+	}
+	var paths selection
+	for _, arg := range r.args {
+		path := filepath.Join(base, arg)
+		if filepath.IsAbs(arg) {
+			if path = filepath.Clean(arg); !plan.Within(path, root) {
+				dir, _ := filepath.EvalSymlinks(filepath.Dir(path))
+				path = filepath.Join(dir, filepath.Base(path))
+			}
+		}
+		if arg == "" || !plan.Within(path, root) {
+			return nil, fmt.Errorf("%q is neither a run nor a path in the workspace %s; crate log lists the runs", arg, root)
+		}
+		paths = append(paths, strings.TrimPrefix(path[len(root):], "/"))
+	}
+	return paths, nil
+}
+
+func (s selection) has(path string) bool {
+	return len(s) == 0 || slices.ContainsFunc(s, func(dir string) bool { return dir == "" || plan.Within(path, dir) })
+}
+
+// check refuses a path that picks none of the changed ones: it is a typo.
+func (s selection) check(changed []string, run string) error {
+	for i, path := range s {
+		if path != "" && !slices.ContainsFunc(changed, s[i:i+1].has) {
+			return fmt.Errorf("%s is neither a run nor a path that run %s changed; see crate show --summary", path, run)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,85 @@
+package review
+
+import (
+	"io/fs"
+	"sync"
+
+	"example.com/crate/pkg/internal/changeset"
+	"example.com/crate/pkg/internal/gitindex"
+	"example.com/crate/pkg/internal/nofollow"
+	"example.com/crate/pkg/internal/safegit"
+	"example.com/crate/pkg/internal/secretfile"
+	"example.com/crate/pkg/plan"
+	"example.com/crate/pkg/snapshot"
+)
+
+// versions finds the content that a run's changed files had before and after it:
+// in the run's own copies, in the tree if a file is untouched since, or in git.
+type versions struct {
+	before, after, tree nofollow.Dir // -1 where there is none
+	secrets             *secretfile.Judge
+	index               func() *gitindex.Index
+	repo                func() *safegit.Repo
+	opened              *safegit.Repo
+}
+
+func (r *Review) versions(set *changeset.Set, root string) *versions {
+	v := &versions{before: -1, after: -1}
+	v.tree, _ = nofollow.Open(root)
+	if set != nil {
+		v.before, _ = nofollow.Open(set.BeforeRoot())
+		v.after, _ = nofollow.Open(set.AfterRoot())
+	}
+	p, err := r.run.Plan()
+	if err != nil {
+		p = &plan.Plan{}
+	}
+	v.secrets = secretfile.New(root, p.Git)
+	v.index = sync.OnceValue(func() *gitindex.Index {
+		index, _ := gitindex.Read(p.Git)
+		return index
+	})
+	v.repo = sync.OnceValue(func() *safegit.Repo {
+		v.opened, _ = safegit.Open(p.Git, append(p.Filesystem.Write, root)...)
+		return v.opened
+	})
+	return v
+}
+
+func (v *versions) close() {
+	for _, dir := range []nofollow.Dir{v.before, v.after, v.tree} {
+		dir.Close()
+	}
+	if v.opened != nil {
+		v.opened.Close()
+	}
+}
+
+// read gives a file's content or a link's target. store is v.before or v.after.
+func (v *versions) read(store nofollow.Dir, path string, version snapshot.Stat) (content string, known bool) {
+	if content, known = readEntry(store, path, version); known {
+		return content, true
+	}
+	if st, err := v.tree.Stat(path); err == nil && snapshot.StatOf(&st) == version {
+		return readEntry(v.tree, path, version)
+	}
+	// The index knows which blob a file held when it had that very stamp. Some
+	// builds of git keep whole seconds only.
+	e, ok := v.index().Lookup(path)
+	sameTime := func(git, ours int64) bool { return git == ours || git == ours-ours%1e9 }
+	if !ok || e.IntentToAdd || !sameTime(e.Mtime, version.Mtime) || !sameTime(e.Ctime, version.Ctime) || v.repo() == nil {
+		return "", false
+	}
+	// A filter, or git's line-end conversion, makes the blob differ from the file.
+	_, data, err := v.repo().Read(e.ID, maxPatchFile)
+	return string(data), err == nil && int64(len(data)) == version.Size
+}
+
+func readEntry(dir nofollow.Dir, path string, version snapshot.Stat) (string, bool) {
+	if version.Mode.Type() == fs.ModeSymlink {
+		target, err := dir.Readlink(path)
+		return target, err == nil
+	}
+	data, err := dir.ReadFile(path, maxPatchFile)
+	return string(data), err == nil
+}
