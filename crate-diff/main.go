@@ -35,6 +35,7 @@ type flags struct {
 	Show     showCmd     `cmd:"" help:"Print a summary of a run's changes and a patch."`
 	Apply    applyCmd    `cmd:"" help:"Bring a replica's changes into the workspace."`
 	Undo     undoCmd     `cmd:"" help:"Reverse an apply, or a run started with --undoable."`
+	Restore  restoreCmd  `cmd:"" help:"Bring back the kept copy of a protected file that a run put back."`
 }
 
 func main() {

@@ -60,3 +60,12 @@ type undoCmd applyCmd
 func (c *undoCmd) Run() error {
 	return c.Target.with(func(r *review.Review) error { return r.Undo(review.MoveOptions(c.Options)) })
 }
+
+type restoreCmd struct {
+	Target target `embed:""`
+	Yes    bool   `short:"y" help:"Don't ask."`
+}
+
+func (c *restoreCmd) Run() error {
+	return c.Target.with(func(r *review.Review) error { return r.Restore(c.Yes) })
+}

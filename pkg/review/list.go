@@ -28,12 +28,13 @@ func (c Console) paint(style, s string) string {
 }
 
 // A wording names the kinds of change: as done, or as about to be done.
-type wording struct{ created, modified, deleted string }
+type wording map[snapshot.Kind]string
 
 var (
-	done     = wording{"created", "modified", "deleted"}
-	toApply  = wording{"create", "change", "delete"}
-	toUndo   = wording{"restore", "revert", "delete"}
+	done     = wording{snapshot.Created: "created", snapshot.Modified: "modified", snapshot.Deleted: "deleted"}
+	toApply  = wording{snapshot.Created: "create", snapshot.Modified: "change", snapshot.Deleted: "delete"}
+	toUndo   = wording{snapshot.Created: "restore", snapshot.Modified: "revert", snapshot.Deleted: "delete"}
+	styles   = wording{snapshot.Created: green, snapshot.Modified: yellow, snapshot.Deleted: red}
 	heldBack = map[string]string{
 		"protected": "protected files are never applied",
 		"excluded":  "secret and excluded files are never applied",
@@ -46,14 +47,8 @@ var (
 // any of them for a part of the patch.
 func (c Console) list(w io.Writer, groups []summary.Group, words wording) {
 	for _, g := range groups {
-		word, style := words.modified, yellow
-		switch g.Kind() {
-		case snapshot.Created:
-			word, style = words.created, green
-		case snapshot.Deleted:
-			word, style = words.deleted, red
-		}
-		fmt.Fprintf(w, "  %s  %s\n", c.paint(style, fmt.Sprintf("%-8s", word)), g)
+		kind := g.Kind()
+		fmt.Fprintf(w, "  %s  %s\n", c.paint(styles[kind], fmt.Sprintf("%-8s", words[kind])), g)
 	}
 }
 

@@ -3,10 +3,8 @@ package review
 import (
 	"errors"
 	"fmt"
-	"path/filepath"
 
 	"example.com/crate/pkg/internal/changeset"
-	"example.com/crate/pkg/internal/state"
 	"example.com/crate/pkg/internal/summary"
 	"example.com/crate/pkg/internal/text"
 	"example.com/crate/pkg/plan"
@@ -83,9 +81,8 @@ func (r *Review) move(op operation, o MoveOptions) error {
 }
 
 func (r *Review) openSet(op operation) (*changeset.Set, error) {
-	// Anyone can make a folder that looks like a run, and name any place in it.
-	if home, _ := record.Home(); r.run.State != filepath.Join(home, state.Runs, r.run.ID) {
-		return nil, refuse("%s is not a run that is kept in %s; set CRATE_HOME to the folder that holds its runs/", r.run.Dir, home)
+	if err := r.checkKeptHere(); err != nil {
+		return nil, err
 	}
 	set, err := changeset.Open(r.run)
 	if !errors.Is(err, changeset.ErrNone) {
@@ -97,29 +94,12 @@ func (r *Review) openSet(op operation) (*changeset.Set, error) {
 	} else if op.direction == changeset.Apply {
 		why = "ran in the workspace itself"
 	}
-	return nil, refuse("run %s %s, so there is nothing to %s%s", r.run.ID, why, op.verb, r.earlier(op))
+	return nil, refuse("run %s %s, so there is nothing to %s%s", r.run.ID, why, op.verb, r.earlier(op.verb, op.fits))
 }
 
-// lookBack is how many runs are searched for one that the person may have meant.
-const lookBack = 200
-
-// earlier points to the latest other run to which op applies. It is never taken
-// unasked: the person may have meant the very last one.
-func (r *Review) earlier(op operation) string {
-	home, err := record.Home()
-	if r.named || err != nil {
-		return ""
-	}
-	n := 0
-	for run := range record.Recent(home, r.here) {
-		if n++; n > lookBack {
-			break
-		}
-		if set := changeset.Peek(run); set != nil && run.ID != r.run.ID && op.possible(set) {
-			return fmt.Sprintf("; for an earlier run: crate %s %s", op.verb, run.ID)
-		}
-	}
-	return ""
+func (op operation) fits(run *record.Run) bool {
+	set := changeset.Peek(run)
+	return set != nil && op.possible(set)
 }
 
 // propose shows the move and returns nil if it may go ahead.
@@ -187,7 +167,7 @@ func (r *Review) carryOut(op operation, set *changeset.Set, m *changeset.Move) e
 	case len(m.Changes) == 0 && resumed:
 		r.say("run %s: the %s is complete", r.run.ID, op.verb)
 	case len(m.Changes) == 0:
-		r.say("run %s has nothing to %s%s", r.run.ID, op.verb, r.earlier(op))
+		r.say("run %s has nothing to %s%s", r.run.ID, op.verb, r.earlier(op.verb, op.fits))
 	case op.direction == changeset.Undo && n.Modified+n.Deleted > 0:
 		r.say("%s run %s: %s; what that replaced is in %s", op.past, r.run.ID, summary.Totals(n), set.AfterRoot())
 	default:

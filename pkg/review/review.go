@@ -107,16 +107,53 @@ func namesRun(arg string) bool {
 // Close lets the run be pruned again, and reports an audit event that was lost.
 func (r *Review) Close() error { return r.run.Close() }
 
+// checkKeptHere refuses to act on a run that is not in the state folder: anyone
+// can make a folder that looks like a run, and name any place in it.
+func (r *Review) checkKeptHere() error {
+	if home, _ := record.Home(); r.run.State != filepath.Join(home, state.Runs, r.run.ID) {
+		return refuse("%s is not a run that is kept in %s; set CRATE_HOME to the folder that holds its runs/", r.run.Dir, home)
+	}
+	return nil
+}
+
+// lookBack is how many runs are searched for one that the person may have meant.
+const lookBack = 200
+
+// earlier points to the latest other run that fits the verb. Such a run is never
+// taken unasked: the person may have meant the very last one.
+func (r *Review) earlier(verb string, fits func(*record.Run) bool) string {
+	home, err := record.Home()
+	if r.named || err != nil {
+		return ""
+	}
+	n := 0
+	for run := range record.Recent(home, r.here) {
+		if n++; n > lookBack {
+			break
+		}
+		if run.ID != r.run.ID && fits(run) {
+			return fmt.Sprintf("; for an earlier run: crate %s %s", verb, run.ID)
+		}
+	}
+	return ""
+}
+
 // A selection holds paths relative to the workspace. An empty one picks everything.
 type selection []string
 
-// selection reads the PATH arguments, which are relative to the current folder
-// if that is in the workspace, else to the workspace.
-func (r *Review) selection(root string) (selection, error) {
-	base, _ := os.Getwd()
-	if base, _ = filepath.EvalSymlinks(base); !plan.Within(base, root) {
-		base = root
+// baseOf is what a PATH argument is relative to: the current folder if that is
+// in the workspace, else the workspace.
+func baseOf(workspace string) string {
+	cwd, _ := os.Getwd()
+	if cwd, _ = filepath.EvalSymlinks(cwd); plan.Within(cwd, workspace) {
+		return cwd
 	}
+	return workspace
+}
+
+// selection reads the PATH arguments.
+func (r *Review) selection(root string) (selection, error) {
+	base := baseOf(root)
 	var paths selection
 	for _, arg := range r.args {
 		path := filepath.Join(base, arg)

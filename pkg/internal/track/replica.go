@@ -50,11 +50,12 @@ func (t *Tracker) sealReplica(after *snapshot.Snapshot) error {
 	}
 	journal := changeset.Journal{Commits: t.replica.NewCommits()}
 	var changes []snapshot.Change
-	held, excludes := map[string]bool{}, t.replica.Excludes()
+	held := map[string]bool{}
+	rules := holdRules{t.replica.Excludes(), protect.Linked(t.plan.Workspace, t.plan.Git)}
 	for _, c := range t.Diff.Changes {
 		if dir, _ := nofollow.Split(c.Path); held[dir] {
 			held[c.Path] = true
-		} else if reason := holdBack(c, excludes); reason != "" {
+		} else if reason := rules.reason(c); reason != "" {
 			held[c.Path] = true
 			journal.Held = append(journal.Held, changeset.Held{Path: strings.ToValidUTF8(c.Path, "?"), Reason: reason})
 		} else if base := t.replica.Base.Lookup(c.Path); base.Exists || c.After.Exists {
@@ -80,17 +81,25 @@ func (t *Tracker) sealReplica(after *snapshot.Snapshot) error {
 	return nil
 }
 
-// holdBack says why a change never reaches the workspace, or "".
-func holdBack(c snapshot.Change, excludes func(string, fs.FileMode) bool) string {
+type holdRules struct {
+	excludes func(path string, mode fs.FileMode) bool
+	linked   func(path string) bool
+}
+
+// reason says why a change never reaches the workspace, or "".
+func (r holdRules) reason(c snapshot.Change) string {
 	_, name := nofollow.Split(c.Path)
 	sameName := func(other string) bool { return strings.EqualFold(name, other) } // as macOS sees it
 	switch {
 	case sameName(".git"):
 		return "git"
-	// The ignore files decide what the next replica holds.
-	case protect.Covers(c.Path), name == c.Path && slices.ContainsFunc(replica.IgnoreFiles[:], sameName):
+	case protect.Covers(c.Path), r.linked(c.Path),
+		// A link named .claude would decide what .claude/settings.json is.
+		c.After.Mode.Type() == fs.ModeSymlink && name[0] == '.' && protect.MayBe(name),
+		// The ignore files decide what the next replica holds.
+		name == c.Path && slices.ContainsFunc(replica.IgnoreFiles[:], sameName):
 		return "protected"
-	case excludes(c.Path, c.Last().Mode):
+	case r.excludes(c.Path, c.Last().Mode):
 		return "excluded"
 	case c.After.Mode.Type() == fs.ModeIrregular:
 		return "special"

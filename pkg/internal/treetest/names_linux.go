@@ -1,0 +1,3 @@
+package treetest
+
+const rawName = "not\xffutf8"
