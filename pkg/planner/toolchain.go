@@ -16,7 +16,7 @@ import (
 // readable. Detection plays no part: `cargo new` runs where no marker is yet.
 func (b *builder) grantStacks() {
 	for _, s := range b.stacks {
-		for _, path := range b.expand.Paths(s.DefaultsFile) {
+		for _, path := range b.expand.Paths(s.DefaultsFiles...) {
 			if text, _, ok := b.hostFile(path); ok {
 				b.expand.AddDefaults(text)
 			}

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"net/netip"
 	"net/url"
-	"os"
 	"slices"
 	"strings"
 
@@ -69,22 +68,20 @@ func (j *Judge) completeConnect(d *record.Denial) bool {
 		d.Reason = "the host's unix sockets are out of reach in every profile"
 		return !Harmless(*d) && (!strings.HasPrefix(socket, "/") || exists(socket))
 	}
+	if d.Target == "listen" {
+		d.Reason, d.Flag = "the profile "+j.in.Plan.Profile+" has no servers", "--profile build"
+		return true
+	}
 	address, err := netip.ParseAddrPort(d.Target)
 	if err != nil {
 		host, _, _ := strings.Cut(d.Target, ":")
-		d.Flag = flag("--allow-host", host)
+		j.refuseHost(d, host)
 		return true
 	}
 	ip := address.Addr().Unmap()
 	if ip.IsLoopback() || ip.IsUnspecified() {
-		d.Flag = fmt.Sprint("--allow-port ", address.Port())
-		if listening(address.Port()) {
-			d.Reason = "a service on the host"
-			return true
-		}
-		// Nothing would have answered, unless the server was the command's own.
-		d.Reason = "the profile " + j.in.Plan.Profile + " has no network"
-		return j.in.Plan.Network.Mode == plan.None
+		d.Reason, d.Flag = "a service on the host", fmt.Sprint("--allow-port ", address.Port())
+		return true
 	}
 	j.refuseHost(d, ip.String())
 	return true
@@ -98,22 +95,6 @@ func (j *Judge) refuseHost(d *record.Denial, host string) {
 	} else {
 		d.Flag = flag("--allow-host", host)
 	}
-}
-
-// listening reports whether the host has a TCP listener on port, or if that cannot be told.
-func listening(port uint16) bool {
-	v4, err := os.ReadFile("/proc/net/tcp")
-	if err != nil {
-		return true
-	}
-	v6, _ := os.ReadFile("/proc/net/tcp6")
-	for line := range strings.Lines(string(v4) + string(v6)) {
-		const listen = "0A"
-		if f := strings.Fields(line); len(f) > 3 && f[3] == listen && strings.HasSuffix(f[1], fmt.Sprintf(":%04X", port)) {
-			return true
-		}
-	}
-	return false
 }
 
 // lookups names the hosts that did not resolve. The broker sees only that a

@@ -2,6 +2,7 @@ package stack
 
 import (
 	"os"
+	"os/exec"
 	"path/filepath"
 	"runtime"
 	"strings"
@@ -11,7 +12,8 @@ import (
 
 // An Expander fills in templates. A template may start with "~" and hold
 // $VARIABLES; a template for paths also {a,b} choices and a * in its last name.
-// $OS_CACHE, $OS_CONFIG and $OS_DATA are the system's places for such files.
+// $OS_CACHE, $OS_CONFIG and $OS_DATA are the system's places for such files,
+// and $BIN_name is where PATH has that program.
 type Expander struct {
 	home     string
 	defaults map[string]string
@@ -31,7 +33,7 @@ func NewExpander(home string, stacks []Stack) *Expander {
 	return e
 }
 
-// AddDefaults takes NAME=value lines, as in a stack's DefaultsFile.
+// AddDefaults takes NAME=value lines, as in a stack's DefaultsFiles.
 func (e *Expander) AddDefaults(text string) {
 	for line := range strings.Lines(text) {
 		name, value, _ := strings.Cut(strings.TrimSpace(line), "=")
@@ -66,6 +68,10 @@ func (e *Expander) variable(name string) (string, bool) {
 			return e.Value("~/Library/Application Support")
 		}
 		return e.Value("~/Library")
+	}
+	if program, ok := strings.CutPrefix(name, "BIN_"); ok {
+		path, err := exec.LookPath(program)
+		return path, err == nil
 	}
 	value := os.Getenv(name)
 	if value == "" { // npm reads its variables in either case

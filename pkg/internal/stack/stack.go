@@ -23,10 +23,10 @@ type Stack struct {
 	ReadDarwin []string `toml:"read_darwin"`
 	// Signs are names that mark the folder above a bin folder as one toolchain.
 	Signs []string `toml:"signs"`
-	// Defaults stand in for variables that are not set. DefaultsFile, of
-	// NAME=value lines, outranks them.
-	Defaults     map[string]string `toml:"defaults"`
-	DefaultsFile string            `toml:"defaults_file"`
+	// Defaults stand in for variables that are not set. DefaultsFiles, of
+	// NAME=value lines, outrank them, the last one most.
+	Defaults      map[string]string `toml:"defaults"`
+	DefaultsFiles []string          `toml:"defaults_files"`
 
 	// Env is always set, and EnvCached when the workspace has a cache folder.
 	Env       map[string]string `toml:"env"`
