@@ -3,6 +3,7 @@ package main
 
 import (
 	"os"
+	"strings"
 
 	"example.com/crate/pkg/cli"
 	"example.com/crate/pkg/plan"
@@ -35,7 +36,12 @@ type flags struct {
 func main() {
 	servePrefix()
 	var f flags
-	tool.Parse(&f)
+	// The usual call names a profile and no more, and need not wait for kong.
+	if args := os.Args[1:]; len(args) == 1 && !strings.HasPrefix(args[0], "-") {
+		f.Profile = args[0]
+	} else if len(args) > 0 {
+		tool.Parse(&f)
+	}
 	if err := f.run(); err != nil {
 		tool.Exit(1, err)
 	}

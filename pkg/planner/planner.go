@@ -48,7 +48,6 @@ type builder struct {
 	// are empty if there is none.
 	state, own string
 
-	stacks []stack.Stack
 	expand *stack.Expander
 	paths  *realpath.Resolver
 	// credentials are the resolved paths of those that exist.
@@ -65,7 +64,7 @@ func Build(o Options) (*plan.Plan, error) {
 	}
 	p := b.plan
 	files := b.survey()
-	if p.Stacks = files.stacks(b.stacks); o.Profile == "" {
+	if p.Stacks = files.stacks(stack.All()); o.Profile == "" {
 		if o.Profile = "safe"; len(p.Stacks) > 0 {
 			o.Profile = "build"
 		}
@@ -137,10 +136,7 @@ func newBuilder(dir string) (*builder, error) {
 	if w.Git != nil {
 		b.paths.Distrust(w.Git.CommonDir)
 	}
-	if b.stacks, err = stack.All(); err != nil {
-		return nil, err
-	}
-	b.expand = stack.NewExpander(b.home, b.stacks)
+	b.expand = stack.NewExpander(b.home)
 	return b, nil
 }
 

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"example.com/crate/pkg/internal/credential"
+	"example.com/crate/pkg/internal/stack"
 	"example.com/crate/pkg/plan"
 )
 
@@ -19,8 +20,8 @@ func (b *builder) setEnvironment(downloads bool) {
 	if p.Cache != nil {
 		dir = p.Cache.Dir
 	}
-	for _, s := range b.stacks {
-		tables := []map[string]string{s.Env}
+	for _, s := range stack.All() {
+		tables := []stack.Vars{s.Env}
 		if p.Cache != nil {
 			tables = append(tables, s.EnvCached)
 		}
@@ -30,9 +31,9 @@ func (b *builder) setEnvironment(downloads bool) {
 			tables = append(tables, s.EnvNarrow)
 		}
 		for _, table := range tables {
-			for name, template := range table {
-				if value, ok := b.expand.Value(template); ok {
-					b.set(name, strings.ReplaceAll(withoutSecrets(value, template), "{cache}", dir))
+			for _, v := range table {
+				if value, ok := b.expand.Value(v.Template); ok {
+					b.set(v.Name, strings.ReplaceAll(withoutSecrets(value, v.Template), "{cache}", dir))
 				}
 			}
 		}
@@ -71,7 +72,7 @@ func (b *builder) set(name, value string) {
 // grantSettings makes the tools' settings readable: as they are, or through a
 // copy if they hold a credential.
 func (b *builder) grantSettings() {
-	for _, s := range b.stacks {
+	for _, s := range stack.All() {
 		for _, settings := range s.Settings {
 			for _, path := range b.expand.Paths(settings.Path) {
 				text, resolved, ok := b.hostFile(path)
@@ -124,7 +125,7 @@ func (b *builder) seed(files *survey, downloads bool) {
 	if cache == nil {
 		return
 	}
-	for _, s := range b.stacks {
+	for _, s := range stack.All() {
 		for _, seed := range s.Seeds {
 			for _, from := range b.expand.Paths(seed.From) {
 				if !b.paths.Resolve(from).Exists {

@@ -9,13 +9,14 @@ import (
 
 	"example.com/crate/pkg/internal/config"
 	"example.com/crate/pkg/internal/home"
+	"example.com/crate/pkg/internal/stack"
 	"example.com/crate/pkg/plan"
 )
 
 // grantStacks makes the system's folders and every stack's toolchains
 // readable. Detection plays no part: `cargo new` runs where no marker is yet.
 func (b *builder) grantStacks() {
-	for _, s := range b.stacks {
+	for _, s := range stack.All() {
 		for _, path := range b.expand.Paths(s.DefaultsFiles...) {
 			if text, _, ok := b.hostFile(path); ok {
 				b.expand.AddDefaults(text)
@@ -124,7 +125,7 @@ func (b *builder) grantPrefix(bin string) {
 		return
 	}
 	whole := filepath.Base(bin) == "shims"
-	for _, s := range b.stacks {
+	for _, s := range stack.All() {
 		whole = whole || slices.ContainsFunc(s.Signs, func(sign string) bool { return b.holds(prefix, sign) })
 	}
 	if whole && !b.holds(prefix, ".git") || whole && strings.HasPrefix(filepath.Base(prefix), ".") {

@@ -8,12 +8,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
+	"io/fs"
 	"reflect"
 	"strings"
-	"syscall"
 
 	"github.com/BurntSushi/toml"
+	"golang.org/x/sys/unix"
 
 	"example.com/crate/pkg/internal/suggest"
 )
@@ -27,22 +27,34 @@ const (
 // ReadFile returns the content of a file of at most MaxSize bytes, less a byte
 // order mark. It refuses anything but a regular file, so a FIFO cannot stall it.
 func ReadFile(path string) ([]byte, error) {
-	f, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	// An os.File would start the runtime's poller, which shows in start-up time.
+	fd, err := unix.Open(path, unix.O_RDONLY|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
 	if err != nil {
-		return nil, err
+		return nil, &fs.PathError{Op: "open", Path: path, Err: err}
 	}
-	defer f.Close()
-	if info, err := f.Stat(); err != nil || !info.Mode().IsRegular() {
+	defer unix.Close(fd)
+	var st unix.Stat_t
+	if err := unix.Fstat(fd, &st); err != nil || st.Mode&unix.S_IFMT != unix.S_IFREG {
 		return nil, fmt.Errorf("%s: not a regular file", path)
 	}
-	return ReadAll(path, f)
+	return ReadAll(path, descriptor(fd))
+}
+
+type descriptor int
+
+func (d descriptor) Read(b []byte) (int, error) {
+	n, err := unix.Read(int(d), b)
+	if n == 0 && err == nil {
+		err = io.EOF
+	}
+	return max(n, 0), err
 }
 
 // ReadAll is ReadFile for a stream, which errors call name.
 func ReadAll(name string, r io.Reader) ([]byte, error) {
 	data, err := io.ReadAll(io.LimitReader(r, MaxSize+1))
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	if len(data) > MaxSize {
 		return nil, fmt.Errorf("%s: larger than the limit of 1 MiB", name)

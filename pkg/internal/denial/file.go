@@ -236,14 +236,13 @@ func (j *Judge) load() {
 	if state, err := record.Home(); err == nil {
 		j.state = j.resolve(state)
 	}
-	stacks, _ := stack.All() // embedded, and read by the tests
-	expand := stack.NewExpander(j.home, stacks)
+	expand := stack.NewExpander(j.home)
 	for _, path := range expand.Paths(credential.Templates()...) {
 		if path = j.resolve(path); !home.HeldBy(path, j.home) {
 			j.credentials = append(j.credentials, path)
 		}
 	}
-	for _, s := range stacks {
+	for _, s := range stack.All() {
 		for _, settings := range s.Settings {
 			for _, path := range expand.Paths(settings.Path) {
 				j.settings = append(j.settings, j.resolve(path))

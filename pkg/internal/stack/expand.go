@@ -15,29 +15,22 @@ import (
 // $OS_CACHE, $OS_CONFIG and $OS_DATA are the system's places for such files,
 // and $BIN_name is where PATH has that program.
 type Expander struct {
-	home     string
-	defaults map[string]string
-	// fromFiles holds plain values, where defaults holds templates.
+	home      string
 	fromFiles map[string]string
 	listings  map[string][]string
 }
 
-// NewExpander returns an Expander with the defaults of the given stacks.
-func NewExpander(home string, stacks []Stack) *Expander {
-	e := &Expander{home: home, defaults: map[string]string{}, fromFiles: map[string]string{}, listings: map[string][]string{}}
-	for _, s := range stacks {
-		for name, value := range s.Defaults {
-			e.defaults[name] = value
-		}
-	}
-	return e
+// NewExpander returns an Expander for a user's home folder, which may be "".
+func NewExpander(home string) *Expander {
+	return &Expander{home: home, fromFiles: map[string]string{}, listings: map[string][]string{}}
 }
 
 // AddDefaults takes NAME=value lines, as in a stack's DefaultsFiles.
 func (e *Expander) AddDefaults(text string) {
 	for line := range strings.Lines(text) {
-		name, value, _ := strings.Cut(strings.TrimSpace(line), "=")
-		e.fromFiles[name] = value
+		if name, value, ok := strings.Cut(strings.TrimSpace(line), "="); ok {
+			e.fromFiles[name] = value
+		}
 	}
 }
 
@@ -74,7 +67,7 @@ func (e *Expander) variable(name string) (string, bool) {
 		return path, err == nil
 	}
 	value := os.Getenv(name)
-	if value == "" { // npm reads its variables in either case
+	if value == "" && strings.HasPrefix(name, "npm_") { // npm reads its variables in either case
 		value = os.Getenv(strings.ToUpper(name))
 	}
 	if value == "" {
@@ -83,10 +76,17 @@ func (e *Expander) variable(name string) (string, bool) {
 	if name == "GOPATH" { // only the first of its folders is written to
 		value, _, _ = strings.Cut(value, ":")
 	}
-	if template, ok := e.defaults[name]; value == "" && ok {
-		return e.Value(template)
+	if value != "" {
+		return value, true
 	}
-	return value, value != ""
+	for i := range compiled {
+		for _, v := range compiled[i].Defaults {
+			if v.Name == name {
+				return e.Value(v.Template)
+			}
+		}
+	}
+	return "", false
 }
 
 // Paths expands templates into absolute paths, which need not exist. A

@@ -1,16 +1,16 @@
 // Package stack holds what is known about languages and their tools, as data:
 // one file in data/ for each stack, and system.toml for what all of them share.
+// Parsing them would double crate-plan's start-up, so go generate turns them
+// into compiled.go.
 package stack
 
 import (
-	"embed"
-	"strings"
-
-	"example.com/crate/pkg/internal/config"
+	"fmt"
+	"maps"
+	"slices"
 )
 
-//go:embed data/*.toml
-var data embed.FS
+//go:generate go test -run TestCompiled -update
 
 // A Stack is one file. Its paths are templates: see Expander.
 type Stack struct {
@@ -25,16 +25,16 @@ type Stack struct {
 	Signs []string `toml:"signs"`
 	// Defaults stand in for variables that are not set. DefaultsFiles, of
 	// NAME=value lines, outrank them, the last one most.
-	Defaults      map[string]string `toml:"defaults"`
-	DefaultsFiles []string          `toml:"defaults_files"`
+	Defaults      Vars     `toml:"defaults"`
+	DefaultsFiles []string `toml:"defaults_files"`
 
 	// Env is always set, and EnvCached when the workspace has a cache folder.
-	Env       map[string]string `toml:"env"`
-	EnvCached map[string]string `toml:"env_cached"`
+	Env       Vars `toml:"env"`
+	EnvCached Vars `toml:"env_cached"`
 	// EnvOffline is set when nothing outside can be reached, and EnvNarrow when
 	// an offline profile was given a few hosts or ports.
-	EnvOffline map[string]string `toml:"env_offline"`
-	EnvNarrow  map[string]string `toml:"env_narrow"`
+	EnvOffline Vars `toml:"env_offline"`
+	EnvNarrow  Vars `toml:"env_narrow"`
 
 	Settings []Settings `toml:"settings"`
 	Seeds    []Seed     `toml:"seed"`
@@ -63,22 +63,25 @@ type Seed struct {
 	Watch   string `toml:"watch"`
 }
 
-// All returns every stack, sorted by name.
-func All() ([]Stack, error) {
-	files, err := data.ReadDir("data")
-	if err != nil {
-		return nil, err
-	}
-	stacks := make([]Stack, len(files))
-	for i, file := range files {
-		text, err := data.ReadFile("data/" + file.Name())
-		if err != nil {
-			return nil, err
+// A Var is a variable and the template of its value. Unlike a map, a list of
+// them is laid out by the linker.
+type Var struct{ Name, Template string }
+
+// Vars is a TOML table of variables, sorted by name.
+type Vars []Var
+
+// UnmarshalTOML reads the table.
+func (v *Vars) UnmarshalTOML(value any) error {
+	table, _ := value.(map[string]any)
+	for _, name := range slices.Sorted(maps.Keys(table)) {
+		template, ok := table[name].(string)
+		if !ok {
+			return fmt.Errorf("%s takes a string", name)
 		}
-		stacks[i].Name = strings.TrimSuffix(file.Name(), ".toml")
-		if err := config.Decode(file.Name(), text, &stacks[i]); err != nil {
-			return nil, err
-		}
+		*v = append(*v, Var{name, template})
 	}
-	return stacks, nil
+	return nil
 }
+
+// All returns every stack, sorted by name. Callers must not change it.
+func All() []Stack { return compiled }
