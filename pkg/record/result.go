@@ -22,10 +22,12 @@ const ResultSchema = "result.v1"
 
 // Result is result.json. Secrets in its text are redacted.
 type Result struct {
-	Schema    string    `json:"schema"`
-	ID        string    `json:"id"`
-	RunDir    string    `json:"run_dir"`
-	Command   []string  `json:"command"`
+	Schema  string   `json:"schema"`
+	ID      string   `json:"id"`
+	RunDir  string   `json:"run_dir"`
+	Command []string `json:"command"`
+	// Label says what Command stands for, such as an agent's command in its client's script.
+	Label     string    `json:"label,omitempty"`
 	Cwd       string    `json:"cwd"`
 	Workspace string    `json:"workspace"`
 	Profile   string    `json:"profile"`
@@ -45,6 +47,8 @@ type Result struct {
 	// Ended counts the processes that outlived the command and were killed.
 	Ended int `json:"ended_processes,omitempty"`
 
+	// Mechanisms names what confined the command. It and Guarantees are empty if it never started.
+	Mechanisms []string            `json:"mechanisms,omitempty"`
 	Guarantees map[Guarantee]Level `json:"guarantees"`
 	// Gaps says, for each guarantee that is not enforced, why and how to gain it.
 	Gaps       map[Guarantee]string `json:"gaps,omitempty"`

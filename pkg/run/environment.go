@@ -1,0 +1,60 @@
+package run
+
+import (
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"example.com/crate/pkg/plan"
+)
+
+// environment is the scrubbed environment with the plan's settings and the run's own.
+func (j *job) environment() []string {
+	env := make(map[string]string, len(j.env.Kept)+len(j.plan.Environment.Set))
+	for _, variable := range j.env.Kept {
+		name, value, _ := strings.Cut(variable, "=")
+		env[name] = value
+	}
+	temp := j.tempInside()
+	for name, value := range j.plan.Environment.Set {
+		env[name] = strings.ReplaceAll(value, plan.TempVar, temp)
+	}
+	if j.result.Replica != "" {
+		// PATH may hold node_modules/.bin, or a virtual environment.
+		for name, value := range env {
+			parts := strings.Split(value, ":")
+			for i, part := range parts {
+				parts[i] = j.rooted(part)
+			}
+			env[name] = strings.Join(parts, ":")
+		}
+	}
+
+	env["PWD"], env["TMPDIR"] = j.policy.Dir, temp
+	for _, name := range []string{"TMP", "TEMP", "XDG_RUNTIME_DIR"} {
+		if _, ok := env[name]; ok {
+			env[name] = temp
+		}
+	}
+	if !j.policy.PrivateTmp {
+		// Java ignores TMPDIR.
+		env["JAVA_TOOL_OPTIONS"] = strings.TrimSpace(env["JAVA_TOOL_OPTIONS"] + ` -Djava.io.tmpdir=` + javaWord(temp))
+	}
+	// A nested run needs somewhere for its records.
+	env["CRATE_RUN"], env["CRATE_HOME"] = j.run.ID, filepath.Join(temp, ".crate")
+
+	list := make([]string, 0, len(env))
+	for _, name := range slices.Sorted(maps.Keys(env)) {
+		list = append(list, name+"="+env[name])
+	}
+	return list
+}
+
+// javaWord quotes s for JAVA_TOOL_OPTIONS, which has quotes and no escapes.
+func javaWord(s string) string {
+	if !strings.ContainsAny(s, " \t\n'\"") {
+		return s
+	}
+	return `"` + strings.ReplaceAll(s, `"`, `"'"'"`) + `"`
+}

@@ -1,0 +1,44 @@
+package run
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"golang.org/x/sys/unix"
+	"golang.org/x/term"
+
+	"example.com/crate/pkg/plan"
+)
+
+// OfferApply has the crate-diff beside this program ask whether to apply a
+// replica's changes, if there are any and a person is at the terminal.
+func (r *Report) OfferApply() error {
+	if !r.unapplied || !term.IsTerminal(unix.Stdout) || !term.IsTerminal(unix.Stderr) {
+		return nil
+	}
+	keys, err := os.Open("/dev/tty")
+	if err != nil {
+		return nil //nolint:nilerr // no one to ask
+	}
+	defer func() { _ = keys.Close() }()
+	if front, _ := unix.IoctlGetInt(int(keys.Fd()), unix.TIOCGPGRP); int32(front) != int32(unix.Getpgrp()) {
+		return nil
+	}
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	program, err := filepath.EvalSymlinks(filepath.Join(filepath.Dir(self), "crate-diff"))
+	if err != nil {
+		return err
+	}
+	if plan.WithinAny(program, r.writable) {
+		return fmt.Errorf("the command could have replaced %s", program)
+	}
+	asking, err := os.StartProcess(program, []string{"crate-diff", "apply", r.Result.ID}, &os.ProcAttr{Files: []*os.File{keys, os.Stdout, os.Stderr}})
+	if err == nil {
+		_, err = asking.Wait() // it speaks for itself
+	}
+	return err
+}

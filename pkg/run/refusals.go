@@ -1,0 +1,106 @@
+package run
+
+import (
+	"bytes"
+	"slices"
+	"sync"
+
+	"example.com/crate/pkg/internal/cache"
+	"example.com/crate/pkg/internal/denial"
+	"example.com/crate/pkg/internal/learn"
+	"example.com/crate/pkg/internal/proxy"
+	"example.com/crate/pkg/internal/sandbox"
+	"example.com/crate/pkg/record"
+)
+
+// refusals collects what the broker and the proxy refuse.
+type refusals struct {
+	mu   sync.Mutex
+	list []record.Denial
+}
+
+func (r *refusals) add(d record.Denial) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.list = append(r.list, d)
+}
+
+func (j *job) seen(d record.Denial) {
+	j.refusals.add(d)
+	if d.Access == record.Connect {
+		j.run.Audit(record.NetworkDecision{Target: j.env.Redactor.String(d.Target), Reason: "not one of the command's own listeners or an allowed port"})
+	}
+}
+
+func (j *job) decided(d proxy.Decision) {
+	redact := j.env.Redactor.String
+	j.run.Audit(record.NetworkDecision{Target: redact(d.Target), Allowed: d.Allowed, Reason: redact(d.Reason)})
+	const most = 1000
+	refused := record.Denial{Access: record.Connect, Target: d.Target, Reason: d.Reason, Flag: d.Flag}
+	j.refusals.mu.Lock()
+	known := len(j.refusals.list) >= most && j.Learn == nil || slices.Contains(j.refusals.list, refused)
+	j.refusals.mu.Unlock()
+	if !d.Allowed && !known {
+		j.refusals.add(refused)
+	}
+}
+
+// explain looks for the sandbox's part in a failure. A run that succeeded pays nothing.
+func (j *job) explain() error {
+	j.refusals.mu.Lock()
+	defer j.refusals.mu.Unlock()
+	failed := j.result.ExitCode != 0 && j.result.ExitCode != ExitFailure
+	if !failed && j.Learn == nil {
+		return nil
+	}
+	in := denial.Input{
+		Plan: j.plan, Root: j.policy.Root, Cwd: j.policy.Dir, Temp: j.tempInside(), Seen: j.refusals.list,
+		Output: slices.Concat(j.stderr.file.tail.bytes(), []byte("\n"+j.result.Error+"\n"), j.stdout.file.tail.bytes()),
+	}
+	if j.applied.Masks {
+		in.ReadOnly = j.policy.ReadOnly
+	}
+	in.Hidden = slices.DeleteFunc(slices.Clone(j.policy.Hidden), func(path string) bool { return slices.Contains(j.applied.Exposed, path) })
+	if j.Learn != nil {
+		if j.applied.PID == 0 {
+			return nil
+		}
+		return learn.Propose(j.Learn, in)
+	}
+	j.guessLimits(in.Output)
+	redact := j.env.Redactor.String
+	for _, d := range denial.Explain(in) {
+		d.Target, d.Reason, d.Flag = redact(d.Target), redact(d.Reason), redact(d.Flag)
+		j.result.Denials = append(j.result.Denials, d)
+		j.run.Audit(d)
+	}
+	if len(j.result.Denials) > 0 {
+		cache.Recheck(j.plan)
+	}
+	return nil
+}
+
+// guessLimits names the limits that the kernel enforces by failing a call, which only the command sees.
+func (j *job) guessLimits(output []byte) {
+	output = bytes.ToLower(output)
+	says := func(signs ...string) bool {
+		return slices.ContainsFunc(signs, func(sign string) bool { return bytes.Contains(output, []byte(sign)) })
+	}
+	if says("too many open files") {
+		j.hit(sandbox.LimitOpenFiles)
+	}
+	if says("fork: retry", "cannot fork", "can't fork", "fork: resource temporarily unavailable", "can't start new thread", "unable to create native thread") {
+		j.hit(sandbox.LimitProcesses)
+	}
+	if j.report.limits.MemoryMB != 0 &&
+		says("memoryerror", "out of memory", "cannot allocate", "memory exhausted", "memory allocation", "bad_alloc", "allocation failed", "insufficient memory") {
+		j.hit(sandbox.LimitMemory)
+	}
+}
+
+func (j *job) hit(limit string) {
+	if limit != "" && !slices.Contains(j.result.LimitsHit, limit) {
+		j.result.LimitsHit = append(j.result.LimitsHit, limit)
+		j.run.Audit(record.LimitHit{Limit: limit})
+	}
+}

@@ -1,0 +1,180 @@
+package run
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"example.com/crate/pkg/internal/denial"
+	"example.com/crate/pkg/internal/home"
+	"example.com/crate/pkg/internal/sandbox"
+	"example.com/crate/pkg/internal/text"
+	"example.com/crate/pkg/plan"
+	"example.com/crate/pkg/record"
+)
+
+// A Report is what a person is told of a run.
+type Report struct {
+	Result *record.Result
+
+	agent   bool
+	limits  plan.Limits
+	timeout time.Duration
+	// notes hold for every run of this plan on this machine, warnings for this one.
+	notes, warnings []string
+	noView          string
+	tracked         bool
+	changes         string
+	unapplied       bool
+	writable        []string
+}
+
+// Trouble returns a line for each thing that went wrong or was refused, ended or put back.
+func (r *Report) Trouble() []string {
+	var lines []string
+	result := r.Result
+	if result.Error != "" {
+		lines = append(lines, result.Error)
+	}
+	lines = append(lines, r.warnings...)
+	const shown = 3
+	for _, d := range result.Denials[:min(shown, len(result.Denials))] {
+		lines = append(lines, denial.Line(d))
+	}
+	if more := len(result.Denials) - shown; more > 0 {
+		lines = append(lines, fmt.Sprintf("%d more refused; see denials in %s", more, r.path(record.ResultFile)))
+	}
+	// An agent would read the same notes after every command.
+	if !r.agent || len(result.Denials) > 0 {
+		lines = append(lines, r.notes...)
+	}
+	for _, limit := range result.LimitsHit {
+		if !r.agent || limit != sandbox.LimitLog {
+			lines = append(lines, r.limitLine(limit))
+		}
+	}
+	if len(result.PutBack) > 0 {
+		lines = append(lines, r.putBackLine())
+	}
+	if result.Ended > 0 {
+		line := fmt.Sprintf("ended %d background process", result.Ended)
+		if result.Ended > 1 {
+			line += "es"
+		}
+		if line += ": nothing outlives a run"; r.agent {
+			line += ". To keep a server, start it without & as a background command (run_in_background); later commands can reach it"
+		}
+		lines = append(lines, line)
+	}
+	return lines
+}
+
+// Summary returns the lines that close every report but a quiet one.
+func (r *Report) Summary() []string {
+	result := r.Result
+	if len(result.Guarantees) == 0 && result.Status == record.Failed {
+		return nil // it never started, and Trouble says why
+	}
+	var lines []string
+	if gaps := r.gapLine(); gaps != "" {
+		lines = append(lines, gaps)
+	}
+	ending := fmt.Sprintf("exit %d", result.ExitCode)
+	if result.Signal != "" {
+		ending += " (" + result.Signal + ")"
+	}
+	line := fmt.Sprintf("%s after %v, profile %s", ending, rounded(result.DurationMS), result.Profile)
+	if result.Replica != "" {
+		line += ", in a replica"
+	}
+	if n := len(result.RemovedEnv); n > 0 {
+		line += ", " + text.Count(n, "variable") + " removed"
+	}
+	if r.tracked && r.changes == "" {
+		line += ", no files changed"
+	}
+	lines = append(lines, line)
+	if c := result.Changes; r.changes != "" {
+		lines = append(lines, fmt.Sprintf("%d created, %d modified, %d deleted: %s", c.Created, c.Modified, c.Deleted, r.changes))
+	}
+	line = "records in " + r.path("")
+	switch {
+	case r.unapplied:
+		line += "; `crate show` lists the changes, `crate apply` brings them here"
+	case result.Undoable && r.changes != "":
+		line += "; `crate undo` reverses the changes"
+	}
+	return append(lines, line)
+}
+
+func (r *Report) gapLine() string {
+	var missing []string
+	for g, level := range r.Result.Guarantees {
+		viewOnly := g == record.PrivateTmp || g == record.PrivateDevices || g == record.SecretFiles || g == record.DeniedPaths
+		if level == record.Unavailable && g != record.Records && (r.noView == "" || !viewOnly) {
+			missing = append(missing, string(g))
+		}
+	}
+	slices.Sort(missing)
+	var parts []string
+	if r.noView != "" {
+		cause, _, _ := strings.Cut(r.noView, ";")
+		parts = append(parts, "no mount view ("+cause+"), so /tmp is denied: use $TMPDIR")
+	}
+	if len(missing) > 0 {
+		parts = append(parts, "not guaranteed here: "+strings.Join(missing, ", "))
+	}
+	if len(parts) == 0 {
+		return ""
+	}
+	return strings.Join(parts, "; ") + "; see `crate doctor`"
+}
+
+func (r *Report) limitLine(limit string) string {
+	l := r.limits
+	var what string
+	switch limit {
+	case sandbox.LimitWall:
+		return fmt.Sprintf("timed out after %v; raise --timeout or the profile's wall_seconds limit", r.timeout)
+	case sandbox.LimitLog:
+		return fmt.Sprintf("a log reached the log_bytes limit of %d, and holds the start and the end of the output", l.LogBytes)
+	case sandbox.LimitCPU:
+		what = fmt.Sprintf("CPU time limit of %d s", l.CPUSeconds)
+	case sandbox.LimitOpenFiles:
+		what = fmt.Sprintf("limit of %d open files", l.OpenFiles)
+	case sandbox.LimitProcesses:
+		what = fmt.Sprintf("limit of %d processes and threads", l.Processes)
+	case sandbox.LimitMemory:
+		if what = fmt.Sprintf("memory limit of %d MB", l.MemoryMB); l.MemoryMB == 0 {
+			what = "memory limit, nine tenths of the machine's"
+		}
+	}
+	return fmt.Sprintf("the command hit the %s; raise %s in a profile's limits", what, limit)
+}
+
+func (r *Report) putBackLine() string {
+	const shown = 5
+	files := r.Result.PutBack
+	var names []string
+	for _, f := range files[:min(shown, len(files))] {
+		names = append(names, f.Path+" ("+f.Change+")")
+	}
+	if len(files) > shown {
+		names = append(names, fmt.Sprintf("%d more", len(files)-shown))
+	}
+	return fmt.Sprintf("put back protected files: %s; `crate restore %s` brings the changed copies back, --write PATH allows a change",
+		strings.Join(names, ", "), r.Result.ID)
+}
+
+func (r *Report) path(name string) string {
+	return strings.TrimSuffix(home.Shorten(r.Result.RunDir, home.Dir())+"/"+name, "/")
+}
+
+func rounded(ms int64) time.Duration {
+	d := time.Duration(ms) * time.Millisecond
+	if d > time.Second {
+		return d.Round(100 * time.Millisecond)
+	}
+	return max(d, time.Millisecond)
+}
