@@ -22,7 +22,7 @@ func WriteJSON(w io.Writer, entries iter.Seq[Entry]) error {
 
 // WriteTable prints a line for each entry, as it comes, and counts them.
 func WriteTable(w io.Writer, entries iter.Seq[Entry], withWorkspace bool) (n int, err error) {
-	const row = "%-24s  %-12s  %6s  %-9s  %-8s  %-9s  %s\n"
+	const row = "%-24s  %-12s  %6s  %-10s  %-8s  %-9s  %s\n"
 	userHome := home.Dir()
 	for e := range entries {
 		if n++; n == 1 {

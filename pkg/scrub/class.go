@@ -31,6 +31,7 @@ var (
 	// The rest are values: bare, or up to a closing quote on the same line.
 	bareValue    = &class{allBits &^ (blankBits | quoteBits | 1<<'&' | 1<<';'), allBits, allBits, allBits}
 	singleQuoted = &class{allBits &^ (blankBits>>1 | 1<<'\''), allBits, allBits, allBits}
+	escapeQuoted = &class{allBits &^ (blankBits>>1 | 1<<'"'), allBits &^ (1 << ('\\' - 64)), allBits, allBits}
 	doubleQuoted = &class{allBits &^ (blankBits>>1 | 1<<'"'), allBits, allBits, allBits}
 )
 

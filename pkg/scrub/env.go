@@ -39,7 +39,7 @@ func Env(environ []string, rules plan.Environment) Result {
 	var values []string
 	for _, v := range vars {
 		v.remove = (v.secret && !rules.KeepSecrets || matchesAny(rules.Remove, v.name)) && !matchesAny(rules.Keep, v.name)
-		if v.secret || v.remove && !ownFolder(vars, v.value) {
+		if (v.secret || v.remove) && !ownFolder(vars, v.value) {
 			values = append(append(values, v.value), v.parts...)
 		}
 	}
@@ -81,7 +81,6 @@ func Forecast(environ []string, rules *plan.Environment) {
 }
 
 func classify(environ []string) (vars []*variable) {
-	shapes := NewRedactor()
 	var known []string
 	for _, entry := range environ {
 		name, value, ok := strings.Cut(entry, "=")
@@ -93,7 +92,7 @@ func classify(environ []string) (vars []*variable) {
 		if slices.Contains(essential, name) {
 			continue
 		}
-		v.parts = shapes.find(value)
+		v.parts = shapesOnly.find(value)
 		for _, part := range v.parts {
 			if decoded, err := url.PathUnescape(part); err == nil && decoded != part {
 				v.parts = append(v.parts, decoded)
@@ -106,10 +105,9 @@ func classify(environ []string) (vars []*variable) {
 	}
 	markGitSecrets(vars)
 	// A secret is no less one for being copied under a plain name.
-	copies := NewRedactor(known...)
 	for _, v := range vars {
-		if len(known) > 0 && !v.secret && !slices.Contains(essential, v.name) {
-			v.secret = len(copies.find(v.value)) > 0
+		if !v.secret && !slices.Contains(essential, v.name) {
+			v.secret = contains(v.value, known...)
 		}
 	}
 	return vars
@@ -127,7 +125,7 @@ func encodedKey(value string) bool {
 }
 
 // ownFolder reports whether value is the home or current folder or one above
-// them, which a broad pattern may remove and every log is full of.
+// them, which every log is full of.
 func ownFolder(vars []*variable, value string) bool {
 	return strings.HasPrefix(value, "/") && slices.ContainsFunc(vars, func(v *variable) bool {
 		return (v.name == "HOME" || v.name == "PWD") && plan.Within(v.value, value)

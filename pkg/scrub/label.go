@@ -46,6 +46,24 @@ func (c *cursor) run(of *class, limit int) []byte {
 	return c.text[start:c.at]
 }
 
+// quote steps over a quotation mark, if there is one, and gives the class of
+// what it may enclose. JSON inside a JSON string has its marks escaped.
+func (c *cursor) quote() *class {
+	start := c.at
+	switch c.take(`"'\`) {
+	case '"':
+		return doubleQuoted
+	case '\'':
+		return singleQuoted
+	case '\\':
+		if c.take(`"`) != 0 {
+			return escapeQuoted
+		}
+	}
+	c.at = start
+	return bareValue
+}
+
 func matchLabel(text []byte, i int, final bool) finding {
 	c := cursor{text: text, at: i}
 	found := readLabelled(&c)
@@ -62,10 +80,12 @@ func readLabelled(c *cursor) finding {
 	}
 	c.run(base64URL, maxPeek)
 	label := c.text[start:c.at]
-	quotedLabel := c.take(`"'`) != 0
+	quotedLabel := c.quote() != bareValue
 	spaced := len(c.run(blanks, 16)) > 0
 	sign := c.take("=:")
-	if sign == 0 && (!spaced || quotedLabel || !bytes.HasPrefix(label, []byte("--"))) || len(label) == len("key") && label[0]|0x20 == 'k' {
+	flag := spaced && !quotedLabel && bytes.HasPrefix(label, []byte("--"))
+	// Test logs and JSON are full of these two, so they are turned away early.
+	if sign == 0 && !flag || bytes.EqualFold(label, []byte("key")) || bytes.EqualFold(label, []byte("pass")) {
 		return finding{}
 	}
 	// NAME=value is an assignment for sure. The looser forms are also prose
@@ -74,13 +94,7 @@ func readLabelled(c *cursor) finding {
 	if !sure {
 		c.run(blanks, 16)
 	}
-	of := bareValue
-	switch c.take(`"'`) {
-	case '"':
-		of = doubleQuoted
-	case '\'':
-		of = singleQuoted
-	}
+	of := c.quote()
 	sure = sure || quotedLabel && of != bareValue
 	from := c.at
 	value := c.run(of, maxPeek)
@@ -97,7 +111,8 @@ func readLabelled(c *cursor) finding {
 			return finding{}
 		}
 	}
-	if sure && !setting(string(value)) && !strings.EqualFold(string(label), "pwd") || random(value) && value[0] != '/' && !bytes.ContainsAny(value, "([") {
+	folder := value[0] == '/' && (!sure || bytes.EqualFold(bytes.TrimPrefix(label, []byte("OLD")), []byte("pwd")))
+	if !folder && (sure && !setting(string(value)) || random(value) && !bytes.ContainsAny(value, "([")) {
 		return finding{from: from, to: c.at, then: of}
 	}
 	return finding{}

@@ -28,7 +28,7 @@ func plain(value string) bool {
 		return true
 	}
 	switch strings.ToLower(value) {
-	case "password", "secret", "default", "example", "testing", "postgres", "localhost", "development", "production":
+	case "password", "secret", "default", "example", "testing", "postgres", "localhost", "development", "production", "/tmp", "/dev/null":
 		return true
 	}
 	return false

@@ -12,7 +12,7 @@ var essential = []string{
 
 // harmlessNames sound like secrets and are not. Their values are still checked.
 var harmlessNames = []string{
-	"GIT_CONFIG_KEY_*", "COREPACK_INTEGRITY_KEYS", "PASSWORD_STORE_DIR", "NSS_WRAPPER_PASSWD",
+	"GIT_CONFIG_KEY_*", "NPM_PACKAGE_*DEPENDENCIES_*", "COREPACK_INTEGRITY_KEYS", "PASSWORD_STORE_DIR", "NSS_WRAPPER_PASSWD",
 	"CARGO_REGISTRY_GLOBAL_CREDENTIAL_PROVIDERS", "CARGO_*_CREDENTIAL_PROVIDER", "GCM_CREDENTIAL_STORE",
 }
 
@@ -25,7 +25,8 @@ var secretNames = []string{
 	// Clouds and services.
 	"KUBECONFIG", "KUBECONFIG_*", "KUBE_CONFIG*", "DOCKER_AUTH_CONFIG", "REGISTRY_AUTH_FILE", "PGPASSFILE", "SSHPASS",
 	"IDENTITY_HEADER", "AZURE_*_CONNECTION_STRING", "AZURE_CLIENT_CERTIFICATE*", "ARM_CLIENT_CERTIFICATE*",
-	"*_SERVICE_ACCOUNT_JSON", "*_KEYFILE_JSON", "OTEL_EXPORTER_OTLP*_HEADERS", "*_AUTH_HEADER", "*_WEBHOOK_URL", "*_WEBHOOK",
+	"*_SERVICE_ACCOUNT_JSON", "*_KEYFILE_JSON", "OTEL_EXPORTER_OTLP*_HEADERS", "*_WEBHOOK_URL", "*_WEBHOOK",
+	"*_AUTH_HEADER", "*_AUTH_IDENT", "CI_JOB_JWT_*",
 }
 
 // keyKinds make the word KEY a secret wherever it stands.
@@ -95,19 +96,22 @@ func public(w []string) bool {
 // words splits a name, in upper case, at punctuation, at the humps of
 // camelCase and before a number.
 func words(name string) (w []string) {
-	upper := []byte(name)
-	start := 0
-	for i := 0; i <= len(name); i++ {
-		letter := i < len(name) && alnum.has(name[i])
-		if letter && !capitals.has(name[i]) {
+	upper := []byte(name) // only ASCII changes, so that the offsets hold
+	for i, b := range upper {
+		if 'a' <= b && b <= 'z' {
 			upper[i] -= 'a' - 'A'
 		}
+	}
+	all, start := string(upper), 0
+	w = make([]string, 0, 6)
+	for i := 0; i <= len(name); i++ {
+		letter := i < len(name) && alnum.has(name[i])
 		hump := letter && i > start && (capitals.has(name[i]) && !capitals.has(name[i-1]) || digits.has(name[i]) && !digits.has(name[i-1]))
 		if letter && !hump {
 			continue
 		}
 		if i > start {
-			w = append(w, string(upper[start:i]))
+			w = append(w, all[start:i])
 		}
 		if start = i; !hump {
 			start++

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/binary"
 	"io"
+	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -55,10 +56,23 @@ const hashBits = 12
 // hash takes the low three bytes of word, whatever their letter case.
 func hash(word uint32) uint32 { return (word | 0x202020) << 8 * 0x9e3779b1 >> (32 - hashBits) }
 
+// shapesOnly knows no values. Others borrow from it, since start-up is short.
+var shapesOnly Redactor
+
 func (r *Redactor) compile() {
+	if r == &shapesOnly {
+		r.patterns = slices.Concat([]pattern{{}}, labelPatterns(), shapePatterns())
+	} else {
+		shapesOnly.once.Do(shapesOnly.compile)
+		values := literals(r.values)
+		if len(values) == 0 {
+			r.first, r.patterns = shapesOnly.first, shapesOnly.patterns
+			return
+		}
+		// Chains are searched from the last pattern added: shapes, then literals.
+		r.patterns = slices.Concat([]pattern{{}}, values, shapesOnly.patterns[1:])
+	}
 	r.first = new([1 << hashBits]int32)
-	// Chains are searched from the last pattern added: shapes, then literals.
-	r.patterns = slices.Concat([]pattern{{}}, literals(r.values), labelPatterns(), shapePatterns())
 	for i := 1; i < len(r.patterns); i++ {
 		p := &r.patterns[i]
 		chain := &r.first[hash(uint32(p.anchor[0])|uint32(p.anchor[1])<<8|uint32(p.anchor[2])<<16)]
@@ -95,15 +109,15 @@ func (r *Redactor) String(s string) string {
 // a flag such as --password.
 func (r *Redactor) Args(args []string) []string {
 	out := make([]string, len(args))
+	curl := slices.ContainsFunc(args, func(arg string) bool { return path.Base(arg) == "curl" })
 	for i, arg := range args {
 		out[i] = r.String(arg)
 		if i == 0 || !strings.HasPrefix(args[i-1], "-") || strings.HasPrefix(arg, "-") {
 			continue
 		}
 		switch flag := args[i-1]; {
-		case flag == "-u" || flag == "--user" || flag == "--proxy-user":
-			// curl's user:password, but not a container's uid:gid.
-			if user, password, ok := strings.Cut(out[i], ":"); ok && !plain(password) && !strings.HasPrefix(password, "//") {
+		case curl && (flag == "-u" || flag == "--user" || flag == "--proxy-user"):
+			if user, password, _ := strings.Cut(out[i], ":"); password != "" {
 				out[i] = user + ":" + Marker
 			}
 		case !strings.HasPrefix(flag, "--no-") && !strings.Contains(flag, "=") && secretLabel(flag):
@@ -131,8 +145,7 @@ func (r *Redactor) Copy(dst io.Writer, src io.Reader) error {
 // find gives the secrets in s.
 func (r *Redactor) find(s string) (secrets []string) {
 	r.once.Do(r.compile)
-	w := stream{Redactor: r}
-	w.add([]byte(s))
+	w := stream{Redactor: r, text: []byte(s), hidden: make([]byte, len(s))}
 	w.scan(true)
 	for from, to := range w.spans(0, len(s)) {
 		secrets = append(secrets, s[from:to])

@@ -82,8 +82,9 @@ func matchURL(text []byte, i int, final bool) finding {
 		return finding{}
 	}
 	user, password, _ := bytes.Cut(text[start:start+at], []byte(":"))
+	port := digits.end(password, 0, 5)
 	switch {
-	case bytes.ContainsAny(user, "?#,"): // the URL ended before the @
+	case bytes.ContainsAny(user, "?#,"), port > 0 && port < len(password) && password[port] == '?': // the URL ended before the @
 		return finding{}
 	case len(user) >= 20 && base64URL.all(string(user)) && random(user):
 		return finding{from: start, to: start + at}

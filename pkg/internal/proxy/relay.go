@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"io"
 	"net"
-	"strings"
 )
 
 // A peer is a connection, and the reader that may hold its next bytes.
@@ -45,13 +44,9 @@ func tunnel(client, server peer) {
 
 // forward passes one plain request on and its response back.
 func forward(req *request, way route, client, server peer) {
-	// Host is set from the URL that was checked, since a shared server picks a site by it.
-	authority := strings.TrimSuffix(req.target(), ":80")
-	out := head{req.method + " " + req.path + " " + req.version, req.header}
-	out.lastOnConnection()
-	out.header.Set("Host", authority)
-	if way.via != nil && !way.via.socks() {
-		out.line = req.method + " http://" + authority + req.path + " " + req.version
+	toProxy := way.via != nil && !way.via.socks()
+	out := req.onward(toProxy)
+	if toProxy {
 		way.via.authorize(out.header)
 	}
 	if err := out.writeTo(server); err != nil {

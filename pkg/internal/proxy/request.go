@@ -2,82 +2,17 @@ package proxy
 
 import (
 	"bufio"
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"net"
 	"net/netip"
 	"net/textproto"
 	"net/url"
-	"slices"
 	"strconv"
 	"strings"
 )
-
-// maxHead bounds the first line and headers of a request or a response.
-const maxHead = 64 << 10
-
-var errHeadSize = errors.New("the headers are larger than the limit of 64 KiB")
-
-// A head is an HTTP message up to its body.
-type head struct {
-	line   string
-	header textproto.MIMEHeader
-}
-
-// readHead takes nothing from in past the empty line.
-func readHead(in *bufio.Reader) (head, error) {
-	var raw []byte
-	for !bytes.HasSuffix(raw, []byte("\n\r\n")) && !bytes.HasSuffix(raw, []byte("\n\n")) {
-		part, err := in.ReadSlice('\n')
-		if raw = append(raw, part...); len(raw) > maxHead {
-			return head{}, errHeadSize
-		}
-		if err != nil && !errors.Is(err, bufio.ErrBufferFull) {
-			return head{}, fmt.Errorf("the headers are cut off: %w", err)
-		}
-	}
-	r := textproto.NewReader(bufio.NewReader(bytes.NewReader(raw)))
-	line, _ := r.ReadLine()
-	header, err := r.ReadMIMEHeader()
-	// textproto lets "Name : value" pass, which the next hop may read otherwise.
-	spaced := slices.ContainsFunc(slices.Collect(maps.Keys(header)), func(key string) bool { return strings.Contains(key, " ") })
-	if err != nil || spaced || strings.ContainsFunc(line, func(r rune) bool { return r < ' ' || r == 0x7f }) {
-		return head{}, errors.New("this is not valid HTTP/1")
-	}
-	return head{line, header}, nil
-}
-
-// lastOnConnection drops the headers that were meant for us, and says that no
-// message will follow.
-func (h head) lastOnConnection() {
-	for _, name := range []string{"Proxy-Connection", "Proxy-Authorization", "Keep-Alive", "Upgrade", "Http2-Settings", "Te"} {
-		h.header.Del(name)
-	}
-	h.header.Set("Connection", "close")
-}
-
-func (h head) writeTo(w io.Writer) error {
-	b := []byte(h.line + "\r\n")
-	for _, key := range slices.Sorted(maps.Keys(h.header)) {
-		for _, value := range h.header[key] {
-			b = fmt.Appendf(b, "%s: %s\r\n", key, value)
-		}
-	}
-	_, err := w.Write(append(b, "\r\n"...))
-	return err
-}
-
-// status gives a response's code, or 0.
-func (h head) status() int {
-	_, rest, _ := strings.Cut(h.line, " ")
-	code, _, _ := strings.Cut(rest, " ")
-	n, _ := strconv.Atoi(code)
-	return n
-}
 
 // A request is a CONNECT, or a plain HTTP request for a whole URL.
 type request struct {
@@ -116,6 +51,9 @@ func readRequest(in *bufio.Reader) (*request, error) {
 			return nil, errors.New("CONNECT takes HOST:PORT")
 		}
 		return r, r.setTarget(host, port)
+	}
+	if r.method == "TRACE" { // the reply could echo our login to the upstream proxy
+		return nil, errors.New("TRACE is not passed on")
 	}
 	u, err := url.Parse(words[1])
 	if err != nil || u.Scheme != "http" || u.Opaque != "" {
@@ -166,6 +104,19 @@ func (r *request) setFraming() error {
 		return nil
 	}
 	return errors.New("the body needs one Content-Length or chunked encoding")
+}
+
+// onward is the head to send on, to the host itself or to an upstream proxy.
+func (r *request) onward(toProxy bool) head {
+	authority, target := strings.TrimSuffix(r.target(), ":80"), r.path
+	if toProxy {
+		target = "http://" + authority + target
+	}
+	h := head{r.method + " " + target + " " + r.version, r.header}
+	h.lastOnConnection()
+	// A shared server picks the site by Host, so it must be the one we checked.
+	h.header.Set("Host", authority)
+	return h
 }
 
 // copyBody passes on the body and nothing after it.
