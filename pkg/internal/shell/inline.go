@@ -68,9 +68,9 @@ func (p program) value(i int, vars map[string]string) (value string, end int) {
 		case word == ")" && depth > 0:
 			depth--
 		case word == "/", word == "," && depth > 0:
-		case !after && among(word, "Path pathlib os path join resolve"), word == "." && among(p.at(end-1), "pathlib os path"):
 		case !after && vars[word] != "":
 			value = path.Join(value, vars[word])
+		case !after && among(word, "Path pathlib os path join resolve"), word == "." && among(p.at(end+1), "Path path join resolve"):
 		case word == "+", depth > 0:
 			return "", end
 		default:

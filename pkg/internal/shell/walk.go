@@ -211,6 +211,8 @@ func (w *walker) command(cmd syntax.Command, s scope) string {
 			w.list(item.Stmts, s)
 		}
 		return Unknown
+	case *syntax.TestClause, *syntax.ArithmCmd, *syntax.LetClause:
+		w.substitutions(cmd, s)
 	case *syntax.FuncDecl:
 		if w.functions == nil {
 			w.functions = map[string]*syntax.Stmt{}

@@ -2,14 +2,16 @@ package shell
 
 import (
 	"cmp"
+	"slices"
+	"strconv"
 	"strings"
 
-	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
 )
 
 // Marks inside expanded text. The expand package can't stand in for this file:
-// it takes an unknown value for an empty one, and "$dir/.env" is not "/.env".
+// it takes an unknown value for an empty one ("$dir/.env" is not "/.env"), and
+// it compiles patterns at every start.
 const (
 	wildcard  = "\uFDD0" // the word holds an unquoted *, ? or [
 	separator = "\uFDD1" // an unquoted expansion splits here
@@ -56,23 +58,33 @@ func isQuoted(word *syntax.Word) bool {
 
 // braces expands a{b,c}, but neither ranges nor products that grow large.
 func braces(word *syntax.Word) []*syntax.Word {
-	product, opened := 1, 0
-	for _, part := range word.Parts {
-		if lit, ok := part.(*syntax.Lit); ok {
-			for _, group := range strings.Split(lit.Value, "{")[1:] {
-				product *= 1 + strings.Count(group, ",")
-				inside, _, _ := strings.Cut(group, "}")
-				if opened++; product > maxItems || opened > 6 || strings.Contains(inside, "..") {
-					return []*syntax.Word{word}
-				}
-			}
-		}
-	}
 	split := *word
-	if product == 1 || len(word.Parts) > 8 || !syntax.SplitBraces(&split) {
+	if len(word.Parts) > 8 || !slices.ContainsFunc(word.Parts, hasBraces) || !syntax.SplitBraces(&split) {
 		return []*syntax.Word{word}
 	}
-	return expand.Braces(&split)
+	words := []*syntax.Word{{}}
+	for _, part := range split.Parts {
+		choices := []*syntax.Word{{Parts: []syntax.WordPart{part}}}
+		if list, ok := part.(*syntax.BraceExp); ok && !list.Sequence {
+			choices = list.Elems
+		}
+		if len(words)*len(choices) > maxItems {
+			return []*syntax.Word{word}
+		}
+		var longer []*syntax.Word
+		for _, start := range words {
+			for _, choice := range choices {
+				longer = append(longer, &syntax.Word{Parts: slices.Concat(start.Parts, choice.Parts)})
+			}
+		}
+		words = longer
+	}
+	return words
+}
+
+func hasBraces(part syntax.WordPart) bool {
+	lit, ok := part.(*syntax.Lit)
+	return ok && len(lit.Value) < 1024 && strings.Contains(lit.Value, "{")
 }
 
 // text expands a word that is not split.
@@ -114,6 +126,8 @@ func (w *walker) parts(parts []syntax.WordPart, s scope, quoted bool) string {
 			split = !quoted || part.Index != nil || part.Param != nil && part.Param.Value == "@"
 		case *syntax.CmdSubst:
 			value, split = strings.TrimRight(w.substitute(part.Stmts, s), "\n"), !quoted
+		case *syntax.ArithmExp:
+			w.substitutions(part, s)
 		case *syntax.ProcSubst:
 			w.substitute(part.Stmts, s)
 			value = "/dev/fd/63"
@@ -133,6 +147,18 @@ func (w *walker) substitute(stmts []*syntax.Stmt, s scope) string {
 	s = w.subshell(s)
 	s.base.Substituted, s.base.Stdout = true, ""
 	return w.list(stmts, s)
+}
+
+// substitutions walks the $(...) inside an expression whose value is of no interest.
+func (w *walker) substitutions(node syntax.Node, s scope) {
+	syntax.Walk(node, func(n syntax.Node) bool {
+		inner, ok := n.(*syntax.CmdSubst)
+		if ok {
+			w.substitute(inner.Stmts, s)
+		}
+		w.steps++
+		return !ok && w.spend(0)
+	})
 }
 
 // literal removes the backslashes that the shell would.
@@ -155,11 +181,24 @@ func literal(text string, quoted bool) string {
 
 // unescape reads the escapes of $'...', echo -e and printf.
 func unescape(text string) string {
-	out, _, err := expand.Format(&expand.Config{}, text, nil)
-	if err != nil {
-		return text
+	var b strings.Builder
+	for {
+		plain, _, found := strings.Cut(text, `\`)
+		if b.WriteString(plain); !found {
+			return b.String()
+		}
+		text = text[len(plain):]
+		quote := byte('"')
+		if strings.HasPrefix(text, `\'`) {
+			quote = '\''
+		}
+		r, _, tail, err := strconv.UnquoteChar(text, quote)
+		if err != nil {
+			r, tail = '\\', text[1:]
+		}
+		b.WriteRune(r)
+		text = tail
 	}
-	return out
 }
 
 func (w *walker) parameter(p *syntax.ParamExp, s scope) string {

@@ -57,6 +57,14 @@ func writes(c *Command) []Write {
 		return c.each(Replace, Unknown, parse("-o --output -H -d -X -u -w -A -k -t").values("-o", "--output")...)
 	case "wget":
 		return c.each(Replace, Unknown, parse("-O --output-document").values("-O", "--output-document")...)
+	case "vercel":
+		if words := parse("-e --environment -t --token -S --scope").operands; len(words) > 1 && words[0] == "env" && words[1] == "pull" {
+			return c.each(Replace, Unknown, append(words, ".env.local")[2])
+		}
+	case "dotenvx":
+		if o := parse("-f"); len(o.operands) > 0 && among(o.operands[0], "set encrypt decrypt") {
+			return c.each(Modify, Unknown, cmp.Or(o.value("-f"), ".env"))
+		}
 	case "apply_patch", "applypatch":
 		return []Write{{Op: Patch, Path: c.Dir, Text: cmp.Or(strings.Join(c.Args[1:], ""), c.Stdin)}}
 	case "patch":
