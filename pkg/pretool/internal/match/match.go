@@ -79,7 +79,7 @@ func (x *Context) textHolds(c *pack.Condition, s *Subject) bool {
 			c.Template == nil && len(c.Settings)+len(c.Dependencies)+len(c.NamedIn) == 0
 	}
 	return (!c.Added.IsSet() || c.Added.Match(f.Texts().Added())) &&
-		(!c.Content.IsSet() || c.Content.Match(f.Texts().After)) &&
+		(!c.Content.IsSet() || c.Content.Match(f.Texts().After) || c.Content.Match(f.Texts().Before)) &&
 		(!c.Comment.IsSet() || anyComment(&c.Comment, f.Texts().New, f.Ext())) &&
 		(!c.FileComment.IsSet() || anyComment(&c.FileComment, f.Texts().After, f.Ext())) &&
 		(c.Template == nil || addsValue(c.Template, f)) &&
