@@ -3,10 +3,13 @@ package hook
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/tidwall/gjson"
 
 	"example.com/crate/pkg/internal/patch"
 	"example.com/crate/pkg/internal/text"
@@ -40,26 +43,32 @@ type Edit struct {
 
 // A Replacement puts New in the place of Old. With no Old, New is appended.
 type Replacement struct {
-	Old string `json:"old_string"`
-	New string `json:"new_string"`
-	All bool   `json:"replace_all"`
+	Old string
+	New string
+	All bool
 }
 
 // NewCall interprets a tool's name and input, as a payload or a transcript has
 // them, for a session whose folder is cwd.
 func NewCall(tool string, input json.RawMessage, cwd string) (Call, error) {
 	c := Call{Tool: tool, Input: input, Dir: cwd}
-	var err error
+	var read func(gjson.Result) error
 	switch c.CommonTool() {
 	case "Bash":
-		err = c.readCommand()
+		read = c.readCommand
 	case "Write", "Edit", "MultiEdit", "NotebookEdit":
-		err = c.readEdit()
+		read = c.readEdit
 	case "apply_patch":
-		err = c.readPatch()
+		read = c.readPatch
+	default:
+		return c, nil
+	}
+	in, err := parse(input)
+	if err == nil {
+		err = read(in)
 	}
 	if err != nil {
-		return c, fmt.Errorf("the input of %s is not valid: %w", tool, err)
+		return c, fmt.Errorf("the input of %s can't be checked: %w", tool, err)
 	}
 	return c, nil
 }
@@ -79,69 +88,53 @@ func (c Call) CommonTool() string {
 	return c.Tool
 }
 
-func (c *Call) readCommand() error {
-	var in struct {
-		Command script `json:"command"`
-		Cmd     script `json:"cmd"`
-		DirPath string `json:"dir_path"`
+func (c *Call) readCommand(input gjson.Result) error {
+	in := objectOf(input)
+	if dir := in.text("dir_path"); dir != "" {
+		c.Dir = c.abs(dir)
 	}
-	err := json.Unmarshal(c.Input, &in)
-	c.Command = string(cmp.Or(in.Command, in.Cmd))
-	if in.DirPath != "" {
-		c.Dir = c.abs(in.DirPath)
+	switch command := in["command"]; {
+	case command.IsArray(): // as some of Codex's tools give it
+		var words []string
+		for _, arg := range command.Array() {
+			words = append(words, text.ShellWord(arg.String()))
+		}
+		c.Command = strings.Join(words, " ")
+	case command.Type == gjson.String, in["cmd"].Type == gjson.String:
+		c.Command = in.text("command", "cmd")
+	default:
+		return errors.New("it has no command")
 	}
-	return err
-}
-
-// A script is shell text, which some of Codex's tools give as an argument list.
-type script string
-
-func (s *script) UnmarshalJSON(data []byte) error {
-	if data[0] != '[' {
-		return json.Unmarshal(data, (*string)(s))
-	}
-	var args []string
-	err := json.Unmarshal(data, &args)
-	for i, arg := range args {
-		args[i] = text.ShellWord(arg)
-	}
-	*s = script(strings.Join(args, " "))
-	return err
-}
-
-func (c *Call) readEdit() error {
-	var in struct {
-		Replacement
-		FilePath     string        `json:"file_path"`
-		NotebookPath string        `json:"notebook_path"`
-		Path         string        `json:"path"`
-		Content      *string       `json:"content"`
-		Edits        []Replacement `json:"edits"`
-		NewSource    string        `json:"new_source"`
-		Multiple     bool          `json:"allow_multiple"`
-	}
-	if err := json.Unmarshal(c.Input, &in); err != nil {
-		return err
-	}
-	path := cmp.Or(in.FilePath, in.NotebookPath, in.Path)
-	if path == "" {
-		return nil // the client will refuse it
-	}
-	if in.Content == nil && in.Edits == nil {
-		in.Edits = []Replacement{{in.Old, cmp.Or(in.New, in.NewSource), in.All || in.Multiple}}
-	}
-	c.Edits = []Edit{{Path: c.abs(path), Content: in.Content, Replacements: in.Edits}}
 	return nil
 }
 
-func (c *Call) readPatch() error {
-	var in struct{ Command, Input, Patch string }
-	if json.Unmarshal(c.Input, &in.Patch) != nil { // a transcript holds the bare text
-		if err := json.Unmarshal(c.Input, &in); err != nil {
-			return err
-		}
+func (c *Call) readEdit(input gjson.Result) error {
+	in := objectOf(input)
+	path := in.text("file_path", "notebook_path", "path")
+	if path == "" {
+		return errors.New("it has no file_path")
 	}
-	c.Edits = PatchEdits(cmp.Or(in.Command, in.Input, in.Patch), c.Dir)
+	e := Edit{Path: c.abs(path)}
+	switch {
+	case in["content"].Exists():
+		e.Content = new(in["content"].String())
+	case in["edits"].Exists():
+		for _, item := range in["edits"].Array() {
+			e.Replacements = append(e.Replacements, replacement(objectOf(item)))
+		}
+	default:
+		e.Replacements = []Replacement{replacement(in)}
+	}
+	c.Edits = []Edit{e}
+	return nil
+}
+
+func replacement(in object) Replacement {
+	return Replacement{in.text("old_string"), in.text("new_string", "new_source"), in["replace_all"].Bool() || in["allow_multiple"].Bool()}
+}
+
+func (c *Call) readPatch(input gjson.Result) error {
+	c.Edits = PatchEdits(cmp.Or(objectOf(input).text("command", "input", "patch"), input.Str), c.Dir) // a transcript holds the bare text
 	return nil
 }
 

@@ -13,7 +13,10 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"strings"
+
+	"github.com/tidwall/gjson"
 )
 
 // MaxPayload is the most that Read takes, in bytes.
@@ -69,29 +72,33 @@ type Payload struct {
 	StopHookActive bool
 }
 
-// wire holds every spelling of the fields, the first Quellis's included.
-type wire struct {
-	Event           string          `json:"hook_event_name"`
-	SessionID       string          `json:"session_id"`
-	SessionID2      string          `json:"sessionId"`
-	Transcript      string          `json:"transcript_path"`
-	Transcript2     string          `json:"transcriptPath"`
-	AgentTranscript string          `json:"agent_transcript_path"`
-	AgentID         string          `json:"agent_id"`
-	PromptID        string          `json:"prompt_id"`
-	TurnID          string          `json:"turn_id"`
-	Cwd             string          `json:"cwd"`
-	Tool            string          `json:"tool_name"`
-	Tool2           string          `json:"tool"`
-	Input           json.RawMessage `json:"tool_input"`
-	Input2          json.RawMessage `json:"input"`
-	ToolUseID       string          `json:"tool_use_id"`
-	Prompt          string          `json:"prompt"`
-	Final           string          `json:"last_assistant_message"`
-	Final2          string          `json:"prompt_response"`
-	Final3          string          `json:"last_assistant_text"`
-	Message         json.RawMessage `json:"message"`
-	StopHookActive  bool            `json:"stop_hook_active"`
+// An object is JSON read without reflection, which would cost a hook a tenth of its time.
+type object map[string]gjson.Result
+
+func objectOf(r gjson.Result) object {
+	o := object{}
+	if r.IsObject() {
+		r.ForEach(func(key, value gjson.Result) bool { o[key.Str] = value; return true })
+	}
+	return o
+}
+
+// text returns the first of the keys' strings that is not empty.
+func (o object) text(keys ...string) string {
+	for _, key := range keys {
+		if o[key].Str != "" {
+			return o[key].Str
+		}
+	}
+	return ""
+}
+
+// parse leaves the checking to encoding/json, which limits nesting and says what is wrong.
+func parse(data []byte) (gjson.Result, error) {
+	if !json.Valid(data) {
+		return gjson.Result{}, json.Unmarshal(data, new(json.RawMessage))
+	}
+	return gjson.ParseBytes(data), nil
 }
 
 // Read reads one payload, to the end of r.
@@ -115,34 +122,31 @@ func Decode(data []byte) (*Payload, error) {
 	if data[0] != '{' {
 		return nil, errors.New("the input is not a hook payload: pipe in one JSON object, in UTF-8")
 	}
-	var w wire
-	if err := json.Unmarshal(data, &w); err != nil {
+	document, err := parse(data)
+	if err != nil {
 		return nil, fmt.Errorf("the hook payload is not valid: %w", err)
 	}
-	p := &Payload{
-		SessionID:           cmp.Or(w.SessionID, w.SessionID2),
-		TurnID:              cmp.Or(w.PromptID, w.TurnID),
-		AgentID:             w.AgentID,
-		TranscriptPath:      cmp.Or(w.Transcript, w.Transcript2),
-		AgentTranscriptPath: w.AgentTranscript,
-		Cwd:                 w.Cwd,
-		Prompt:              w.Prompt,
-		FinalText:           cmp.Or(w.Final, w.Final2, messageText(w.Message), w.Final3),
-		StopHookActive:      w.StopHookActive,
+	o := objectOf(document)
+	p := &Payload{ // the later spellings are the first Quellis's
+		SessionID:           o.text("session_id", "sessionId"),
+		TurnID:              o.text("prompt_id", "turn_id"),
+		AgentID:             o.text("agent_id"),
+		TranscriptPath:      o.text("transcript_path", "transcriptPath"),
+		AgentTranscriptPath: o.text("agent_transcript_path"),
+		Cwd:                 o.text("cwd"),
+		Prompt:              o.text("prompt"),
+		FinalText:           cmp.Or(o.text("last_assistant_message", "prompt_response"), messageText(o["message"]), o.text("last_assistant_text")),
+		StopHookActive:      o["stop_hook_active"].Bool(),
 	}
-	p.Client, p.Event = w.origin()
-	if p.Cwd == "" {
-		p.Cwd, _ = os.Getwd() // clients start hooks in the session's folder
+	p.Client, p.Event = origin(o)
+	if !filepath.IsAbs(p.Cwd) {
+		p.Cwd, _ = filepath.Abs(p.Cwd) // clients start hooks in the session's folder
 	}
-	if tool := cmp.Or(w.Tool, w.Tool2); tool != "" {
-		if w.Input == nil {
-			w.Input = w.Input2
-		}
-		var err error
-		if p.Call, err = NewCall(tool, w.Input, p.Cwd); err != nil {
+	if tool := o.text("tool_name", "tool"); tool != "" {
+		if p.Call, err = NewCall(tool, []byte(cmp.Or(o["tool_input"].Raw, o["input"].Raw, "{}")), p.Cwd); err != nil {
 			return nil, err
 		}
-		p.Call.ID = w.ToolUseID
+		p.Call.ID = o.text("tool_use_id")
 		p.Event = cmp.Or(p.Event, BeforeTool)
 	} else if p.FinalText != "" {
 		p.Event = cmp.Or(p.Event, Stop)
@@ -150,8 +154,9 @@ func Decode(data []byte) (*Payload, error) {
 	return p, nil
 }
 
-func (w *wire) origin() (Client, Event) {
-	switch w.Event {
+func origin(o object) (Client, Event) {
+	event := Event(o.text("hook_event_name"))
+	switch event {
 	case "BeforeTool":
 		return Gemini, BeforeTool
 	case "AfterTool":
@@ -163,35 +168,26 @@ func (w *wire) origin() (Client, Event) {
 	case "PostToolUseFailure":
 		return Claude, AfterTool
 	}
-	// At the start of a session only the transcript's name tells them apart.
-	switch {
-	case w.TurnID != "", strings.Contains(w.Transcript, "/rollout-"):
-		return Codex, Event(w.Event)
-	case strings.Contains(w.Transcript, "/chats/session-"):
-		return Gemini, Event(w.Event)
+	// At the start of a session little but the transcript's name tells them apart.
+	switch transcript := o.text("transcript_path"); {
+	case o.text("turn_id") != "", strings.Contains(transcript, "/rollout-"):
+		return Codex, event
+	case o.text("timestamp") != "", strings.Contains(transcript, "/chats/session-"):
+		return Gemini, event
 	}
-	return Claude, Event(w.Event)
+	return Claude, event
 }
 
 // messageText reads a message that is a string, or holds one or a list of text blocks.
-func messageText(raw json.RawMessage) string {
-	var text string
-	if raw == nil || json.Unmarshal(raw, &text) == nil {
-		return text
-	}
-	var message struct{ Content json.RawMessage }
-	if json.Unmarshal(raw, &message) != nil || json.Unmarshal(message.Content, &text) == nil {
-		return text
-	}
-	var blocks []struct{ Text string }
-	_ = json.Unmarshal(message.Content, &blocks) // blocks of other shapes hold no text
+func messageText(message gjson.Result) string {
+	content := objectOf(message)["content"]
 	var texts []string
-	for _, b := range blocks {
-		if b.Text != "" {
-			texts = append(texts, b.Text)
+	for _, block := range content.Array() {
+		if text := objectOf(block).text("text"); text != "" {
+			texts = append(texts, text)
 		}
 	}
-	return strings.Join(texts, "\n")
+	return cmp.Or(message.Str, content.Str, strings.Join(texts, "\n"))
 }
 
 // ProjectDir is the project's root as the client gives it to hooks, else Cwd.

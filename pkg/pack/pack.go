@@ -1,4 +1,4 @@
-// Package pack loads the guard's rules: the embedded core pack, and the packs
+// Package pack loads the guard's rules: the built-in core pack, and the packs
 // and settings in a project's .quellis folder.
 //
 // Most callers need [Root] and [Load]. Loading never fails: a broken file is
@@ -12,6 +12,10 @@ import (
 
 	"example.com/crate/pkg/internal/config"
 )
+
+// Reading the core's TOML would take a third of a hook's time, so it is read
+// ahead into core.go, which the linker lays out as plain data.
+//go:generate go test -run TestCoreIsCurrent -update
 
 // Schema names our own format of pack.
 const Schema = "pack.v1"

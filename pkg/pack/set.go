@@ -22,7 +22,8 @@ const MaxPacks = 200
 const configFile = Folder + "/config.toml"
 
 // A Set is the rules of one project. Its paths are relative to Root. The zero
-// Set has the core pack alone. A Set is not safe for concurrent use.
+// Set has the core pack alone. Sets share the core's patterns, so use them
+// from one goroutine.
 type Set struct {
 	Root   string
 	Config Config
@@ -135,17 +136,9 @@ func (s *Set) list(dir string, depth int) (names []string) {
 }
 
 // Triggers lists the triggers that are on, narrowed as the project asks, the
-// core's first. It spares the core's triggers on commands, or on files, for a
-// call that has none.
-func (s *Set) Triggers(commands, files bool) (list []*Trigger) {
-	var packs []*Pack
-	if commands {
-		packs = append(packs, corePack(coreCommands))
-	}
-	if files {
-		packs = append(packs, corePack(coreFiles))
-	}
-	for _, p := range append(packs, s.Packs...) {
+// core's first.
+func (s *Set) Triggers() (list []*Trigger) {
+	for _, p := range append([]*Pack{core}, s.Packs...) {
 		for _, t := range p.Triggers {
 			if s.Config.On(t.ID, t.Type) {
 				list = append(list, s.Config.narrow(t))
@@ -162,7 +155,7 @@ func (s *Set) Verify() []error {
 	for _, p := range s.Packs {
 		problems = append(problems, p.verify()...)
 	}
-	for _, p := range append([]*Pack{corePack(coreCommands), corePack(coreFiles)}, s.Packs...) {
+	for _, p := range append([]*Pack{core}, s.Packs...) {
 		for _, t := range p.Triggers {
 			ids = append(ids, t.ID)
 		}

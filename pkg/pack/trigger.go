@@ -87,7 +87,8 @@ type Condition struct {
 
 // A Template holds if an edit puts a new value into a string that interpolates.
 type Template struct {
-	// Keywords spare the patterns: the string must hold one, in any letter case.
+	// Keywords spare the patterns: the string must hold one. Only a capital
+	// in a keyword makes letter case matter.
 	Keywords []string `toml:"keywords"`
 	// Before and NotBefore see the code in front of the opening quote.
 	Before    Pattern `toml:"before"`
@@ -171,11 +172,11 @@ func (p *Pack) expand(list []string) (expanded []string, err error) {
 			continue
 		}
 		items, ok := p.Lists[name]
-		if !ok && !strings.HasPrefix(p.Path, coreFolder) {
-			items, ok = corePack(coreFiles).Lists[name]
+		if !ok {
+			items, ok = core.Lists[name]
 		}
 		if !ok {
-			names := slices.AppendSeq(slices.Collect(maps.Keys(p.Lists)), maps.Keys(corePack(coreFiles).Lists))
+			names := slices.AppendSeq(slices.Collect(maps.Keys(p.Lists)), maps.Keys(core.Lists))
 			return nil, fmt.Errorf("there is no list %q; did you mean \"@%s\"?", item, suggest.Nearest(name, names))
 		}
 		if expanded = append(expanded, items...); len(expanded) > maxList {

@@ -26,7 +26,7 @@ func (j Judge) Changes(diffs ...*snapshot.Diff) Verdict {
 	// The hooks themselves write the log, also while a command runs.
 	t.Files = slices.DeleteFunc(t.Files, func(f *change.File) bool { return strings.Contains(f.Path, pack.Folder+"/acceptance-log.") })
 	subjects := j.fileSubjects(nil, t.Files)
-	for _, trigger := range j.Set.Triggers(false, len(subjects) > 0) {
+	for _, trigger := range j.Set.Triggers() {
 		if trigger.Flat == nil {
 			t.try(trigger, subjects)
 		} else if slices.Contains([]string{"", "Write", "Edit"}, trigger.Flat.Tool) {

@@ -66,7 +66,7 @@ func (j Judge) Call(call hook.Call) Verdict {
 	defer t.commits.Close()
 	triggers := []*pack.Trigger{j.only}
 	if j.only == nil {
-		triggers = j.Set.Triggers(len(commands) > 0, len(files) > 0)
+		triggers = j.Set.Triggers()
 	}
 	for _, trigger := range triggers {
 		t.try(trigger, subjects)

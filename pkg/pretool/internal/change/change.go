@@ -31,7 +31,8 @@ type File struct {
 	// Dependencies are those that a package manager is about to add to this manifest.
 	Dependencies []string
 
-	texts func() Texts
+	texts     func() Texts
+	templates *[2][]Template
 }
 
 // Texts holds a file's content around a change.

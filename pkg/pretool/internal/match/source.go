@@ -48,17 +48,13 @@ func anyComment(p *pack.Pattern, source, ext string) bool {
 // addsValue reports whether a matching template has an unsafe value more often
 // than before. Editing around one that was there is not adding it.
 func addsValue(rule *pack.Template, f *change.File) bool {
-	t := f.Texts()
-	if !strings.Contains(t.New, "{") && !strings.Contains(t.New, "`") {
+	gained, lost := f.Templates()
+	counts := map[string]int{}
+	if countValues(rule, gained, counts, +1); len(counts) == 0 {
 		return false
 	}
-	after := map[string]int{}
-	countValues(rule, t.After, f.Ext(), after, +1)
-	if len(after) == 0 {
-		return false
-	}
-	countValues(rule, t.Before, f.Ext(), after, -1)
-	for _, n := range after {
+	countValues(rule, lost, counts, -1)
+	for _, n := range counts {
 		if n > 0 {
 			return true
 		}
@@ -66,14 +62,12 @@ func addsValue(rule *pack.Template, f *change.File) bool {
 	return false
 }
 
-func countValues(rule *pack.Template, source, ext string, counts map[string]int, step int) {
-	const lookBehind = 160
-	for t := range lex.Tokens(source, ext) {
-		if len(t.Holes) == 0 || !hasKeyword(rule.Keywords, t.Text) {
+func countValues(rule *pack.Template, templates []change.Template, counts map[string]int, step int) {
+	for _, t := range templates {
+		if !hasKeyword(rule.Keywords, t.Text) {
 			continue
 		}
-		before := source[max(t.Start-lookBehind, 0):t.Start]
-		if rule.Before.IsSet() && !rule.Before.Match(before) {
+		if rule.Before.IsSet() && !rule.Before.Match(t.Before) {
 			continue
 		}
 		var text strings.Builder
@@ -90,7 +84,7 @@ func countValues(rule *pack.Template, source, ext string, counts map[string]int,
 			}
 		}
 		text.WriteString(t.Text[end:])
-		if len(unsafe) == 0 || rule.Text.IsSet() && !rule.Text.Match(text.String()) || rule.NotBefore.Match(before) {
+		if len(unsafe) == 0 || rule.Text.IsSet() && !rule.Text.Match(text.String()) || rule.NotBefore.Match(t.Before) {
 			continue
 		}
 		for _, value := range unsafe {
@@ -100,6 +94,6 @@ func countValues(rule *pack.Template, source, ext string, counts map[string]int,
 }
 
 func hasKeyword(keywords []string, text string) bool {
-	text = strings.ToLower(text)
-	return len(keywords) == 0 || slices.ContainsFunc(keywords, func(k string) bool { return strings.Contains(text, strings.ToLower(k)) })
+	lower := strings.ToLower(text)
+	return len(keywords) == 0 || slices.ContainsFunc(keywords, func(k string) bool { return strings.Contains(text, k) || strings.Contains(lower, k) })
 }
