@@ -10,6 +10,7 @@ import (
 	"example.com/crate/pkg/internal/home"
 	"example.com/crate/pkg/internal/prefixlink"
 	"example.com/crate/pkg/internal/text"
+	"example.com/crate/pkg/plan"
 	"example.com/crate/pkg/planner"
 )
 
@@ -30,9 +31,9 @@ func (l *launcher) agent(script string) error {
 		}
 		if err = l.mayLeave(c.steps, reach); err == nil {
 			// Without the wrapper, whose functions and PATH may lead into the workspace.
-			return release("eval "+text.ShellWord(w.command)+" </dev/null"+cwdStep+text.ShellWord(cmp.Or(w.cwdFile, os.DevNull)), reach)
+			return release("eval "+text.ShellWord(w.command)+" </dev/null"+w.saveCwd(), reach)
 		}
-		advice = fmt.Sprintf("the command was not let out of the sandbox, because %v", err)
+		fmt.Fprintln(os.Stderr, text.Printable(fmt.Sprintf("%s: the command stays in the sandbox, because %v", prefixlink.Name, err)))
 		confined = []*rule{{Profile: l.rules.Profile}}
 	}
 
@@ -45,14 +46,29 @@ func (l *launcher) agent(script string) error {
 		return err
 	}
 	p.Warnings = append(p.Warnings, advice)
-	return l.confine(p, "--agent", "--label="+cmp.Or(w.command, script), "--", w.shell(), "-c", script)
+	shell, noStartUp := w.shell()
+	return l.confine(p, "--agent", "--label="+cmp.Or(w.command, script), "--", shell, noStartUp, "-c", l.inPlace(w, script))
 }
+
+// inPlace keeps a command in the folder that the agent is in. crate-exec starts
+// one in the workspace if that folder has no grant, and `rm *` would then hit
+// the wrong files.
+func (l *launcher) inPlace(w wrapper, script string) string {
+	if plan.Within(l.cwd, l.workspace.Root) {
+		return script
+	}
+	message := prefixlink.Name + ": the command was not run: the sandbox hides " + l.cwd + "; you are back in " + l.workspace.Root
+	return fmt.Sprintf("cd %s 2>/dev/null || { printf '%%s\\n' %s >&2%s; exit 125; }; %s",
+		text.ShellWord(l.cwd), text.ShellWord(message), w.saveCwd(), script)
+}
+
+func (w wrapper) saveCwd() string { return cwdStep + text.ShellWord(cmp.Or(w.cwdFile, os.DevNull)) }
 
 // grants returns what the client's own part of the script needs, and the files
 // to which the client sends the agent.
 func (w wrapper) grants() (o planner.Options, err error) {
 	// The snapshot's grep, find and rg are functions that run the client's program.
-	o.Read = existing(w.snapshot, os.Getenv("CLAUDE_CODE_EXECPATH"))
+	o.Read = existing(w.snapshot, os.Getenv("CLAUDE_CODE_EXECPATH"), os.Getenv("BASH_ENV"))
 	if temp, transcripts := sessionDirs(); temp != "" {
 		o.Read = append(o.Read, existing(filepath.Join(temp, "tasks"), filepath.Join(transcripts, filepath.Base(temp), "tool-results"))...)
 		o.Write = existing(filepath.Join(temp, "scratchpad"))

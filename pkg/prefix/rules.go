@@ -127,13 +127,13 @@ func (r *rules) choose(command string) choice {
 	}
 	commands, _ := shell.Parse(command, "/")
 	for _, cmd := range commands {
-		m := find(r.Rules, append([]string{cmd.Name()}, cmd.Args[1:]...))
-		if m.rule == nil {
-			m = find(r.Rules, append([]string{cmd.Name()}, cmd.Operands()...))
-		}
-		if m.rule != nil {
-			add(m.rule)
-			c.missed = m.named
+		name := []string{cmd.Name()}
+		for _, args := range [][]string{cmd.Args, slices.Concat(name, cmd.Args[1:]), slices.Concat(name, cmd.Operands())} {
+			if m := find(r.Rules, args); m.rule != nil {
+				add(m.rule)
+				c.missed = m.named
+				break
+			}
 		}
 	}
 	if len(c.profiles()) == 1 {

@@ -117,20 +117,22 @@ func literal(w *syntax.Word) (string, bool) {
 }
 
 // shell returns the shell that the client wrote the script for, which the
-// snapshot's name gives.
-func (w wrapper) shell() string {
+// snapshot's name gives, and the option that keeps it from its start-up files.
+// The snapshot stands in for those, and the sandbox refuses them: bash would try
+// ~/.bashrc, and complain, because the client's stdin is a socket.
+func (w wrapper) shell() (program, noStartUp string) {
 	chosen := []string{os.Getenv("CLAUDE_CODE_SHELL"), os.Getenv("SHELL")}
-	name := "bash"
+	name, noStartUp := "bash", "--norc"
 	if strings.HasPrefix(filepath.Base(w.snapshot), "snapshot-zsh-") ||
 		w.snapshot == "" && filepath.Base(cmp.Or(chosen...)) == "zsh" {
-		name = "zsh"
+		name, noStartUp = "zsh", "-f"
 	}
 	for _, path := range append(chosen, "/bin/"+name) {
 		if filepath.Base(path) == name {
 			if found, err := exec.LookPath(path); err == nil {
-				return found
+				return found, noStartUp
 			}
 		}
 	}
-	return name
+	return name, noStartUp
 }

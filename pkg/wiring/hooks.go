@@ -2,6 +2,7 @@ package wiring
 
 import (
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -156,10 +157,8 @@ func (c client) wire(f *settings.File, n need, toolDir string) error {
 		return h.event == n.event && h.command == want.Command && h.exec == (want.Args != nil) && h.matcher == n.matcher
 	}
 	removeHooks(f, func(h wired) bool { return h.event == n.event && !right(h) })
-	for _, h := range hooksIn(f) {
-		if right(h) {
-			return nil
-		}
+	if slices.ContainsFunc(hooksIn(f), right) {
+		return nil
 	}
 	return f.Append(group{n.matcher, []entry{want}}, "hooks", n.event)
 }

@@ -161,13 +161,14 @@ func (c *container) cut(i int) {
 		head, line = slices.Concat(head, line, after), nil
 	}
 	next := c.end
-	if i+1 < len(c.starts) {
+	switch {
+	case i+1 < len(c.starts):
 		next = &c.starts[i+1].BeforeExtra
-	} else if i > 0 && !c.trailingComma() && c.values[i-1].AfterExtra != nil {
+	case i > 0 && !c.trailingComma() && c.values[i-1].AfterExtra != nil:
 		// Left on what is now the last entry, this would make a trailing comma.
 		head = slices.Concat(c.values[i-1].AfterExtra, head)
 		c.values[i-1].AfterExtra = nil
-	} else if i > 0 && c.trailingComma() && c.values[i-1].AfterExtra == nil {
+	case i > 0 && c.trailingComma() && c.values[i-1].AfterExtra == nil:
 		c.values[i-1].AfterExtra = hujson.Extra{}
 	}
 	if !head.IsStandard() && !bytes.HasPrefix(bytes.TrimLeft(*next, "\r"), []byte("\n")) {
