@@ -5,6 +5,7 @@ package config
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -86,7 +87,7 @@ func Decode(name string, data []byte, v any) error {
 			}
 		}
 	}
-	return checkCase(name, data, meta)
+	return checkCase(name, data, meta, reflect.TypeOf(v))
 }
 
 // Peek is Decode for a v that holds only some keys, such as a schema's name.
@@ -108,22 +109,54 @@ func decode(name string, data []byte, v any) (toml.MetaData, error) {
 		return meta, fmt.Errorf("%s:%d: %s", name, syntax.Position.Line, syntax.Message)
 	}
 	if err != nil {
-		return meta, fmt.Errorf("%s: %s", name, strings.TrimPrefix(err.Error(), "toml: "))
+		return meta, mismatch(name, err)
 	}
 	return meta, nil
 }
 
-// checkCase refuses two spellings of one key: the decoder ignores letter case,
-// and would keep either value at random.
-func checkCase(name string, data []byte, meta toml.MetaData) error {
-	keys := meta.Keys()
-	for _, key := range keys {
-		last := key[len(key)-1]
-		if lower := strings.ToLower(last); lower != last {
-			if twin := append(key[:len(key)-1:len(key)-1], lower); meta.IsDefined(twin...) && last != strings.ToUpper(last) {
-				return fmt.Errorf("%s: %q repeats %q; keep one", Place(name, data, key...), last, lower)
+// mismatch rewords the decoder's error for a value of the wrong type, which it
+// gives as text alone and in Go's terms.
+func mismatch(name string, err error) error {
+	var line int
+	var key string
+	if _, scan := fmt.Sscanf(err.Error(), "toml: line %d (last key %q)", &line, &key); scan != nil {
+		return fmt.Errorf("%s: %s", name, strings.TrimPrefix(err.Error(), "toml: "))
+	}
+	_, goType, _ := strings.Cut(err.Error(), "destination has type ")
+	takes := map[string]string{
+		"slice": `a list, as in ["a", "b"]`, "string": "a string in quotes", "boolean": "true or false", "integer": "a whole number", "": "a table",
+	}[goType]
+	return fmt.Errorf("%s:%d: %s takes %s", name, line, key, cmp.Or(takes, "a "+goType))
+}
+
+// checkCase refuses two spellings of one field: the decoder ignores letter
+// case, and would keep either value at random.
+func checkCase(name string, data []byte, meta toml.MetaData, root reflect.Type) error {
+	for _, key := range meta.Keys() {
+		if last := key[len(key)-1]; strings.ToLower(last) != last {
+			return findTwins(name, data, meta, root)
+		}
+	}
+	return nil
+}
+
+func findTwins(name string, data []byte, meta toml.MetaData, root reflect.Type) error {
+	spelling := map[string]string{}
+	for _, key := range meta.Keys() {
+		t, last := root, key[len(key)-1]
+		for _, part := range key[:len(key)-1] {
+			if inner, err := suggest.Field(t, "toml", part); err == nil {
+				t = inner
 			}
 		}
+		if t.Kind() == reflect.Map {
+			continue
+		}
+		folded := key[:len(key)-1].String() + "." + strings.ToLower(last)
+		if other, ok := spelling[folded]; ok && other != last {
+			return fmt.Errorf("%s: %q repeats %q; keep one", Place(name, data, key...), last, other)
+		}
+		spelling[folded] = last
 	}
 	return nil
 }

@@ -28,7 +28,7 @@ func Strip(text string) string {
 		switch {
 		case xml:
 			kept.WriteString(redact(setting))
-		case !labelled(setting) && redact(setting) == setting:
+		case !labelled(setting) && !shaped(setting):
 			kept.WriteString(setting)
 		case strings.HasPrefix(setting, "["): // the lines below stay in their section
 			header, _, _ := strings.Cut(setting, "]")
@@ -45,6 +45,12 @@ func goesOn(setting string) bool {
 	const longest = 16 << 10
 	return len(setting) < longest && (strings.HasSuffix(setting, "\\\n") || strings.HasSuffix(setting, "\\\r\n") ||
 		strings.Count(setting, `"""`)%2 == 1 || strings.Contains(setting, "-----BEGIN") && !strings.Contains(setting, "-----END"))
+}
+
+// shaped judges the name and the value apart, since the names are labelled's to judge.
+func shaped(setting string) bool {
+	name, value, _ := strings.Cut(setting, "=")
+	return redact(name) != name || redact(value) != value
 }
 
 // redact hides well-known token shapes. They are all long, so most files never

@@ -107,7 +107,7 @@ func (j *Judge) lookups(lines []string, askedDNS, explained bool) []record.Denia
 		if lower := asciiLower(line); containsAny(lower, lookupFailures...) && !strings.Contains(lower, "resolve dependenc") {
 			named := hostsIn(lower)
 			failed = failed || askedDNS || containsAny(lower, "name resolution", "eai_again")
-			if askedDNS || containsAny(lower, "host", "lookup", "getaddrinfo", "name resolution") {
+			if askedDNS || containsAny(lower, "host", "dial tcp", "getaddrinfo", "name resolution") {
 				hosts = append(hosts, named...)
 			}
 		}
@@ -142,7 +142,7 @@ func hostsIn(line string) []string {
 		host := strings.TrimRight(word, ":.;")
 		before := strings.TrimRight(words[max(i-1, 0)], ":")
 		cues := []string{"host", "hostname", "lookup", "eai_again", "enotfound", "address", "resolve", "resolving", "java.net.unknownhostexception"}
-		if isHostName(host) && slices.Contains(cues, before) {
+		if i > 0 && isHostName(host) && slices.Contains(cues, before) {
 			return []string{host}
 		}
 	}

@@ -1,0 +1,100 @@
+package cache
+
+import (
+	"crypto/sha256"
+	"crypto/sha512"
+	"encoding/base64"
+	"os"
+	"path/filepath"
+	"syscall"
+	"testing"
+	"time"
+
+	"example.com/crate/pkg/plan"
+)
+
+func put(t *testing.T, path, content string) {
+	t.Helper()
+	_ = os.MkdirAll(filepath.Dir(path), 0o700)
+	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
+		t.Fatal(err)
+	}
+}
+
+// prepare runs Prepare and checks what files in the cache hold; "" means absent.
+func prepare(t *testing.T, dir string, seed plan.Seed, want map[string]string) {
+	t.Helper()
+	if err := Prepare(&plan.Plan{Cache: &plan.Cache{Dir: dir, Seeds: []plan.Seed{seed}}}); err != nil {
+		t.Fatal(err)
+	}
+	for name, content := range want {
+		if got, _ := os.ReadFile(dir + "/" + name); string(got) != content {
+			t.Errorf("%s holds %q, want %q", name, got, content)
+		}
+	}
+}
+
+func TestLinksFillWhatTheCacheLacks(t *testing.T) {
+	host, dir := t.TempDir(), t.TempDir()
+	for _, name := range []string{"a/whole/x", "a/mixed/x", "a/mixed/y", "b/x"} {
+		put(t, host+"/"+name, "host")
+	}
+	put(t, dir+"/c/a/mixed/x", "own")
+	seed := plan.Seed{From: host, To: "c", Match: []string{"a/*"}}
+	prepare(t, dir, seed, map[string]string{"c/a/whole/x": "host", "c/a/mixed/x": "own", "c/a/mixed/y": "host", "c/b/x": ""})
+
+	seed.Unlink = true
+	prepare(t, dir, seed, map[string]string{"c/a/whole/x": "", "c/a/mixed/x": "own", "c/a/mixed/y": ""})
+	if _, err := os.Stat(host + "/a/whole/x"); err != nil {
+		t.Errorf("the host's cache was changed: %v", err)
+	}
+}
+
+func TestLinksAreRenewedOnlyAfterAChange(t *testing.T) {
+	host, dir, lock := t.TempDir(), t.TempDir(), t.TempDir()
+	seed := plan.Seed{From: host, To: "c", Match: []string{"*"}, Watch: []string{lock}}
+	prepare(t, dir, seed, nil)
+	put(t, host+"/x", "x")
+	prepare(t, dir, seed, map[string]string{"c/x": ""})
+	_ = os.Chtimes(lock, time.Time{}, time.Unix(1, 0))
+	prepare(t, dir, seed, map[string]string{"c/x": "x"})
+	put(t, host+"/y", "y")
+	Recheck(&plan.Plan{Cache: &plan.Cache{Dir: dir}})
+	prepare(t, dir, seed, map[string]string{"c/y": "y"})
+}
+
+func TestAHostileCacheLeadsNowhere(t *testing.T) {
+	host, dir, victim := t.TempDir(), t.TempDir(), t.TempDir()
+	put(t, host+"/a/x", "host")
+	put(t, victim+"/kept", "mine")
+	_ = os.Symlink(victim, dir+"/c")
+	_ = syscall.Mkfifo(dir+"/fifo", 0o600)
+	_ = syscall.Mkfifo(dir+"/"+stampName, 0o600)
+	for _, seed := range []plan.Seed{
+		{From: host, To: "c", Match: []string{"*/*"}}, {From: host + "/a/x", To: "c/kept"},
+		{From: host, To: "fifo", Match: []string{"*"}}, {From: host, To: "fifo", Match: []string{"*"}, Unlink: true},
+		{From: host, To: "c", NPMLock: dir + "/fifo"},
+	} {
+		prepare(t, dir, seed, map[string]string{"c/kept": "mine", "c/a/x": ""})
+	}
+}
+
+func TestNPMGetsWhatItsLockNames(t *testing.T) {
+	host, dir, project := t.TempDir(), t.TempDir(), t.TempDir()
+	store := func(content string) (integrity, path string) {
+		sum := sha512.Sum512([]byte(content))
+		path = "content-v2/sha512/" + fanOut(sum[:])
+		put(t, host+"/"+path, content)
+		return "sha512-" + base64.StdEncoding.EncodeToString(sum[:]), "c/" + path
+	}
+	tarball, tarballPath := store("tarball")
+	listing, listingPath := store("listing")
+	_, otherPath := store("other")
+	key := keyPrefix + "https://r.example/npm/@a%2fb"
+	sum := sha256.Sum256([]byte(key))
+	entry := `{"key":"` + key + `","integrity":"` + listing + `"}`
+	put(t, host+"/index-v5/"+fanOut(sum[:]), entry)
+	put(t, project+"/lock", `{"packages": {"node_modules/@a/b": {"integrity": "`+tarball+`"}, "x": {"integrity": "../..-AAAA"}}}`)
+	prepare(t, dir, plan.Seed{From: host, To: "c", NPMLock: project + "/lock"},
+		map[string]string{tarballPath: "tarball", listingPath: "listing", otherPath: "", "c/index-v5/" + fanOut(sum[:]): entry})
+}
