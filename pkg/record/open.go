@@ -8,6 +8,7 @@ import (
 	"iter"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"example.com/crate/pkg/internal/document"
 	"example.com/crate/pkg/internal/nofollow"
@@ -134,8 +135,8 @@ func Recent(home, workspace string) iter.Seq[*Run] {
 func All(home string) iter.Seq[*Run] {
 	return func(yield func(*Run) bool) {
 		entries, _ := os.ReadDir(filepath.Join(home, state.Runs))
-		for i := len(entries) - 1; i >= 0; i-- {
-			if r := stored(home, entries[i].Name()); r != nil && !yield(r) {
+		for _, v := range slices.Backward(entries) {
+			if r := stored(home, v.Name()); r != nil && !yield(r) {
 				return
 			}
 		}

@@ -14,7 +14,7 @@ import (
 	"example.com/crate/pkg/internal/atomicfile"
 )
 
-// IndexFile, in a workspace's folder, gets a run's id as a line when the run
+// IndexFile is in a workspace's folder. It gets a run's id as a line when the run
 // starts and again when it ends. It is read from its end, so the newest runs
 // cost the same however many are stored.
 const IndexFile = "index"
@@ -74,8 +74,8 @@ func Newest(dir string) iter.Seq[string] {
 			start := max(end-block, 0)
 			n, _ := f.ReadAt(buf[:end-start], start)
 			lines := bytes.Split(buf[:n], []byte("\n"))
-			for i := len(lines) - 1; i >= 0; i-- {
-				id := string(lines[i])
+			for _, v := range slices.Backward(lines) {
+				id := string(v)
 				if _, ok := ParseID(id); !ok || seen[id] {
 					continue
 				}
