@@ -36,6 +36,8 @@ type flags struct {
 	Apply    applyCmd    `cmd:"" help:"Bring a replica's changes into the workspace."`
 	Undo     undoCmd     `cmd:"" help:"Reverse an apply, or a run started with --undoable."`
 	Restore  restoreCmd  `cmd:"" help:"Bring back the kept copy of a protected file that a run put back."`
+	Log      logCmd      `cmd:"" help:"List this workspace's runs, newest first."`
+	Prune    pruneCmd    `cmd:"" help:"Remove old runs, replicas and caches."`
 }
 
 func main() {

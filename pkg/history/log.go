@@ -23,14 +23,16 @@ type Log struct {
 
 // An Entry sums up one run.
 type Entry struct {
-	ID        string        `json:"id"`
-	RunDir    string        `json:"run_dir"`
-	Started   time.Time     `json:"started"`
-	Workspace string        `json:"workspace,omitempty"`
-	Command   []string      `json:"command,omitempty"`
-	Profile   string        `json:"profile,omitempty"`
-	Mode      plan.Mode     `json:"mode,omitempty"`
-	Status    record.Status `json:"status"`
+	ID        string    `json:"id"`
+	RunDir    string    `json:"run_dir"`
+	Started   time.Time `json:"started"`
+	Workspace string    `json:"workspace,omitempty"`
+	Command   []string  `json:"command,omitempty"`
+	// Label says what Command stands for.
+	Label   string        `json:"label,omitempty"`
+	Profile string        `json:"profile,omitempty"`
+	Mode    plan.Mode     `json:"mode,omitempty"`
+	Status  record.Status `json:"status"`
 	// Outcome is nil for a run with no readable result.
 	*Outcome
 	Unapplied bool `json:"unapplied,omitempty"`
@@ -79,7 +81,7 @@ func describe(run *record.Run) Entry {
 	result, err := run.Result()
 	switch {
 	case err == nil:
-		e.Started, e.Status = result.Started, result.Status
+		e.Started, e.Status, e.Label = result.Started, result.Status, result.Label
 		e.Workspace, e.Command, e.Profile, e.Mode = result.Workspace, result.Command, result.Profile, result.Mode
 		e.Outcome = &Outcome{result.ExitCode, result.DurationMS, result.Changes, len(result.Denials)}
 		return e

@@ -28,7 +28,7 @@ func WriteTable(w io.Writer, entries iter.Seq[Entry], withWorkspace bool) (n int
 		if n++; n == 1 {
 			fmt.Fprintf(w, row, "RUN", "STARTED", "TOOK", "STATUS", "PROFILE", "CHANGES", "COMMAND")
 		}
-		status, took, changes, command := string(e.Status), "-", "-", commandLine(e.Command)
+		status, took, changes, command := string(e.Status), "-", "-", commandLine(e)
 		if e.Outcome != nil {
 			took, changes = duration(e.DurationMS), counts(e.Changes)
 			if e.Status == record.Exited {
@@ -57,12 +57,12 @@ func WriteTable(w io.Writer, entries iter.Seq[Entry], withWorkspace bool) (n int
 	return n, nil
 }
 
-func commandLine(args []string) string {
-	words := make([]string, len(args))
-	for i, arg := range args {
+func commandLine(e Entry) string {
+	words := make([]string, len(e.Command))
+	for i, arg := range e.Command {
 		words[i] = text.ShellWord(arg)
 	}
-	line := strings.Join(words, " ")
+	line := cmp.Or(e.Label, strings.Join(words, " "))
 	if short := fmt.Sprintf("%.80s", line); short != line {
 		return short + "..."
 	}

@@ -1,0 +1,78 @@
+package history
+
+import (
+	"fmt"
+	"io"
+	"path/filepath"
+	"time"
+
+	"example.com/crate/pkg/internal/document"
+	"example.com/crate/pkg/internal/text"
+)
+
+// PruneSchema names this version of a Report.
+const PruneSchema = "prune.v1"
+
+// A Report is what crate prune --json prints.
+type Report struct {
+	Schema string `json:"schema"`
+	DryRun bool   `json:"dry_run,omitempty"`
+	// Removed and Spared hold what was due. The rest is not listed.
+	Removed []Item `json:"removed"`
+	Spared  []Item `json:"spared"`
+}
+
+// An Item is one run with its replica, or one workspace's caches.
+type Item struct {
+	// Kind is "run" or "cache".
+	Kind     string    `json:"kind"`
+	Path     string    `json:"path"`
+	Bytes    int64     `json:"bytes"`
+	LastUsed time.Time `json:"last_used"`
+	// Reason is "age", "size" or "discarded" for what went, and "in_use" or
+	// "unapplied" for what was spared.
+	Reason string `json:"reason"`
+}
+
+const (
+	kindRun   = "run"
+	kindCache = "cache"
+	inUse     = "in_use"
+	unapplied = "unapplied"
+)
+
+// Write prints the report as JSON.
+func (r *Report) Write(w io.Writer) error { return document.Write(w, r) }
+
+// Lines tells a person what happened.
+func (r *Report) Lines() []string {
+	var runs, caches int
+	var freed int64
+	for _, item := range r.Removed {
+		if freed += item.Bytes; item.Kind == kindRun {
+			runs++
+		} else {
+			caches++
+		}
+	}
+	verb := "removed"
+	if r.DryRun {
+		verb = "would remove"
+	}
+	lines := []string{fmt.Sprintf("%s %s and the caches of %s, %s", verb, text.Count(runs, "run"), text.Count(caches, "workspace"), byteSize(freed))}
+	if len(r.Removed) == 0 {
+		lines[0] = "nothing to remove"
+	}
+	for _, item := range r.Spared {
+		name := filepath.Base(item.Path)
+		switch {
+		case item.Reason == unapplied:
+			lines = append(lines, fmt.Sprintf("kept run %[1]s, whose changes are not applied: crate apply %[1]s, or crate prune --discard %[1]s", name))
+		case item.Kind == kindRun:
+			lines = append(lines, "kept run "+name+", which is in use")
+		default:
+			lines = append(lines, "kept the caches of "+name+", which are in use")
+		}
+	}
+	return lines
+}
