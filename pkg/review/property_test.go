@@ -5,6 +5,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -145,6 +146,9 @@ func TestGitAppliesWhatShowPrints(t *testing.T) {
 				if entry[0] == 'd' {
 					must(t, os.Chmod(p.root+"/"+path, 0o755))
 				}
+			}
+			for _, path := range slices.Backward(slices.Sorted(maps.Keys(p.state()))) {
+				_ = syscall.Rmdir(p.root + "/" + path) // an empty folder would be in git's way
 			}
 			treetest.Write(t, dir, "patch", shown)
 			treetest.Git(t, p.root, "apply", dir+"/patch")

@@ -159,8 +159,12 @@ func (s *Set) keepVersions(t *trees, progress io.Writer) {
 		version, store, other := c.After, t.after, t.before
 		if s.Journal.Replica != "" {
 			version, store, other = c.Before, t.before, t.after
+			// The run was long enough for an edit that kept the size and the time.
+			if now, _ := t.workspace.stat(c.Path); !now.Mode.IsDir() && now != version {
+				return false
+			}
 		}
-		if now, _ := t.workspace.stat(c.Path); !now.Same(version) && (!now.Mode.IsDir() || !version.Mode.IsDir()) {
+		if t.workspace.still(c.Path, version) != nil {
 			return false
 		}
 		if c.Kind == snapshot.Modified && c.Before.Mode == c.After.Mode && (t.sameContent(t.workspace, other, c.Path, version.Mode) ||
