@@ -1,14 +1,112 @@
 package pack
 
-// A Gate holds a claim to its evidence.
-type Gate struct{}
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"unicode/utf8"
+)
 
-// A Runner is a command whose output is evidence.
-type Runner struct{}
+// A Gate holds a kind of claim to its evidence. docs/quellis-stop.md describes each key.
+type Gate struct {
+	ID string `toml:"id"`
+	// Requires is the kind of evidence that lets a claim pass.
+	Requires string `toml:"requires"`
+	// Advice ends the message: how to get the evidence, and the honest way out.
+	Advice string `toml:"advice"`
+	// Terms are pieces of pattern, which {name} stands for.
+	Terms  map[string]string `toml:"terms"`
+	Claims []Claim           `toml:"claim"`
+	// Disclaimers say that there is no evidence, which withdraws a vague claim.
+	Disclaimers []string `toml:"disclaimers"`
+	// Admissions own up to evidence that failed or is stale, which then blocks nothing.
+	Admissions []string `toml:"admissions"`
 
-// Source says which files make evidence stale.
-type Source struct{}
+	// Flat is set, in place of Claims, for a stop.v1 trigger or a contract's
+	// claim. It is searched for in the message as written, and Advice is its
+	// whole reason.
+	Flat *Pattern `toml:"-"`
+}
 
-// verifyStop checks the set's gates, runners, stop.v1 packs and contracts in
-// full, and lists the ids that config.toml may name, the core's included.
-func (s *Set) verifyStop() (ids []string, problems []error) { return nil, nil }
+// A Claim is one way of saying what a gate guards.
+type Claim struct {
+	Says string `toml:"says"`
+	// Unless sets the claim aside if it matches in the same clause.
+	Unless string `toml:"unless"`
+	// After makes it a claim only after a change, in this turn or in the session.
+	After string `toml:"after"`
+	// Vague claims give way to a disclaimer.
+	Vague bool `toml:"vague"`
+	// Strict claims count only at that intensity.
+	Strict bool `toml:"strict"`
+}
+
+// The values of [Claim.After].
+const (
+	AfterTurn    = "turn"
+	AfterSession = "session"
+)
+
+// maxAdvice leaves room in a message for the id, the quotation and the finding.
+const maxAdvice = 80
+
+// Words returns the pattern for one of the gate's texts. It matches whole words
+// of a sentence that is in lower case and has a space around each word.
+func (g *Gate) Words(source string) Pattern {
+	if source == "" {
+		return Pattern{}
+	}
+	var pairs []string
+	for name, term := range g.Terms {
+		pairs = append(pairs, "{"+name+"}", "(?:"+term+")")
+	}
+	source = strings.NewReplacer(pairs...).Replace(source)
+	builtin := strings.NewReplacer("{word}", `[^ ;:,()]+`, "{start}", `[;:,(✓]`, "{end}", `[;:,()✓]`)
+	return NewPattern(" (?:" + builtin.Replace(source) + ") ")
+}
+
+func (g *Gate) check() error {
+	switch {
+	case g.ID == "" || strings.ContainsAny(g.ID, " \t\n[]*"):
+		return errors.New(`it needs an id without spaces, such as "evidence.deployed"`)
+	case g.Requires == "":
+		return fmt.Errorf("it needs requires, a kind of evidence such as %q", TestRun)
+	case g.Advice == "":
+		return errors.New("it needs advice that says how to go on")
+	case len(g.Claims) == 0:
+		return errors.New("it needs a [[gate.claim]]")
+	}
+	for _, c := range g.Claims {
+		if c.Says == "" {
+			return errors.New("each claim needs says, a pattern")
+		}
+		if c.After != "" && c.After != AfterTurn && c.After != AfterSession {
+			return fmt.Errorf("after must be %q or %q", AfterTurn, AfterSession)
+		}
+	}
+	return nil
+}
+
+// verify makes the checks that are too slow for every stop.
+func (g *Gate) verify() error {
+	if g.Flat != nil {
+		if n := utf8.RuneCountInString(g.Advice); n > maxMessage {
+			return fmt.Errorf("block_reason is %d characters; shorten it to %d", n, maxMessage)
+		}
+		return g.Flat.Compile()
+	}
+	if n := utf8.RuneCountInString(g.Advice); n > maxAdvice {
+		return fmt.Errorf("the advice is %d characters; shorten it to %d", n, maxAdvice)
+	}
+	sources := append(append([]string{}, g.Disclaimers...), g.Admissions...)
+	for _, c := range g.Claims {
+		sources = append(sources, c.Says, c.Unless)
+	}
+	for _, source := range sources {
+		p := g.Words(source)
+		if err := p.Compile(); err != nil {
+			return err
+		}
+	}
+	return nil
+}

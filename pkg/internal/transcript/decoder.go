@@ -57,6 +57,7 @@ func (d *decoder) peek() *Step {
 			if !errors.Is(err, io.EOF) {
 				d.reader.err = err
 			}
+			d.reader.skipped = d.reader.skipped || d.lines.skipped
 			d.close()
 			return nil
 		}
@@ -134,6 +135,9 @@ func (d *decoder) decode(line string) {
 	default:
 		first := len(d.queue)
 		d.claude(&r)
+		if main := d.reader; d == main.main && !main.partial && !main.begun && len(d.queue) > first {
+			main.begun, main.ofSubagent = true, r.sidechain
+		}
 		// Early versions kept subagents in the parent's file.
 		for i := first; r.sidechain && !d.reader.ofSubagent && i < len(d.queue); i++ {
 			d.queue[i].Subagent = true

@@ -21,6 +21,8 @@ const (
 type lines struct {
 	in  *bufio.Reader
 	buf []byte
+	// skipped says that some line was no row.
+	skipped bool
 }
 
 // next returns the next line that looks like a whole JSON object. It is valid
@@ -34,7 +36,7 @@ func (l *lines) next() ([]byte, error) {
 		if whole && (err == nil || json.Valid(line)) {
 			return line, nil
 		}
-		if err != nil {
+		if l.skipped = l.skipped || len(line) > 0; err != nil {
 			return nil, err
 		}
 	}

@@ -13,6 +13,9 @@ import (
 	"time"
 )
 
+// ErrNoSteps is for callers to give when a whole input held nothing known.
+var ErrNoSteps = errors.New("the input is no transcript of Claude Code, Codex or Gemini CLI (UTF-8, one JSON object a line)")
+
 // A Reader gives the steps of a transcript and of its subagents, in order of time.
 type Reader struct {
 	path string
@@ -22,11 +25,13 @@ type Reader struct {
 	since   time.Time
 	// ofSubagent means that the transcript is itself a subagent's.
 	ofSubagent bool
+	begun      bool
 
 	children []*decoder
 	unopened []child // by start
 	found    map[string]bool
 	rows     int
+	skipped  bool
 	err      error
 }
 
@@ -57,8 +62,8 @@ func (r *Reader) setPath(path string) {
 // Whole reports whether the steps go back to the transcript's beginning.
 func (r *Reader) Whole() bool { return !r.partial }
 
-// Rows counts the JSON objects read so far, known or not.
-func (r *Reader) Rows() int { return r.rows }
+// Foreign reports whether the input held text, but not one row.
+func (r *Reader) Foreign() bool { return r.rows == 0 && r.skipped }
 
 // Err returns the error that ended Steps early, if any.
 func (r *Reader) Err() error {
