@@ -16,16 +16,16 @@ type Cache struct {
 }
 
 // A Seed shows a part of one of the host's caches in the workspace's own,
-// through symlinks that crate-exec makes. It grants nothing.
+// through symlinks or copies that crate-exec makes. It grants nothing.
 type Seed struct {
 	From string `json:"from"`
 	// To is relative to the cache folder.
 	To string `json:"to"`
 	// Match holds globs of what to link beneath From. With none, From itself is linked.
 	Match []string `json:"match,omitempty"`
-	// NPMLock, in place of Match, is a package-lock.json that names what to
-	// link from an npm cache.
-	NPMLock string `json:"npm_lock,omitempty"`
+	// Lock, in place of Match, is a package-lock.json, yarn.lock or uv.lock that
+	// names what to take from that tool's cache.
+	Lock string `json:"lock,omitempty"`
 	// Unlink takes the links away, for a tool that is about to write over them.
 	Unlink bool `json:"unlink,omitempty"`
 	// Watch holds paths whose change calls for linking anew.

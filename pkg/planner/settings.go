@@ -118,36 +118,3 @@ func (b *builder) copyPath(from string) string {
 	sum := sha256.Sum256([]byte(from))
 	return b.own + "/config/" + hex.EncodeToString(sum[:4]) + "-" + filepath.Base(from)
 }
-
-// seed shows the host's downloads in the workspace's caches.
-func (b *builder) seed(files *survey, downloads bool) {
-	cache := b.plan.Cache
-	if cache == nil {
-		return
-	}
-	for _, s := range stack.All() {
-		for _, seed := range s.Seeds {
-			for _, from := range b.expand.Paths(seed.From) {
-				if !b.paths.Resolve(from).Exists {
-					continue
-				}
-				found := files.find(seed.When)
-				if len(found) == 0 {
-					continue
-				}
-				if from = b.grantFound(from); from == "" {
-					continue
-				}
-				planned := plan.Seed{From: from, To: seed.To, Match: seed.Match, Unlink: seed.Offline && downloads}
-				planned.Watch = slices.Concat(found, []string{from}, b.expand.Paths(seed.Watch))
-				if !seed.NPMLock {
-					cache.Seeds = append(cache.Seeds, planned)
-					continue
-				}
-				for _, planned.NPMLock = range found {
-					cache.Seeds = append(cache.Seeds, planned)
-				}
-			}
-		}
-	}
-}

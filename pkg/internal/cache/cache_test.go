@@ -73,9 +73,32 @@ func TestAHostileCacheLeadsNowhere(t *testing.T) {
 	for _, seed := range []plan.Seed{
 		{From: host, To: "c", Match: []string{"*/*"}}, {From: host + "/a/x", To: "c/kept"},
 		{From: host, To: "fifo", Match: []string{"*"}}, {From: host, To: "fifo", Match: []string{"*"}, Unlink: true},
-		{From: host, To: "c", NPMLock: dir + "/fifo"},
+		{From: host, To: "c", Lock: dir + "/fifo"},
 	} {
 		prepare(t, dir, seed, map[string]string{"c/kept": "mine", "c/a/x": ""})
+	}
+}
+
+func TestYarnAndUVGetCopies(t *testing.T) {
+	host, dir, project := t.TempDir(), t.TempDir(), t.TempDir()
+	const hash = "0123456789012345678901234567890123456789"
+	put(t, host+"/v6/npm-a-1.0.0-"+hash+"-integrity/x", "a")
+	put(t, host+"/v6/npm-b-1.0.0-ffff-integrity/x", "b")
+	put(t, project+"/yarn.lock", "# yarn\n  resolved \"https://r.example/a.tgz#"+hash+"\"\n")
+	prepare(t, dir, plan.Seed{From: host, To: "c", Lock: project + "/yarn.lock"},
+		map[string]string{"c/v6/npm-a-1.0.0-" + hash + "-integrity/x": "a", "c/v6/npm-b-1.0.0-ffff-integrity/x": ""})
+
+	for id, version := range map[string]string{"one": "1.0", "two": "2.0"} {
+		wheel := host + "/wheels-v5/pypi/a-b/" + version + "-cp3-none-linux_x86_64"
+		put(t, host+"/archive-v0/"+id+"/x", id)
+		put(t, wheel+".http", id)
+		_ = os.Symlink(host+"/archive-v0/"+id, wheel)
+	}
+	put(t, project+"/uv.lock", `{ url = "https://r.example/A_b-1.0-cp3-none-linux_x86_64.whl" }`)
+	prepare(t, dir, plan.Seed{From: host, To: "c", Lock: project + "/uv.lock"},
+		map[string]string{"c/archive-v0/one/x": "one", "c/archive-v0/two/x": "", "c/wheels-v5/pypi/a-b/1.0-cp3-none-linux_x86_64.http": "one"})
+	if info, err := os.Lstat(dir + "/c/archive-v0/one"); err != nil || !info.IsDir() {
+		t.Errorf("not a copy: %v", err)
 	}
 }
 
@@ -95,6 +118,6 @@ func TestNPMGetsWhatItsLockNames(t *testing.T) {
 	entry := `{"key":"` + key + `","integrity":"` + listing + `"}`
 	put(t, host+"/index-v5/"+fanOut(sum[:]), entry)
 	put(t, project+"/lock", `{"packages": {"node_modules/@a/b": {"integrity": "`+tarball+`"}, "x": {"integrity": "../..-AAAA"}}}`)
-	prepare(t, dir, plan.Seed{From: host, To: "c", NPMLock: project + "/lock"},
+	prepare(t, dir, plan.Seed{From: host, To: "c", Lock: project + "/lock"},
 		map[string]string{tarballPath: "tarball", listingPath: "listing", otherPath: "", "c/index-v5/" + fanOut(sum[:]): entry})
 }

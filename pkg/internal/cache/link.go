@@ -17,6 +17,7 @@ import (
 // A tree is a folder of the cache that is being filled. It keeps the latest
 // subfolder open, since links come folder by folder.
 type tree struct {
+	path     string
 	root     nofollow.Dir
 	open     nofollow.Dir
 	openPath string
@@ -27,24 +28,45 @@ func sow(dir string, seed plan.Seed) {
 	if err != nil {
 		return
 	}
-	t := &tree{root: root}
+	t := &tree{path: dir, root: root}
 	defer t.close()
 	switch {
-	case seed.NPMLock != "":
-		t.sowNPM(seed)
+	case seed.Lock != "":
+		t.sowLocked(seed)
 	case len(seed.Match) == 0:
 		t.remove(seed.To)
 		_ = t.link(seed.From, seed.To)
 	}
 	for _, glob := range seed.Match {
 		if seed.Unlink {
-			t.unlinkAll(dir, seed, glob)
+			t.unlinkAll(seed, glob)
 			continue
 		}
 		_ = doublestar.GlobWalk(os.DirFS(seed.From), glob, func(path string, _ fs.DirEntry) error {
 			t.merge(seed.From+"/"+path, seed.To+"/"+path)
 			return nil
 		}, doublestar.WithNoFollow())
+	}
+}
+
+// maxLock is the most that is read of a lock file.
+const maxLock = 64 << 20
+
+func (t *tree) sowLocked(seed plan.Seed) {
+	dir, name := filepath.Split(seed.Lock)
+	project, err := nofollow.Open(dir)
+	if err != nil {
+		return
+	}
+	defer project.Close()
+	switch lock, err := project.ReadFile(name, maxLock); {
+	case err != nil:
+	case name == "yarn.lock":
+		t.sowYarn(seed, string(lock))
+	case name == "uv.lock":
+		t.sowUV(seed, string(lock))
+	default:
+		t.sowNPM(seed, lock)
 	}
 }
 
@@ -69,8 +91,8 @@ func (t *tree) merge(from, to string) {
 
 // unlinkAll removes the links that merge made for one glob. The walk only
 // proposes names; remove reaches each one without following a link.
-func (t *tree) unlinkAll(dir string, seed plan.Seed, glob string) {
-	own, err := os.OpenRoot(dir)
+func (t *tree) unlinkAll(seed plan.Seed, glob string) {
+	own, err := os.OpenRoot(t.path)
 	if err != nil {
 		return
 	}

@@ -15,25 +15,16 @@ import (
 	"example.com/crate/pkg/plan"
 )
 
-// The most that is read of a lock file, and of one file of npm's index.
-const (
-	maxLock   = 64 << 20
-	maxBucket = 1 << 20
-)
+// maxBucket is the most that is read of one file of npm's index.
+const maxBucket = 1 << 20
 
 // sowNPM links what one lock file needs. npm's cache is too large to link file
 // by file, and npm writes into any of its folders, so none can be linked whole.
-func (t *tree) sowNPM(seed plan.Seed) {
+func (t *tree) sowNPM(seed plan.Seed, data []byte) {
 	var lock struct {
-		Packages map[string]struct{ Name, Resolved, Integrity string }
+		Packages map[string]struct{ Name, Version, Resolved, Integrity string }
 	}
-	project, err := nofollow.Open(filepath.Dir(seed.NPMLock))
-	if err != nil {
-		return
-	}
-	defer project.Close()
-	data, err := project.ReadFile(filepath.Base(seed.NPMLock), maxLock)
-	if err != nil || json.Unmarshal(data, &lock) != nil {
+	if json.Unmarshal(data, &lock) != nil {
 		return
 	}
 	host, err := nofollow.Open(seed.From)
@@ -52,6 +43,7 @@ func (t *tree) sowNPM(seed plan.Seed) {
 			name := cmp.Or(pkg.Name, path[i+len("node_modules/"):])
 			for _, registry := range registries {
 				t.copyIndex(seed, host, registry+strings.Replace(name, "/", "%2f", 1))
+				t.copyIndex(seed, host, registry+name+"/-/"+filepath.Base(name)+"-"+pkg.Version+".tgz")
 			}
 		}
 	}

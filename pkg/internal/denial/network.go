@@ -25,9 +25,9 @@ var offlineFailures = []struct {
 	wordings        []string
 }{
 	{"GOSUMDB", "off", []string{"reading file://", "cannot find module providing package", "toolchain not available"}},
-	{"CARGO_NET_OFFLINE", "true", []string{"offline mode", "--offline was specified", "offline (--offline)"}},
+	{"CARGO_NET_OFFLINE", "true", []string{"using offline mode", "offline mode (via", "--offline was specified", "could not be found in registry index"}},
+	{"PIP_RETRIES", "0", []string{"(from versions: none)"}},
 	{"UV_OFFLINE", "1", []string{"network connectivity is disabled", "network was disabled"}},
-	{"npm_config_fetch_retries", "0", []string{"enotcached", "err_pnpm_no_offline"}},
 }
 
 // Connections returns the network's denials: those seen, completed, and those

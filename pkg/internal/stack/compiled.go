@@ -110,9 +110,9 @@ var compiled = []Stack{
 			{Path: "~/{.yarnrc,.yarnrc.yml,.bunfig.toml,.config/pnpm/rc}"},
 		},
 		Seeds: []Seed{
-			{When: []string{"package-lock.json", "npm-shrinkwrap.json"}, From: "$npm_config_cache/_cacache", To: "npm/_cacache", NPMLock: true, Watch: "$npm_config_cache/_cacache/tmp"},
+			{When: []string{"package-lock.json", "npm-shrinkwrap.json"}, From: "$npm_config_cache/_cacache", To: "npm/_cacache", Locked: true, Watch: "$npm_config_cache/_cacache/tmp"},
 			{When: []string{"pnpm-lock.yaml"}, From: "$PNPM_HOME", To: "pnpm", Match: []string{"store/*/{files,index}/*", ".tools/*/*"}, Offline: true},
-			{When: []string{"yarn.lock"}, From: "$OS_CACHE/{yarn,Yarn}", To: "xdg/yarn", Match: []string{"v*/npm-*"}, Watch: "$OS_CACHE/{yarn,Yarn}/v*"},
+			{When: []string{"yarn.lock"}, From: "{$OS_CACHE/yarn,/usr/local/share/.cache/yarn}", To: "xdg/yarn", Locked: true, Unless: "node_modules", Watch: "{$OS_CACHE/yarn,/usr/local/share/.cache/yarn}/v6"},
 			{When: []string{"yarn.lock"}, From: "~/.yarn/berry/cache", To: "yarn-berry/cache", Match: []string{"*.zip"}},
 			{When: []string{"bun.lock", "bun.lockb"}, From: "~/.bun/install/cache", To: "bun", Match: []string{"*"}, Offline: true},
 			{When: []string{"package.json"}, From: "$COREPACK_HOME", To: "corepack", Match: []string{"v1/*/*", "lastKnownGood.json"}},
@@ -145,7 +145,7 @@ var compiled = []Stack{
 			{Path: "$XDG_CONFIG_HOME/uv/uv.toml", Env: "UV_CONFIG_FILE"},
 		},
 		Seeds: []Seed{
-			{When: []string{"uv.lock", "pyproject.toml", "requirements.txt"}, From: "$UV_CACHE_DIR", To: "uv", Match: []string{"archive-v*/*", "simple-v*/*/*", "wheels-v*/{pypi,index/*,url/*}/*/*[0-9a-jl-z]"}, Watch: "$UV_CACHE_DIR/archive-v*"},
+			{When: []string{"uv.lock"}, From: "$UV_CACHE_DIR", To: "uv", Locked: true, Unless: ".venv", Watch: "$UV_CACHE_DIR/archive-v*"},
 			{When: []string{"poetry.lock"}, From: "$XDG_CACHE_HOME/pypoetry/virtualenvs", To: "xdg/pypoetry/virtualenvs", Match: []string{"*"}, Offline: true},
 		},
 	},

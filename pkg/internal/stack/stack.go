@@ -56,8 +56,10 @@ type Seed struct {
 	From  string   `toml:"from"`
 	To    string   `toml:"to"`
 	Match []string `toml:"match"`
-	// NPMLock has the file that When found choose the links.
-	NPMLock bool `toml:"npm_lock"`
+	// Locked has the lock file that When found choose, in place of Match.
+	Locked bool `toml:"locked"`
+	// Unless names a folder beside that file which makes the seed needless.
+	Unless string `toml:"unless"`
 	// Offline marks links that would be in the way of a download.
 	Offline bool   `toml:"offline"`
 	Watch   string `toml:"watch"`

@@ -70,7 +70,7 @@ func TestSeedsAreWellFormed(t *testing.T) {
 	for _, s := range All() {
 		for _, seed := range s.Seeds {
 			invalid := slices.ContainsFunc(seed.Match, func(glob string) bool { return !doublestar.ValidatePattern(glob) })
-			if invalid || len(seed.When) == 0 || !filepath.IsLocal(seed.To) || seed.NPMLock == (len(seed.Match) > 0) {
+			if invalid || len(seed.When) == 0 || !filepath.IsLocal(seed.To) || seed.Locked == (len(seed.Match) > 0) {
 				t.Errorf("%s: bad seed %+v", s.Name, seed)
 			}
 		}
