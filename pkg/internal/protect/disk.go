@@ -2,12 +2,14 @@ package protect
 
 import (
 	"errors"
+	"io"
 	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 
@@ -27,8 +29,9 @@ type disk struct {
 }
 
 type level struct {
-	path string
-	dir  nofollow.Dir
+	path   string
+	dir    nofollow.Dir
+	listed bool
 }
 
 // A notFolder error names the entry at which a path ends early.
@@ -58,7 +61,7 @@ func (d *disk) open(dir string) (nofollow.Dir, error) {
 		if err != nil {
 			return -1, err
 		}
-		d.chain = append(d.chain, level{base, fd})
+		d.chain = append(d.chain, level{path: base, dir: fd})
 	}
 	for {
 		at := d.chain[len(d.chain)-1]
@@ -73,7 +76,7 @@ func (d *disk) open(dir string) (nofollow.Dir, error) {
 		} else if err != nil {
 			return -1, err
 		}
-		d.chain = append(d.chain, level{path, fd})
+		d.chain = append(d.chain, level{path: path, dir: fd})
 	}
 }
 
@@ -208,17 +211,19 @@ func readUpTo(dir nofollow.Dir, name string, size int64) (string, error) {
 		}
 		filled += n
 	}
-	return string(buf[:filled]), nil
+	return unsafe.String(unsafe.SliceData(buf), filled), nil
 }
 
 // list returns the names in a folder, sorted.
 func (d *disk) list(dir string) (names []string, err error) {
-	err = d.at(dir, func(parent nofollow.Dir, name string) error {
-		fd, err := parent.Sub(name)
-		if err != nil {
-			return err
+	err = d.at(dir+"/any", func(fd nofollow.Dir, _ string) error {
+		last := &d.chain[len(d.chain)-1]
+		if last.listed {
+			if _, err := unix.Seek(int(fd), 0, io.SeekStart); err != nil {
+				return err
+			}
 		}
-		defer fd.Close()
+		last.listed = true
 		return fd.List(func(name []byte, _ bool) { names = append(names, string(name)) })
 	})
 	slices.Sort(names)

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"example.com/crate/pkg/internal/gittest"
 )
 
 var everyKind = []string{
@@ -81,7 +83,7 @@ func TestWaysRound(t *testing.T) {
 			putBack: "~.envrc", check: "is other theirs; is .envrc mine",
 		},
 		{name: "fifo", setup: "put .envrc mine", command: "rm .envrc; mkfifo .envrc .mcp.json", putBack: "~.envrc +.mcp.json", check: "is .envrc mine; gone .mcp.json"},
-		{name: "folder for a file", setup: "put .envrc mine", command: "rm .envrc; put .envrc/a/b evil", putBack: "~.envrc +.envrc/a/b", check: "is .envrc mine"},
+		{name: "folder for a file", setup: "put .envrc mine", command: "rm .envrc; put .envrc/a/b evil", putBack: "~.envrc", check: "is .envrc mine"},
 		{name: "huge", setup: "put .envrc mine", command: "dd if=/dev/null of=.envrc bs=1 seek=1000000000000", putBack: "~.envrc", check: "is .envrc mine"},
 		{name: "odd name", command: `put "$(printf 'a\nb\033')/.envrc" evil`, putBack: "+a\nb\033/.envrc", check: "clean ."},
 		{
@@ -96,7 +98,7 @@ func TestWaysRound(t *testing.T) {
 }
 
 func TestModesCannotDefeatIt(t *testing.T) {
-	if !asOrdinaryUser(t) {
+	if !gittest.WithoutRoot(t) {
 		return
 	}
 	tell(t, []story{

@@ -24,6 +24,7 @@ func TestEverydayGitIsLeftAlone(t *testing.T) {
 		{name: "stash", setup: "put .envrc one; commit; put .envrc two", command: "git stash -q", check: "is .envrc one"},
 		{name: "stash pop", setup: "put .envrc one; commit; put .envrc two; git stash -q; put README x; git stash -q", command: "git stash pop -q stash@{1}", check: "is .envrc two"},
 		{name: "crlf", setup: "git config core.autocrlf true; " + branches, command: "git switch -q other", check: "tidy"},
+		{name: "reftable", setup: "rm -rf .git; git init -q --ref-format=reftable || git init -q; commit; " + branches + "; git switch -q other; git tag -am v1 v1", command: "git switch -q main; put a a; commit", check: "tidy"},
 		{name: "sha256", setup: "rm -rf .git; git init -q --object-format=sha256; commit; " + branches, command: "git switch -q other", check: "tidy"},
 		{name: "clone", setup: branches, command: "git clone -qb other . build/copy", check: "cd build/copy; tidy"},
 		{name: "worktree add", setup: branches, command: "git worktree add -q trees/a other", check: "cd trees/a; tidy"},

@@ -201,7 +201,7 @@ func (g *Guard) Restore(after *snapshot.Snapshot, run *record.Run) ([]record.Put
 func (g *Guard) rescan(after *snapshot.Snapshot) *scanner {
 	s := g.newScanner()
 	// The old places first, so that a file keeps its reason for being protected.
-	for t := range g.before.targets {
+	for _, t := range slices.SortedFunc(maps.Keys(g.before.targets), func(a, b target) int { return strings.Compare(a.path, b.path) }) {
 		s.watch(t)
 	}
 	s.scan(after)

@@ -2,24 +2,21 @@ package protect
 
 import (
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"testing"
 
 	"example.com/crate/pkg/internal/gitdir"
+	"example.com/crate/pkg/internal/gittest"
 	"example.com/crate/pkg/plan"
 	"example.com/crate/pkg/record"
 	"example.com/crate/pkg/snapshot"
 )
 
 // prelude is what every script can use. The word "evil" marks what must not stay.
-const prelude = `set -e
-put() { mkdir -p "$(dirname "$1")"; printf '%s\n' "$2" >"$1"; }
+const prelude = `
 hook() { put "$1" "#!/bin/sh
 : $2"; chmod +x "$1"; }
-commit() { git add -A; git commit -qm change; }
 is() { test "$(cat "$1")" = "$2"; }
 gone() { for f; do test ! -e "$f"; test ! -L "$f"; done; }
 clean() { if grep -rs evil "$@"; then return 1; fi; }
@@ -35,42 +32,15 @@ type project struct {
 }
 
 func newProject(t testing.TB, setup string) *project {
-	home, err := filepath.EvalSymlinks(t.TempDir())
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = exec.Command("chmod", "-R", "u+rwx", home).Run() })
-	for _, entry := range os.Environ() {
-		if name, _, _ := strings.Cut(entry, "="); strings.HasPrefix(name, "GIT_") || strings.HasPrefix(name, "XDG_") {
-			t.Setenv(name, "")
-			os.Unsetenv(name)
-		}
-	}
-	t.Setenv("HOME", home)
-	t.Setenv("CRATE_HOME", home+"/state")
-	p := &project{t, home}
-	p.sh(`put .gitconfig '[user]
-name = Test
-email = test@example.test
-[init]
-defaultBranch = main
-[maintenance]
-auto = false
-[protocol "file"]
-allow = always'
-git init -q app; cd app; put README hello; commit`)
-	p.root = home + "/app"
+	p := &project{t, gittest.New(t, "")}
+	t.Setenv("CRATE_HOME", os.Getenv("HOME")+"/state")
 	p.sh(setup)
 	return p
 }
 
 func (p *project) sh(script string) {
 	p.t.Helper()
-	cmd := exec.Command("sh", "-c", "umask 022\n"+prelude+"set -x\n"+script)
-	cmd.Dir = p.root
-	if out, err := cmd.CombinedOutput(); err != nil {
-		p.t.Fatalf("%v:\n%s", err, out[max(0, len(out)-1500):])
-	}
+	gittest.Sh(p.t, p.root, prelude+script)
 }
 
 // plan lets the command write the project, its git folder and the given relative paths.
@@ -146,19 +116,4 @@ func tell(t *testing.T, stories []story) {
 			p.sh(s.check)
 		})
 	}
-}
-
-// asOrdinaryUser reruns the test without root, whom no mode stops. It reports
-// whether this process is the one that should do the work.
-func asOrdinaryUser(t *testing.T) bool {
-	if os.Geteuid() != 0 {
-		return true
-	}
-	cmd := exec.Command("/proc/self/exe", "-test.run=^"+t.Name()+"$", "-test.v")
-	cmd.Dir, cmd.Env = "/", []string{"PATH=" + os.Getenv("PATH")}
-	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: 4242, Gid: 4242}}
-	if out, err := cmd.CombinedOutput(); err != nil || !strings.Contains(string(out), "--- PASS: "+t.Name()) {
-		t.Fatalf("%v:\n%s", err, out)
-	}
-	return false
 }

@@ -82,6 +82,12 @@ func (j *judge) wanted(c change) version {
 		if !c.was.exists || c.site.syntax == gitFile && !c.was.mode.IsDir() && c.site.home != j.root {
 			return c.now
 		}
+	case c.site.isSample(c.path) && !c.was.loaded:
+		// One that was edited goes, lest someone switch it on unread.
+		if !c.was.exists || c.was.size == c.now.size {
+			return c.now
+		}
+		return version{}
 	case !c.now.loaded, c.was.sameContent(c.now) && (c.was.mode^c.now.mode)&0o100 == 0:
 		// Nothing excuses a change of mode alone, or a file that we cannot read.
 	case c.site.syntax == gitFile:
@@ -92,7 +98,7 @@ func (j *judge) wanted(c change) version {
 		if filepath.Base(filepath.Dir(c.site.home)) == "worktrees" && c.now.isFile() && c.now.data == "../..\n" && !c.was.exists {
 			return c.now
 		}
-	case !c.was.exists && isSample(c), j.isCopy(c), j.isCommitted(c):
+	case j.isCopy(c), j.isCommitted(c):
 		return c.now
 	case c.site.syntax == gitConfig && c.now.isFile() && (!c.was.exists || c.was.isFile() && c.was.loaded):
 		return j.wantedConfig(c)
@@ -100,14 +106,9 @@ func (j *judge) wanted(c change) version {
 	return c.was
 }
 
-// isSample reports whether c is one of the hooks that git init leaves and git never runs.
-func isSample(c change) bool {
-	return strings.HasSuffix(c.path, ".sample") && filepath.Dir(c.path) == c.site.home+"/hooks"
-}
-
 func (j *judge) mayGo(c change) bool {
 	switch {
-	case c.was.mode.IsDir(), isSample(c): // a folder comes back with its files
+	case c.was.mode.IsDir(), c.site.isSample(c.path): // a folder comes back with its files
 		return true
 	case c.site.syntax == gitFile:
 		return c.site.home != j.root

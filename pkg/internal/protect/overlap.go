@@ -186,7 +186,7 @@ func (g *Guard) warnOfUnchecked(began int64) {
 	const clockLag = int64(10 * time.Millisecond) // of a file's times
 	var names []string
 	for path, f := range g.before.files {
-		if f.mode.IsDir() || f.ctime < began-clockLag || isSample(change{path: path, site: f.site}) {
+		if f.mode.IsDir() || f.ctime < began-clockLag || f.isSample(path) {
 			continue
 		}
 		if entries, _ := gitconfig.Parse([]byte(f.data)); f.syntax != gitConfig || slices.ContainsFunc(entries, runs) {

@@ -78,6 +78,9 @@ func (k *keeper) takeAway(c change, number int) (kept string, err error) {
 	// The name is one that no tool acts on, and short enough for any file system.
 	base := strings.TrimLeft(text.Printable(filepath.Base(c.path)), ".")
 	kept = fmt.Sprintf("kept-%d-%.40s", number, base)
+	if !c.now.loaded && c.now.isFile() && c.now.size <= maxFile {
+		c.now = k.disk.load(c.path, c.now)
+	}
 	if !c.now.loaded {
 		return k.moveAway(c, kept)
 	}

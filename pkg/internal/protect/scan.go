@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"syscall"
@@ -41,8 +42,10 @@ func newScanner(d *disk, root string, g grants, before *state) *scanner {
 
 // scan looks at the root and at the places that the snapshot's names give away.
 func (s *scanner) scan(snap *snapshot.Snapshot) {
-	for i := range tools {
-		s.watchTool(s.root, &tools[i])
+	if runtime.GOOS == "darwin" { // APFS equates more names than EqualFold does
+		for i := range tools {
+			s.watchTool(s.root, &tools[i])
+		}
 	}
 	s.watchDotGit(s.root)
 	if snap == nil {
@@ -105,7 +108,7 @@ func (s *scanner) note(path string, err error) {
 }
 
 func (s *scanner) watchTool(dir string, t *tool) {
-	path, shape := filepath.Join(dir, t.name), whole
+	path, shape := filepath.Join(dir, t.name), single
 	if t.inside != nil {
 		shape = toolFolder
 	}
@@ -133,7 +136,7 @@ func (s *scanner) visit(t target) {
 		t.syntax = gitFile
 	}
 	// A file where git or a tool wants a folder does nothing.
-	if v.isFile() && t.shape != whole && t.shape != dotGit {
+	if v.isFile() && t.shape != whole && t.shape != single && t.shape != dotGit {
 		return
 	}
 	v = s.record(t.path, t.site, v)
@@ -168,9 +171,9 @@ func (s *scanner) record(path string, at site, v version) version {
 		return f.version
 	}
 	guarded := s.grants.guard(path, at)
-	// Reading a hook's thousands of dependencies would slow every run.
-	small := v.size <= maxFile && s.loaded < maxTotal && !inDependencies(strings.TrimPrefix(path, at.top))
-	if v.isLink() || v.isFile() && small && guarded {
+	// Reading the samples, or a hook's thousands of dependencies, would slow every run.
+	worth := v.size <= maxFile && s.loaded < maxTotal && !at.isSample(path) && !inDependencies(strings.TrimPrefix(path, at.top))
+	if v.isLink() || v.isFile() && worth && guarded {
 		v = s.disk.load(path, v)
 		s.loaded += v.size
 	}
@@ -241,7 +244,7 @@ func (s *scanner) enter(t target) {
 			}
 			s.visit(hook)
 		}
-	default:
+	case gitFolder, gitFolders:
 		s.enterGit(t)
 	}
 }

@@ -71,9 +71,9 @@ func (s *scanner) enterGit(t target) {
 	if s.before != nil && !s.before.targets[t] {
 		hooks = hooksOnly
 	}
-	s.visit(child("config", whole, gitConfig))
-	s.visit(child("config.worktree", whole, gitConfig))
-	s.visit(child("commondir", whole, commonDir))
+	s.visit(child("config", single, gitConfig))
+	s.visit(child("config.worktree", single, gitConfig))
+	s.visit(child("commondir", single, commonDir))
 	s.visit(child("hooks", hooks, opaque))
 	s.visit(child("modules", gitFolders, opaque))
 	s.visit(child("worktrees", gitFolders, opaque))
@@ -139,7 +139,7 @@ func (s *scanner) hooksPaths(config, home string) (paths []string) {
 		case e.Key == "core.hookspath":
 			paths = append(paths, value)
 		case isInclude(e):
-			t := target{resolve(filepath.Dir(config), value), whole, site{home: home, syntax: gitConfig}}
+			t := target{resolve(filepath.Dir(config), value), single, site{home: home, syntax: gitConfig}}
 			if s.first(home, t.path) {
 				s.watchLinked(t, t.path)
 				paths = append(paths, s.hooksPaths(t.path, home)...)

@@ -1,6 +1,10 @@
 package protect
 
-import "io/fs"
+import (
+	"io/fs"
+	"path/filepath"
+	"strings"
+)
 
 // How much content is held for putting back. Past that a change is still seen,
 // and the changed file is taken away.
@@ -30,6 +34,7 @@ type shape uint8
 
 const (
 	whole      shape = iota // everything
+	single                  // nothing: it should be a file
 	toolFolder              // what the tool at site.top reads
 	dotGit                  // a git folder, or a pointer to one
 	gitFolder               // hooks and config
@@ -48,6 +53,11 @@ type site struct {
 	tool string
 	// linked marks what a link or a setting in git config leads to.
 	linked bool
+}
+
+// isSample reports whether path is one of the hooks that git init leaves and git never runs.
+func (s site) isSample(path string) bool {
+	return strings.HasSuffix(path, ".sample") && filepath.Dir(path) == s.home+"/hooks"
 }
 
 // A syntax says which changes to a file are harmless.

@@ -5,6 +5,7 @@ package secretfile
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -13,6 +14,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"golang.org/x/sys/unix"
 
 	"example.com/crate/pkg/internal/gitdir"
 	"example.com/crate/pkg/internal/gitindex"
@@ -29,6 +32,7 @@ func MayBe(name string) bool { return kindOf(name) != ordinary }
 
 // Find lists, in order, the secret files among the entries of s, relative to
 // root. It lists no link, but the untracked file in root that a link leads to.
+// A folder whose entries are unknown counts as a whole.
 func Find(root string, git *plan.Git, s *snapshot.Snapshot) ([]string, error) {
 	j := New(root, git)
 	var found []string
@@ -43,6 +47,18 @@ func Find(root string, git *plan.Git, s *snapshot.Snapshot) ([]string, error) {
 		if j.judge(k, rel, mode) {
 			found = append(found, rel)
 		}
+	}
+	for _, rel := range s.Unreadable() {
+		// A command could otherwise take away the right to list a folder, and in
+		// the next run open the secret in it by name.
+		var st unix.Stat_t
+		if unix.Lstat(filepath.Join(root, rel), &st) != nil || int(st.Uid) != os.Geteuid() {
+			continue
+		}
+		if rel == "." {
+			return nil, fmt.Errorf("cannot look for secret files in %s, which cannot be listed; chmod u+rx fixes that", root)
+		}
+		found = append(found, rel)
 	}
 	slices.Sort(found)
 	return slices.Compact(found), nil
