@@ -1,8 +1,10 @@
 package scrub
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -23,20 +25,21 @@ func (r Result) Exec(command []string) error {
 	return fmt.Errorf("cannot run %s: %w", r.Redactor.String(command[0]), err)
 }
 
-// lookPath searches as a shell does: relative entries of PATH count, and a file
-// that is not executable is found if nothing better is.
+// lookPath searches as execvp does, where exec.LookPath would refuse a relative
+// entry of PATH and take a file that is not executable for a missing one.
 func lookPath(name string) (string, error) {
 	if strings.Contains(name, "/") {
 		return name, nil
 	}
-	path, err := exec.LookPath(name)
-	if err == nil || errors.Is(err, exec.ErrDot) {
-		return path, nil
-	}
-	for _, dir := range filepath.SplitList(os.Getenv("PATH")) {
-		if info, err := os.Stat(filepath.Join(dir, name)); err == nil && info.Mode().IsRegular() {
-			return "", syscall.EACCES
+	failure := exec.ErrNotFound
+	for _, dir := range filepath.SplitList(cmp.Or(os.Getenv("PATH"), "/usr/bin:/bin")) {
+		path, err := exec.LookPath(cmp.Or(dir, ".") + "/" + name)
+		if err == nil {
+			return path, nil
+		}
+		if _, exists := os.Stat(filepath.Join(dir, name)); exists == nil && errors.Is(err, fs.ErrPermission) {
+			failure = syscall.EACCES
 		}
 	}
-	return "", exec.ErrNotFound
+	return "", failure
 }
