@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"example.com/crate/pkg/internal/nofollow"
 	"example.com/crate/pkg/internal/state"
 	"example.com/crate/pkg/record"
 )
@@ -91,7 +92,7 @@ func (s *store) measure(item Item) Item {
 	item.LastUsed = lastUsed(item)
 	lock, reason := s.claim(item)
 	_ = lock.Close()
-	item.Reason, item.Bytes = reason, diskUse(item.Path)
+	item.Reason, item.Bytes = reason, nofollow.DiskUse(item.Path)
 	return item
 }
 
@@ -139,7 +140,7 @@ func (s *store) remove(item Item, why string) {
 	default:
 		s.report.Removed = append(s.report.Removed, item)
 		if !s.report.DryRun {
-			s.fail(removeTree(trash))
+			s.fail(nofollow.RemoveAll(trash))
 		}
 	}
 }
@@ -155,7 +156,7 @@ func moveOut(item Item, trash string) error {
 		path := filepath.Join(item.Path, entry.Name())
 		// On a full disk, or if the folder is read-only, it is removed in place.
 		if entry.Name() != state.IndexFile && os.Rename(path, filepath.Join(trash, entry.Name())) != nil {
-			err = cmp.Or(err, removeTree(path))
+			err = cmp.Or(err, nofollow.RemoveAll(path))
 		}
 	}
 	return err
@@ -164,7 +165,7 @@ func moveOut(item Item, trash string) error {
 func (s *store) emptyTrash() {
 	for _, dir := range []string{state.Runs, state.Workspaces} {
 		for _, path := range s.folders(dir, func(name string) bool { return strings.HasPrefix(name, trashPrefix) }) {
-			s.fail(removeTree(path))
+			s.fail(nofollow.RemoveAll(path))
 		}
 	}
 }

@@ -123,6 +123,7 @@ func (j *job) open() (err error) {
 		return err
 	}
 	j.env = scrub.Env(os.Environ(), p.Environment)
+	j.env.Redactor = j.env.Redactor.WithArgs(j.Command)
 	command := j.env.Redactor.Args(j.Command)
 	j.result = &record.Result{
 		Command: command, Label: j.env.Redactor.String(j.Label), Cwd: startingFolder(p),

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"syscall"
 
+	"example.com/crate/pkg/internal/nofollow"
 	"example.com/crate/pkg/plan"
 	"example.com/crate/pkg/record"
 )
@@ -66,17 +67,10 @@ func (j *job) tempInside() string {
 
 func (j *job) removeTemp() {
 	dir := j.policy.Temp
-	if j.policy.KeepTemp || syscall.Rmdir(dir) == nil || os.RemoveAll(dir) == nil {
+	if j.policy.KeepTemp || syscall.Rmdir(dir) == nil {
 		return
 	}
-	// Go's module cache, for one, is read-only.
-	_ = filepath.WalkDir(dir, func(path string, e fs.DirEntry, err error) error {
-		if err == nil && e.IsDir() {
-			_ = os.Chmod(path, 0o700)
-		}
-		return nil
-	})
-	if err := os.RemoveAll(dir); err != nil {
+	if err := nofollow.RemoveAll(dir); err != nil {
 		j.warn("the temp folder was left behind: " + err.Error())
 	}
 }

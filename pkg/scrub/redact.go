@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/binary"
 	"io"
-	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -103,28 +102,6 @@ func (r *Redactor) String(s string) string {
 	_, _ = io.WriteString(w, s) // a Builder takes everything
 	_ = w.Close()
 	return b.String()
-}
-
-// Args gives a command line with its secrets hidden, among them the word after
-// a flag such as --password.
-func (r *Redactor) Args(args []string) []string {
-	out := make([]string, len(args))
-	curl := slices.ContainsFunc(args, func(arg string) bool { return path.Base(arg) == "curl" })
-	for i, arg := range args {
-		out[i] = r.String(arg)
-		if i == 0 || !strings.HasPrefix(args[i-1], "-") || strings.HasPrefix(arg, "-") {
-			continue
-		}
-		switch flag := args[i-1]; {
-		case curl && (flag == "-u" || flag == "--user" || flag == "--proxy-user"):
-			if user, password, _ := strings.Cut(out[i], ":"); password != "" {
-				out[i] = user + ":" + Marker
-			}
-		case !strings.HasPrefix(flag, "--no-") && !strings.Contains(flag, "=") && secretLabel(flag):
-			out[i] = Marker
-		}
-	}
-	return out
 }
 
 // Writer hides secrets on their way to w, however they are split across

@@ -108,6 +108,13 @@ func TestArgs(t *testing.T) {
 	}
 }
 
+func TestWithArgs(t *testing.T) {
+	r := NewRedactor("canary-one").WithArgs([]string{"env", "DB_PASSWORD=canary-two", "./deploy", "--token", "canary-three", "canary-four"})
+	if got := r.String("canary-one canary-two canary-three canary-four"); got != "[redacted] [redacted] [redacted] canary-four" {
+		t.Error(got)
+	}
+}
+
 // inPieces streams text in writes of the given sizes, over and over.
 func inPieces(r *Redactor, text string, sizes ...int) string {
 	var b strings.Builder
