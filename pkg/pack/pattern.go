@@ -1,6 +1,7 @@
 package pack
 
 import (
+	"errors"
 	"fmt"
 	"regexp"
 	"strings"
@@ -45,9 +46,13 @@ func PythonPattern(source, flags string) Pattern {
 	return Pattern{source: flags + fromPython(source), python: true}
 }
 
-// UnmarshalText sets the pattern's source.
-func (p *Pattern) UnmarshalText(text []byte) error {
-	*p = NewPattern(string(text))
+// UnmarshalTOML sets the pattern's source.
+func (p *Pattern) UnmarshalTOML(value any) error {
+	source, ok := value.(string)
+	if !ok {
+		return errors.New("a pattern must be one string; join alternatives with |")
+	}
+	*p = NewPattern(source)
 	return nil
 }
 

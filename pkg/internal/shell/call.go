@@ -45,7 +45,7 @@ func (w *walker) run(c Command, s scope) string {
 		return w.stmt(body, s)
 	}
 	for peel(&c) {
-		if len(c.Wrappers) > maxDepth {
+		if len(c.Wrappers) > maxItems {
 			w.err = ErrLimit
 			return Unknown
 		}
@@ -67,7 +67,7 @@ func (w *walker) run(c Command, s scope) string {
 	}
 	added := w.add(s, c)
 	for _, write := range writes(&c) {
-		w.record(added, write)
+		w.record(added, write, c.Remote)
 	}
 	s.builtin(&c)
 	w.children(c, s)
@@ -161,7 +161,7 @@ func (w *walker) children(c Command, s scope) {
 		self := len(w.commands) - 1
 		program := w.inlineProgram(&c)
 		for _, write := range inlineWrites(program, c.Dir) {
-			w.record(&w.commands[self], write)
+			w.record(&w.commands[self], write, c.Remote)
 		}
 		for _, text := range inlineCommands(program) {
 			script(text)

@@ -17,10 +17,9 @@ const Unknown = "\uFFFC"
 // Limits, all far beyond real use.
 const (
 	MaxScript = 4 << 20 // bytes
-	maxDepth  = 200     // nested syntax; the parser recurses, and Go can't recover from a full stack
 	maxScopes = 16      // scripts inside scripts, and function calls
 	maxSteps  = 50_000  // commands, with loops unrolled
-	maxItems  = 64      // rounds of one loop, and words from one pair of braces
+	maxItems  = 64      // rounds of one loop, words from braces, wrappers
 	maxText   = 64 << 20
 )
 
@@ -100,7 +99,7 @@ type Write struct {
 // as a shell would have run them.
 func Parse(script, dir string) ([]Command, error) {
 	if len(script) > MaxScript {
-		return nil, fmt.Errorf("the command is over the limit of %d MiB", MaxScript>>20)
+		return nil, fmt.Errorf("%w: it is over %d MiB", ErrLimit, MaxScript>>20)
 	}
 	w := walker{}
 	w.script(script, newScope(dir))

@@ -4,13 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
-	"maps"
-	"os"
-	"path"
-	"runtime"
 	"slices"
-	"strconv"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -29,41 +23,6 @@ type walker struct {
 	err       error
 }
 
-// state is what a subshell can't change for its parent.
-type state struct {
-	dir      string
-	pushed   []string
-	vars     map[string]string
-	exported []string
-}
-
-// A scope is the state, and what a statement inherits from those around it.
-type scope struct {
-	*state
-	args []string // $0, $1, ...
-	base Command
-}
-
-func newScope(dir string) scope {
-	vars := map[string]string{"HOME": cmp.Or(os.Getenv("HOME"), "/"+Unknown), "TMPDIR": "/tmp"}
-	return scope{state: &state{dir: dir, vars: vars}}
-}
-
-func (w *walker) subshell(s scope) scope {
-	w.spend(64 * len(s.vars))
-	s.state = &state{s.dir, slices.Clip(s.pushed), maps.Clone(s.vars), slices.Clip(s.exported)}
-	return s
-}
-
-func (s scope) abs(name string) string { return resolve(s.dir, name) }
-
-func resolve(dir, name string) string {
-	if path.IsAbs(name) {
-		return path.Clean(name)
-	}
-	return path.Join(dir, name)
-}
-
 // spend counts work against the limits, and reports whether to go on.
 func (w *walker) spend(bytes int) bool {
 	if w.bytes += bytes; w.bytes > maxText || w.steps > maxSteps {
@@ -71,18 +30,6 @@ func (w *walker) spend(bytes int) bool {
 		return false
 	}
 	return true
-}
-
-// shallowReader fails once the parser that reads from it has recursed too far.
-type shallowReader struct{ io.Reader }
-
-func (r shallowReader) Read(p []byte) (int, error) {
-	const framesPerLevel = 20
-	var pc [1]uintptr
-	if runtime.Callers(maxDepth*framesPerLevel, pc[:]) > 0 {
-		return 0, ErrLimit
-	}
-	return r.Reader.Read(p)
 }
 
 // script walks text and returns what it prints.
@@ -108,10 +55,13 @@ func (w *walker) script(text string, s scope) string {
 
 func parse(text string, lang syntax.LangVariant) (stmts []*syntax.Stmt, err error) {
 	parser := syntax.NewParser(syntax.Variant(lang))
-	for stmt, fault := range parser.StmtsSeq(shallowReader{strings.NewReader(text)}) {
+	for stmt, fault := range parser.StmtsSeq(strings.NewReader(text)) {
 		if err = cmp.Or(err, fault); stmt != nil && err == nil {
 			stmts = append(stmts, stmt)
 		}
+	}
+	if fault, ok := errors.AsType[syntax.ParseError](err); ok && strings.HasPrefix(fault.Text, "nesting is deeper") {
+		err = ErrLimit
 	}
 	return stmts, err
 }
@@ -150,7 +100,7 @@ func (w *walker) stmt(stmt *syntax.Stmt, s scope) string {
 		if r.stdout {
 			r.Text, out = out, ""
 		}
-		w.record(&w.commands[len(w.commands)-1], r.Write)
+		w.record(&w.commands[len(w.commands)-1], r.Write, s.base.Remote)
 	}
 	if stmt.Background {
 		w.join(first, "&")
@@ -166,8 +116,8 @@ func (w *walker) add(s scope, c Command) *Command {
 	return &w.commands[len(w.commands)-1]
 }
 
-func (w *walker) record(c *Command, write Write) {
-	if c.Remote || strings.HasPrefix(write.Path, "/dev/") {
+func (w *walker) record(c *Command, write Write, remote bool) {
+	if remote || strings.HasPrefix(write.Path, "/dev/") {
 		return
 	}
 	if w.written == nil {
@@ -315,69 +265,4 @@ func (w *walker) assign(a *syntax.Assign, s scope) string {
 		value = s.vars[a.Name.Value] + value
 	}
 	return a.Name.Value + "=" + value
-}
-
-func (s scope) set(setting string) {
-	name, value, _ := strings.Cut(setting, "=")
-	s.vars[name] = value
-}
-
-func (s scope) lookup(name string) (string, bool) {
-	if n, err := strconv.Atoi(name); err == nil && n >= 0 && n < len(s.args) {
-		return s.args[n], true
-	}
-	switch {
-	case name == "PWD":
-		return s.dir, true
-	case (name == "@" || name == "*") && len(s.args) > 0:
-		return strings.Join(s.args[1:], " "), true
-	}
-	value, ok := s.vars[name]
-	return value, ok
-}
-
-type redirect struct {
-	Write
-	stdout bool
-}
-
-// redirects sets the streams in s, and returns the files opened for writing.
-func (w *walker) redirects(list []*syntax.Redirect, s *scope) []redirect {
-	var files []redirect
-	for _, r := range list {
-		if r.Op == syntax.Hdoc || r.Op == syntax.DashHdoc {
-			s.base.Stdin, s.base.stdinFile = w.heredoc(r, *s), ""
-			continue
-		}
-		word := w.text(r.Word, *s)
-		target := strings.ReplaceAll(word, wildcard, "")
-		op := Replace
-		switch r.Op {
-		case syntax.WordHdoc:
-			s.base.Stdin, s.base.stdinFile = target+"\n", ""
-			continue
-		case syntax.RdrIn:
-			s.base.stdinFile = s.abs(target)
-			s.base.Stdin = cmp.Or(w.written[s.base.stdinFile], Unknown)
-			continue
-		case syntax.DplIn:
-			continue
-		case syntax.DplOut:
-			if strings.Trim(target, "0123456789-"+Unknown) == "" {
-				continue
-			}
-		case syntax.AppOut, syntax.AppAll:
-			op = Append
-		case syntax.RdrInOut:
-			op = Modify
-		}
-		file := redirect{Write: Write{Op: op, Path: s.abs(target), Text: Unknown, Glob: target != word}}
-		if op != Modify && (r.N == nil || r.N.Value == "1") {
-			file.stdout, s.base.Stdout, s.base.Piped = true, file.Path, false
-		}
-		if target != "" {
-			files = append(files, file)
-		}
-	}
-	return files
 }
