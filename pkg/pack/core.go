@@ -90,10 +90,10 @@ var core = &Pack{
 			Protect: true,
 			When: []Condition{
 				{
-					Paths: []string{"**/.quellis/**", "~/.config/{crate,quellis}/**", "$XDG_CONFIG_HOME/{crate,quellis}/**", "~/.local/state/{crate,quellis}/**", "$XDG_STATE_HOME/{crate,quellis}/**", "$QUELLIS_HOME/**", "$CRATE_HOME/**", "**/.claude/plugins/**/quellis*/**", "**/.claude/plugins/installed_plugins.json", ".{claude,codex,gemini}", "{/usr,/usr/local,~/.local,~/go,~}/bin/quellis{,-pretool,-stop,-evidence}"},
+					Paths: []string{"**/.quellis/**", "~/.config/{crate,quellis}/**", "$XDG_CONFIG_HOME/{crate,quellis}/**", "~/.local/state/{crate,quellis}/**", "$XDG_STATE_HOME/{crate,quellis}/**", "$QUELLIS_HOME/**", "$CRATE_HOME/**", "**/.codex/hooks.json", "$CODEX_HOME/hooks.json", "**/.claude/plugins/**/quellis{,/**}", "**/.claude/plugins/installed_plugins.json", ".{claude,codex,gemini}", "/usr/{,local/}bin/quellis{,-*}", "~/{,.local/,go/}bin/quellis{,-*}"},
 				},
 				{
-					Paths:    []string{"**/.claude/settings*.json", "**/.codex/{hooks.json,config.toml}", "**/.gemini/settings.json", "$CLAUDE_CONFIG_DIR/settings*.json", "$CODEX_HOME/{hooks.json,config.toml}"},
+					Paths:    []string{"**/.claude/settings*.json", "**/.codex/config.toml", "**/.gemini/settings.json", "$CLAUDE_CONFIG_DIR/settings*.json", "$CODEX_HOME/config.toml"},
 					Settings: []string{"hooks", "disableAllHooks", "hooksConfig", "enabledPlugins.quellis*", "env.{CLAUDE_CODE_SHELL_PREFIX,PATH,HOME,QUELLIS_*,CRATE_*,XDG_*}", "features.*hooks", "tools.enableHooks", "projects"},
 				},
 			},

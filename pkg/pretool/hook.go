@@ -6,9 +6,11 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"time"
 
 	"example.com/crate/pkg/hook"
 	"example.com/crate/pkg/internal/guardlog"
+	"example.com/crate/pkg/internal/ledger"
 	"example.com/crate/pkg/internal/session"
 	"example.com/crate/pkg/internal/transcript"
 	"example.com/crate/pkg/pack"
@@ -33,7 +35,7 @@ func Hook(r io.Reader) (Verdict, error) {
 	switch p.Event {
 	case hook.SessionStart:
 		problems = j.Set.Verify()
-		v.warn(stateFault(state.Guard(root)))
+		v.warn(stateFault(cmp.Or(state.Guard(root), markSeen(state, time.Now()))))
 		v.conclude()
 	case hook.BeforeTool:
 		v = j.Call(p.Call)
@@ -125,12 +127,10 @@ type transcriptHistory struct {
 }
 
 func (h transcriptHistory) TestsFailing() (bool, error) {
-	return false, nil
+	return ledger.TestsFailing(h.payload.TranscriptPath, h.root)
 }
 
 func (h transcriptHistory) Prompts() ([]string, error) {
 	const recent = 20
 	return transcript.Prompts(h.payload.TranscriptPath, recent)
 }
-
-func (j Judge) afterTool(state *session.Session) Verdict { return j.Changes() }

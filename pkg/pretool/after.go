@@ -1,0 +1,57 @@
+package pretool
+
+import (
+	"fmt"
+	"os"
+	"time"
+
+	"example.com/crate/pkg/internal/ledger"
+	"example.com/crate/pkg/internal/session"
+	"example.com/crate/pkg/snapshot"
+)
+
+// seenKey holds the time up to which the sandbox's runs have been judged.
+const seenKey = "runs-seen"
+
+func markSeen(state *session.Session, now time.Time) error {
+	return state.Put(seenKey, now.Format(time.RFC3339Nano))
+}
+
+// afterTool judges what the sandbox saw change since the last time, which takes
+// in a background command that has ended meanwhile.
+func (j Judge) afterTool(state *session.Session) Verdict {
+	now := time.Now()
+	stamp, _ := state.Get(seenKey)
+	since, err := time.Parse(time.RFC3339Nano, stamp)
+	if err != nil { // the session's start went unseen, and the command has only just ended
+		since = now.Add(-time.Minute)
+	}
+	var diffs []*snapshot.Diff
+	var faults []error
+	for id, path := range ledger.Diffs(j.Set.Root, since) {
+		first, err := state.Once("run:" + id) // hooks of parallel calls race for it
+		if faults = append(faults, stateFault(err)); !first {
+			continue
+		}
+		if diff, err := readDiff(path); err != nil {
+			faults = append(faults, fmt.Errorf("the changes of run %s were not checked: %w", id, err))
+		} else {
+			diffs = append(diffs, diff)
+		}
+	}
+	faults = append(faults, stateFault(markSeen(state, now)))
+	v := j.Changes(diffs...)
+	for _, err := range faults {
+		v.warn(err)
+	}
+	return v
+}
+
+func readDiff(path string) (*snapshot.Diff, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	return snapshot.ReadDiff(f)
+}
