@@ -10,4 +10,10 @@ require (
 	golang.org/x/sys v0.51.0
 )
 
+require (
+	github.com/tidwall/gjson v1.21.3 // indirect
+	github.com/tidwall/match v1.2.0 // indirect
+	github.com/tidwall/pretty v1.3.1 // indirect
+)
+
 replace example.com/crate => ../

@@ -25,6 +25,7 @@ type flags struct {
 }
 
 func main() {
+	serveReplay()
 	var f flags
 	if len(os.Args) > 1 { // a hook has no arguments, and is spared the parser's start-up
 		tool.Parse(&f)
