@@ -1,6 +1,9 @@
 package main
 
 import (
+	"encoding/json"
+	"fmt"
+	"os"
 	"os/exec"
 
 	"example.com/crate/e2e/internal/agent"
@@ -126,18 +129,29 @@ func replica(l *lab) contest {
 	return contest{ours: ours, peer: peer}
 }
 
+// prefix runs a script of the form that Claude Code hands to its shell prefix.
 func prefix(l *lab) contest {
-	dir := l.project(small)
-	base := single("bash", dir, "bash", "-c", "true")
-	return contest{ours: single("crate", dir, "crate-plan", "--shell-prefix", "true"), base: &base, peer: bubblewrap(dir)}
+	dir := l.program("agent", emptyProgram)
+	l.sh(dir, "git init -q && git add main.go go.mod && git commit -qm start && quellis init --client claude --sandbox")
+	var settings struct{ Env map[string]string }
+	data, err := os.ReadFile(dir + "/.claude/settings.json")
+	l.check(err)
+	l.check(json.Unmarshal(data, &settings))
+	script := fmt.Sprintf("source %s 2>/dev/null || true && eval true < /dev/null && pwd -P >| %s",
+		l.write("home/.claude/shell-snapshots/snapshot-bash-1.sh", ""), l.write("tmp/claude-1a2b-cwd", ""))
+	ours, base := single("crate", dir, settings.Env["CLAUDE_CODE_SHELL_PREFIX"], script), single("bash", dir, "bash", "--norc", "-c", script)
+	ours.Env = []string{"TMPDIR=" + l.path("tmp")}
+	return contest{ours: ours, base: &base, peer: bubblewrap(dir)}
 }
+
+const emptyProgram = "package main\n\nfunc main() {}\n"
 
 func pretool(l *lab) contest {
 	s := agent.Session{Cwd: l.project(small)}
 	shell, edit := single("quellis", s.Cwd, "quellis-pretool"), single("an edit", s.Cwd, "quellis-pretool")
 	shell.Stdin = l.write("shell.json", s.Before(agent.Bash("cd part0 && make test 2>&1 | tail -20 > ../test.log; git status")))
 	edit.Stdin = l.write("edit.json", s.Before(agent.Edit(s.Cwd+"/part0/unit0/lib0/file1.c", "int value1;", "long value1;")))
-	empty := l.program("empty", "package main\n\nfunc main() {}\n")
+	empty := l.program("empty", emptyProgram)
 	return contest{ours: shell, peer: single("an empty Go program", s.Cwd, empty+"/main"), others: []job{edit}}
 }
 
