@@ -11,7 +11,7 @@ LDFLAGS   = -s -w -X example.com/crate/pkg/cli.version=$(VERSION)
 
 export CGO_ENABLED := 0
 
-.PHONY: all build vet test e2e lint cross demo install uninstall bench dist qemu clean
+.PHONY: all build vet test e2e lint cross demo install uninstall bench dist schemas qemu clean
 
 all: build vet
 
@@ -58,8 +58,13 @@ uninstall:
 bench: build
 	go run ./e2e/bench --bin $(BIN) $(ROWS)
 
-dist:
-	go run ./e2e/dist --version $(VERSION) --out dist
+# PLATFORMS narrows the four: make dist PLATFORMS=linux/amd64
+dist: build
+	rm -rf dist
+	go run ./e2e/dist --release $(VERSION) --bin $(BIN) --out dist $(if $(PLATFORMS),--platforms $(PLATFORMS))
+
+schemas:
+	go run ./e2e/schemas
 
 qemu: build
 	e2e/qemu/run $(BIN)

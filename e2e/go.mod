@@ -14,6 +14,10 @@ require (
 	github.com/tidwall/gjson v1.21.3 // indirect
 	github.com/tidwall/match v1.2.0 // indirect
 	github.com/tidwall/pretty v1.3.1 // indirect
+	github.com/cpuguy83/go-md2man/v2 v2.0.7 // indirect
+	github.com/google/jsonschema-go v0.4.4 // indirect
+	github.com/russross/blackfriday/v2 v2.1.0 // indirect
+	mvdan.cc/sh/v3 v3.15.0 // indirect
 )
 
 replace example.com/crate => ../

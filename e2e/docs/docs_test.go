@@ -12,6 +12,7 @@ import (
 
 	"example.com/crate/e2e/internal/agent"
 	"example.com/crate/e2e/internal/harness"
+	"example.com/crate/e2e/internal/page"
 )
 
 func eachPage(t *testing.T, test func(t *testing.T, path, text string)) {
@@ -30,39 +31,43 @@ func eachPage(t *testing.T, test func(t *testing.T, path, text string)) {
 }
 
 func TestCommands(t *testing.T) {
-	eachPage(t, func(t *testing.T, _, text string) {
-		var script strings.Builder
-		for _, b := range blocks(text) {
-			if runs(t, b) {
-				script.WriteString(b.script())
-			}
+	eachPage(t, func(t *testing.T, _, text string) { follow(t, text) })
+}
+
+// follow runs a page's commands, and returns the account as they left it.
+func follow(t *testing.T, text string) *harness.Account {
+	var script strings.Builder
+	for _, b := range page.Blocks(text) {
+		if runs(t, b) {
+			script.WriteString(b.Script())
 		}
-		if script.Len() == 0 {
-			return
-		}
-		harness.Need(t, harness.HasSandbox(), "a sandbox")
-		a := harness.NewOrdinary(t)
-		a.Sample()
-		session := agent.Session{Cwd: a.Project}
-		session.Finish()
-		a.Write("~/session.jsonl", session.Transcript())
-		if harness.Registry() {
-			a.UseRegistry()
-		}
-		// The script is a file, so that stdin stays empty; one stream keeps the order.
-		a.Sh(`sh -e "$1" 2>&1`, a.Write("~/.page.sh", script.String())).OK()
-	})
+	}
+	if script.Len() == 0 {
+		return nil
+	}
+	harness.Need(t, harness.HasSandbox(), "a sandbox")
+	a := harness.NewOrdinary(t)
+	a.Sample()
+	session := agent.Session{Cwd: a.Project}
+	session.Finish()
+	a.Write("~/session.jsonl", session.Transcript())
+	if harness.Registry() {
+		a.UseRegistry()
+	}
+	// The script is a file, so that stdin stays empty; one stream keeps the order.
+	t.Log(a.Sh(`sh -e "$1" 2>&1`, a.Write("~/.page.sh", script.String())).OK().Stdout)
+	return a
 }
 
 // runs reports whether a block belongs in the page's script.
-func runs(t *testing.T, b block) bool {
-	if slices.Contains([]string{"bash", "shell", "console", "zsh"}, b.language) {
-		t.Errorf("line %d: write commands in an sh block, which is run, and output in a text block", b.first)
+func runs(t *testing.T, b page.Block) bool {
+	if slices.Contains([]string{"bash", "shell", "console", "zsh"}, b.Language) {
+		t.Errorf("line %d: write commands in an sh block, which is run, and output in a text block", b.First)
 	}
-	if b.language != "sh" && b.file == "" {
+	if b.Language != "sh" && b.File == "" {
 		return false
 	}
-	for _, need := range b.needs {
+	for _, need := range b.Needs {
 		switch need {
 		case "checkout": // e2e/dist runs these
 			return false

@@ -20,8 +20,8 @@ import (
 // which is also how an unmapped id looks inside a user namespace.
 const OrdinaryID = 4242
 
-// patience ends a command that hangs. It is far beyond any honest run.
-const patience = 5 * time.Minute
+// patience ends a command that hangs. It is far beyond any honest run, a cold build included.
+const patience = 15 * time.Minute
 
 func ordinary() *syscall.Credential {
 	return &syscall.Credential{Uid: OrdinaryID, Gid: OrdinaryID}

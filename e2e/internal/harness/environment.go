@@ -31,7 +31,7 @@ func environment(bin, home string, public bool) []string {
 // searchPath puts bin first. A public path leaves out folders that only their
 // owner can enter, since those turn "not found" into "permission denied".
 func searchPath(bin string, public bool) string {
-	dirs := append([]string{bin}, filepath.SplitList(os.Getenv("PATH"))...)
+	dirs := filepath.SplitList(bin + ":" + os.Getenv("PATH"))
 	if public {
 		dirs = slices.DeleteFunc(dirs, private)
 	}
