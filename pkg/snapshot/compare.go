@@ -49,6 +49,10 @@ func (d *Diff) compare(prefix []byte, before, after *folder) {
 	if before.state != entered || after.state != entered {
 		return
 	}
+	// Again shares the entries of a folder in which nothing changed.
+	if len(before.stats) > 0 && len(after.stats) > 0 && &before.stats[0] == &after.stats[0] && before.names == after.names && before.subs == nil {
+		return
+	}
 	for i, j := 0, 0; i < len(before.stats) || j < len(after.stats); {
 		order := -1
 		if i == len(before.stats) {

@@ -80,7 +80,7 @@ type Snapshot struct {
 // A folder packs its entries, sorted by name, into a few blocks without
 // pointers: the collector has nothing to scan, and snapshots can share them.
 type folder struct {
-	names string   // each name, back to back
+	names string   // each name and a NUL, back to back
 	ends  []uint32 // where each name ends
 	stats []Stat   // zero for an entry that vanished during the walk
 	subs  map[int]*folder
@@ -101,7 +101,7 @@ func (f *folder) name(i int) string {
 	if i == 0 {
 		return f.names[:f.ends[0]]
 	}
-	return f.names[f.ends[i-1]:f.ends[i]]
+	return f.names[f.ends[i-1]+1 : f.ends[i]]
 }
 
 func (f *folder) find(name string) (int, bool) {
@@ -112,14 +112,14 @@ func (f *folder) setNames(names []string) {
 	f.ends = make([]uint32, len(names))
 	end := 0
 	for i, name := range names {
-		end += len(name)
-		f.ends[i] = uint32(end)
+		f.ends[i] = uint32(end + len(name))
+		end += len(name) + 1
 	}
-	// Not strings.Join, which would keep a lone name's memory.
 	var all strings.Builder
 	all.Grow(end)
 	for _, name := range names {
 		all.WriteString(name)
+		all.WriteByte(0)
 	}
 	f.names = all.String()
 }

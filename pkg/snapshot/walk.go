@@ -55,8 +55,9 @@ func (s *Snapshot) Again() (*Snapshot, error) {
 type walker struct {
 	Options
 	pool *pool.Pool
-	// A folder on device that last changed before settled lists what it listed then.
-	device  uint64
+	// local is the root's device if isLocal holds for it. There, a folder that
+	// last changed before settled still lists what it listed then.
+	local   uint64
 	settled int64
 	seen    atomic.Int64
 
@@ -70,6 +71,7 @@ type place struct {
 	into, old *folder
 	path      string // kept only for options that need it
 	depth     int
+	local     bool
 	ignore    *ignore.Rules // nil if nothing here is skipped as ignored
 }
 
@@ -80,11 +82,14 @@ func walk(old *Snapshot) (s *Snapshot, newest int64, err error) {
 		return s, 0, err
 	}
 	w := &walker{Options: s.options}
-	var st unix.Stat_t
-	if !old.started.IsZero() && stampsFolders(int(dir)) && unix.Fstat(int(dir), &st) == nil {
-		w.device, w.settled = deviceOf(&st), old.started.UnixNano()
-	}
 	top := place{dir: dir, into: s.top, old: old.top}
+	var st unix.Stat_t
+	if isLocal(int(dir)) && unix.Fstat(int(dir), &st) == nil {
+		w.local = deviceOf(&st)
+	}
+	if !old.started.IsZero() {
+		w.settled = old.started.UnixNano()
+	}
 	if w.SkipIgnored {
 		top.ignore = ignore.Repository(dir)
 	}
@@ -98,7 +103,7 @@ func walk(old *Snapshot) (s *Snapshot, newest int64, err error) {
 func (w *walker) read(at place) {
 	defer at.dir.Close()
 	f := at.into
-	err := w.list(at)
+	err := w.list(&at)
 	if err == nil {
 		if w.seen.Add(int64(len(f.ends))) > spreadAfter {
 			w.pool.Spread()
@@ -126,15 +131,14 @@ func (w *walker) read(at place) {
 }
 
 // list finds the names in a folder, without reading it if they cannot have changed.
-func (w *walker) list(at place) error {
+func (w *walker) list(at *place) error {
 	f := at.into
 	var st unix.Stat_t
 	if err := unix.Fstat(int(at.dir), &st); err != nil {
 		return err
 	}
-	f.listed = StatOf(&st)
-	if old := at.old; old != nil && old.listed == f.listed && deviceOf(&st) == w.device &&
-		f.listed.Ctime+int64(tick(f.listed.Ctime)) < w.settled {
+	f.listed, at.local = StatOf(&st), deviceOf(&st) == w.local
+	if old := at.old; old != nil && at.local && old.listed == f.listed && f.listed.Ctime+int64(tick(f.listed.Ctime)) < w.settled {
 		f.names, f.ends = old.names, old.ends
 		return nil
 	}
@@ -166,7 +170,11 @@ var scratches = sync.Pool{New: func() any { return new(scratch) }}
 func (w *walker) statAll(at place) error {
 	f := at.into
 	n := len(f.ends)
-	f.stats = make([]Stat, n)
+	// Most folders turn out as they were, and then need no memory of their own.
+	spare := spareStats.Get().(*[]Stat)
+	defer spareStats.Put(spare)
+	*spare = slices.Grow((*spare)[:0], n)
+	f.stats = (*spare)[:n]
 	var err error
 	if n < largeFolder {
 		err = w.stat(at, 0, n)
@@ -181,18 +189,29 @@ func (w *walker) statAll(at place) error {
 	}
 	if at.old != nil && slices.Equal(at.old.stats, f.stats) {
 		f.stats = at.old.stats
+	} else {
+		f.stats = slices.Clone(f.stats)
 	}
 	return err
 }
+
+var spareStats = sync.Pool{New: func() any { return new([]Stat) }}
 
 func (w *walker) stat(at place, from, to int) error {
 	f := at.into
 	var st unix.Stat_t
 	newest, horizon := int64(0), time.Now().Add(time.Second).UnixNano()
 	for i := from; i < to; i++ {
-		if err := at.dir.Lstat(f.name(i), &st); nofollow.Absent(err) {
-			continue
-		} else if err != nil {
+		var err error
+		if at.local {
+			err = localLstat(at.dir, f.name(i), &st)
+		} else {
+			err = at.dir.Lstat(f.name(i), &st)
+		}
+		if err != nil {
+			if f.stats[i] = (Stat{}); nofollow.Absent(err) {
+				continue
+			}
 			return err
 		}
 		stat := StatOf(&st)

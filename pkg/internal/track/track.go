@@ -65,8 +65,11 @@ func Begin(run *record.Run, p *plan.Plan, o Options) (t *Tracker, err error) {
 	}
 	if p.Mode == plan.Replica {
 		err = t.makeReplica(own)
-	} else if walk.Skip = skipper(own[:1], p.Workspace); o.Undoable {
-		err = t.makeBackup(skipper(own, p.Workspace))
+	} else {
+		walk.Skip = skipper(own[:1], p.Workspace)
+		if o.Undoable {
+			err = t.makeBackup(skipper(own, p.Workspace))
+		}
 	}
 	if err == nil {
 		t.Before, err = snapshot.Take(t.Root, walk)

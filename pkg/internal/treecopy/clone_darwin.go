@@ -7,11 +7,11 @@ import (
 )
 
 // create opens a new file, which shares src's blocks if cloned is true.
-func create(src int, tryClone bool, to nofollow.Dir, name string) (fd int, cloned bool, err error) {
+func create(src int, tryClone bool, to nofollow.Dir, name string, perm uint32) (fd int, cloned bool, err error) {
 	if tryClone && unix.Fclonefileat(src, int(to), name, unix.CLONE_NOOWNERCOPY) == nil {
 		fd, _, err = to.OpenRegular(name)
 		return fd, true, err
 	}
-	fd, err = to.Create(name, 0o600)
+	fd, err = to.Create(name, perm)
 	return fd, false, err
 }

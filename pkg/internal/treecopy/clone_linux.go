@@ -7,7 +7,7 @@ import (
 )
 
 // create opens a new file, which shares src's blocks if cloned is true.
-func create(src int, tryClone bool, to nofollow.Dir, name string) (fd int, cloned bool, err error) {
-	fd, err = to.Create(name, 0o600)
+func create(src int, tryClone bool, to nofollow.Dir, name string, perm uint32) (fd int, cloned bool, err error) {
+	fd, err = to.Create(name, perm)
 	return fd, err == nil && tryClone && unix.IoctlFileClone(fd, src) == nil, err
 }

@@ -21,6 +21,9 @@ type Attrs struct {
 	Mtime int64
 	// Owner is set where the kernel allows it. Nil leaves the copy ours.
 	Owner *Owner
+
+	// unmasked means that a file created with Perm has it, which saves a chmod.
+	unmasked bool
 }
 
 // Now is the Mtime of a file that must look new.
@@ -63,7 +66,11 @@ type Copier struct {
 // After a failure the name may hold a part.
 func (c *Copier) File(src int, st *unix.Stat_t, to nofollow.Dir, name string, a Attrs) error {
 	tryClone := st.Size > 0 && !c.noClones.Load()
-	dst, cloned, err := create(src, tryClone, to, name)
+	perm := uint32(0o600)
+	if a.unmasked {
+		perm = a.Perm
+	}
+	dst, cloned, err := create(src, tryClone, to, name, perm)
 	if err != nil {
 		return err
 	}
@@ -78,7 +85,10 @@ func (c *Copier) File(src int, st *unix.Stat_t, to nofollow.Dir, name string, a 
 		a.Owner = nil
 	}
 	c.Progress.add(1, 0)
-	if err = cmp.Or(err, unix.Fchmod(dst, a.Perm), unix.Close(dst)); err != nil {
+	if err == nil && (!a.unmasked || cloned) {
+		err = unix.Fchmod(dst, a.Perm)
+	}
+	if err = cmp.Or(err, unix.Close(dst)); err != nil {
 		return err
 	}
 	return a.Set(to, name)

@@ -38,7 +38,7 @@ func BackupAttrs(st *unix.Stat_t) Attrs {
 // sockets are dropped, as is whatever vanishes meanwhile. It returns the paths
 // that it had no right to read.
 func (c *Copier) Tree(from, to nofollow.Dir, o Options) (unread []string, err error) {
-	t := &tree{Copier: c, Options: o}
+	t := &tree{Copier: c, Options: o, mask: maskOf(to)}
 	top := &folder{}
 	if top.from, err = from.Sub(""); err != nil {
 		return nil, err
@@ -58,9 +58,22 @@ func (c *Copier) Tree(from, to nofollow.Dir, o Options) (unread []string, err er
 	return t.unread, nil
 }
 
+// maskOf finds which permissions the umask, or a default ACL, takes from new files in dir.
+func maskOf(dir nofollow.Dir) uint32 {
+	const probe = ".crate-probe"
+	fd, err := dir.Create(probe, 0o777)
+	if err != nil {
+		return 0o777
+	}
+	var st unix.Stat_t
+	_, _, _ = unix.Fstat(fd, &st), unix.Close(fd), unix.Unlinkat(int(dir), probe, 0)
+	return 0o777 &^ nofollow.Perm(nofollow.Mode(&st))
+}
+
 type tree struct {
 	*Copier
 	Options
+	mask    uint32
 	pool    *pool.Pool
 	seen    atomic.Int64
 	failure atomic.Pointer[error]
@@ -163,14 +176,16 @@ func (t *tree) descend(parent *folder, name, path string, attrs Attrs) {
 }
 
 func (t *tree) attrs(st *unix.Stat_t) Attrs {
-	if t.Backup {
-		return BackupAttrs(st)
-	}
 	mode := nofollow.Mode(st)
 	if !mode.IsDir() {
 		mode = mode.Perm() // a copy is ours, so setuid would mean something else
 	}
-	return Attrs{Perm: nofollow.Perm(mode), Mtime: st.Mtim.Nano()}
+	a := Attrs{Perm: nofollow.Perm(mode), Mtime: st.Mtim.Nano()}
+	if t.Backup {
+		a = BackupAttrs(st)
+	}
+	a.unmasked = a.Perm&t.mask == 0
+	return a
 }
 
 // reading reports whether a step that reads the source went well.
