@@ -60,7 +60,11 @@ func TestLinksAreRenewedOnlyAfterAChange(t *testing.T) {
 	prepare(t, dir, seed, map[string]string{"c/x": "x"})
 	put(t, host+"/y", "y")
 	Recheck(&plan.Plan{Cache: &plan.Cache{Dir: dir}})
+	_ = os.Remove(host + "/x")
 	prepare(t, dir, seed, map[string]string{"c/y": "y"})
+	if _, err := os.Lstat(dir + "/c/x"); err == nil {
+		t.Error("a dangling link stayed, where the tool would want to download")
+	}
 }
 
 func TestAHostileCacheLeadsNowhere(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
@@ -30,7 +31,10 @@ func sow(dir string, seed plan.Seed) {
 	}
 	t := &tree{path: dir, root: root}
 	defer t.close()
+	t.weed(seed)
 	switch {
+	case seed.Unlink:
+		return
 	case seed.Lock != "":
 		t.sowLocked(seed)
 	case len(seed.Match) == 0:
@@ -38,10 +42,6 @@ func sow(dir string, seed plan.Seed) {
 		_ = t.link(seed.From, seed.To)
 	}
 	for _, glob := range seed.Match {
-		if seed.Unlink {
-			t.unlinkAll(seed, glob)
-			continue
-		}
 		_ = doublestar.GlobWalk(os.DirFS(seed.From), glob, func(path string, _ fs.DirEntry) error {
 			t.merge(seed.From+"/"+path, seed.To+"/"+path)
 			return nil
@@ -89,29 +89,31 @@ func (t *tree) merge(from, to string) {
 	}
 }
 
-// unlinkAll removes the links that merge made for one glob. The walk only
-// proposes names; remove reaches each one without following a link.
-func (t *tree) unlinkAll(seed plan.Seed, glob string) {
+// weed removes the seed's links that are in a tool's way: all that it matches
+// if it says Unlink, and those whose file the host has cleaned away. The walk
+// only proposes names; remove reaches each one without following a link.
+func (t *tree) weed(seed plan.Seed) {
 	own, err := os.OpenRoot(t.path)
 	if err != nil {
 		return
 	}
 	defer own.Close()
-	base, _ := doublestar.SplitPattern(glob)
-	_ = fs.WalkDir(own.FS(), filepath.Join(seed.To, base), func(path string, entry fs.DirEntry, _ error) error {
-		if entry != nil && entry.Type() == fs.ModeSymlink {
-			rel := strings.TrimPrefix(path, seed.To)
-			if target, _ := own.Readlink(path); target == seed.From+rel && matchesAbove(glob, rel) {
+	if info, err := own.Lstat(seed.To); err != nil || !info.IsDir() {
+		return
+	}
+	_ = fs.WalkDir(own.FS(), seed.To, func(path string, entry fs.DirEntry, _ error) error {
+		if entry == nil || entry.Type() != fs.ModeSymlink {
+			return nil
+		}
+		rel := strings.TrimPrefix(path, seed.To)
+		matches := func(glob string) bool { return doublestar.MatchUnvalidated("/"+glob+"/**", rel) }
+		if _, err := os.Lstat(seed.From + rel); err != nil || seed.Unlink && slices.ContainsFunc(seed.Match, matches) {
+			if target, _ := own.Readlink(path); target == seed.From+rel {
 				t.remove(path)
 			}
 		}
 		return nil
 	})
-}
-
-// matchesAbove reports whether glob matches "/path" or a folder above it.
-func matchesAbove(glob, path string) bool {
-	return doublestar.MatchUnvalidated("/"+glob+"/**", path)
 }
 
 func (t *tree) link(from, to string) error {
