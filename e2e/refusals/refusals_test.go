@@ -21,7 +21,8 @@ func newAccount(t *testing.T) *harness.Account {
 	harness.Need(t, harness.HasSandbox(), "a sandbox")
 	a := harness.NewOrdinary(t)
 	a.Write("~/lib/a b.h", "")
-	a.Write("~/lib/a.h", "")
+	a.Write("~/lib/a.h", "// a\n")
+	a.Write("~/lib/a.go", "package a\n")
 	a.Write("~/lib/tool", "#!/bin/sh\n")
 	a.Write("~/.ssh/id_ed25519", "canary")
 	a.Write("plain.sh", "")
@@ -61,7 +62,7 @@ func TestTheSuggestedFlagWorks(t *testing.T) {
 		{"node", "read", `node -e "fs.readFileSync('$HOME/lib/a.h')"`},
 		{"node", "write", `echo "require('fs').writeFileSync('$HOME/lib/a.h', '')" >x.js; node x.js`},
 		{"perl", "read", `perl -e 'open F, "$ENV{HOME}/lib/a.h" or die "$ENV{HOME}/lib/a.h: $!"'`},
-		{"gofmt", "read", `gofmt ~/lib/a.h; test $? = 2 && cat ~/lib/a.h 2>/dev/null`},
+		{"gofmt", "read", `gofmt ~/lib/a.go`},
 	} {
 		t.Run(c.needs+" "+c.access, func(t *testing.T) {
 			harness.NeedProgram(t, c.needs)

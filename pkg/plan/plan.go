@@ -50,6 +50,9 @@ type Filesystem struct {
 	Read []string `json:"read"`
 	// Write grants changes too. Naming a protected file exactly lifts its protection.
 	Write []string `json:"write"`
+	// Create holds the folders in Write that are made for the run, and removed
+	// after it if they are still empty.
+	Create []string `json:"create,omitempty"`
 	// Credentials are paths beneath a grant that stay unreadable.
 	Credentials []string `json:"credentials,omitempty"`
 	// Deny holds absolute globs of paths that stay unreadable.

@@ -120,8 +120,15 @@ func limits(l plan.Limits) []string {
 	return []string{
 		fmt.Sprintf("%s in all, %s, %d processes", duration(l.WallSeconds), memory, l.Processes),
 		fmt.Sprintf("each process: %s of CPU, %d open files", duration(l.CPUSeconds), l.OpenFiles),
-		fmt.Sprintf("each log: %d bytes", l.LogBytes),
+		"each log: " + size(l.LogBytes),
 	}
+}
+
+func size(bytes uint64) string {
+	if bytes%(1<<20) == 0 {
+		return fmt.Sprintf("%d MiB", bytes>>20)
+	}
+	return fmt.Sprintf("%d bytes", bytes)
 }
 
 func duration(seconds uint64) string {

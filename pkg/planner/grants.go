@@ -14,6 +14,7 @@ import (
 	"example.com/crate/pkg/internal/credential"
 	"example.com/crate/pkg/internal/home"
 	"example.com/crate/pkg/internal/profile"
+	"example.com/crate/pkg/internal/text"
 	"example.com/crate/pkg/plan"
 )
 
@@ -45,7 +46,7 @@ func (b *builder) grantNamed(prof *profile.Profile, o Options) error {
 		case b.state != "" && plan.Within(to.Path, b.state) && !plan.Within(to.Path, root) && writable:
 			b.warn("%s is not granted: it holds Crate's own records", path)
 		case !to.Exists && writable:
-			missing = append(missing, to.Path)
+			missing = append(missing, path)
 		case !to.Exists:
 			if i >= len(prof.Read) { // a shared profile names folders that only some machines have
 				b.warn("%s is not granted: it does not exist", path)
@@ -62,13 +63,28 @@ func (b *builder) grantNamed(prof *profile.Profile, o Options) error {
 		}
 	}
 	for _, path := range missing {
-		if plan.WithinAny(path, files.Write) { // it may lift a protected file
-			files.Write = append(files.Write, path)
-		} else {
-			b.warn("%s is not granted: it does not exist; create it first", path)
-		}
+		b.grantMissing(path)
 	}
 	return nil
+}
+
+// grantMissing deals with a write path that does not exist. The kernel can
+// grant only what does, and granting the parent would give far more.
+func (b *builder) grantMissing(given string) {
+	p, files := b.plan, &b.plan.Filesystem
+	path := b.paths.Resolve(given).Path
+	name := filepath.Base(path)
+	isFile := strings.Contains(name[1:], ".") || name[0] == '.' && strings.HasSuffix(name, "rc") || name == ".env"
+	switch {
+	case plan.WithinAny(path, files.Write): // it may lift a protected file
+	case isFile && !strings.HasSuffix(given, "/"), !b.paths.Resolve(filepath.Dir(path)).Exists,
+		p.Mode == plan.Replica && plan.Within(path, p.Workspace):
+		b.warn("%s is not granted: it does not exist; create it first", given)
+		return
+	default:
+		files.Create = append(files.Create, path)
+	}
+	files.Write = append(files.Write, path)
 }
 
 func (b *builder) absolute(base string, paths []string) []string {
@@ -112,7 +128,7 @@ func (b *builder) grantFound(path string) string {
 // tooWide reports whether a folder holds all sorts of things, or the projects
 // beside the workspace.
 func (b *builder) tooWide(dir string) bool {
-	return home.Wide(dir, b.home) || plan.Within(b.plan.Workspace, dir) && plan.Within(dir, b.home)
+	return home.Wide(dir, b.home) || plan.Within(b.plan.Workspace, dir) && filepath.Dir(dir) != "/"
 }
 
 // deny makes the profile's globs absolute. One that starts with ** holds in
@@ -129,13 +145,9 @@ func (b *builder) deny(globs []string) {
 			bases = outermost(append(bases, b.named...), nil)
 		}
 		for _, base := range bases {
-			b.plan.Filesystem.Deny = append(b.plan.Filesystem.Deny, filepath.Join(escapeGlob(base), pattern))
+			b.plan.Filesystem.Deny = append(b.plan.Filesystem.Deny, filepath.Join(text.GlobLiteral(base), pattern))
 		}
 	}
-}
-
-func escapeGlob(path string) string {
-	return strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "]", `\]`, "{", `\{`, "}", `\}`).Replace(path)
 }
 
 // finish drops the grants that others cover, since each costs system calls on

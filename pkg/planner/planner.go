@@ -44,8 +44,8 @@ type builder struct {
 	plan *plan.Plan
 	home string
 	cwd  string
-	// state is Crate's state folder, and own this workspace's part of it. Both
-	// are empty if there is none.
+	// state is Crate's state folder, and own this workspace's part of it. Either
+	// may be empty.
 	state, own string
 
 	expand *stack.Expander
@@ -132,6 +132,10 @@ func newBuilder(dir string) (*builder, error) {
 		}
 		b.state, b.own = to.Path, record.WorkspaceDir(to.Path, w.Root)
 		b.paths.Distrust(b.state)
+		if plan.Within(b.state, w.Root) {
+			b.own = ""
+			b.warn("the state folder %s lies in the workspace, so caches last for one run; set CRATE_HOME to a folder outside it", b.state)
+		}
 	}
 	if w.Git != nil {
 		b.paths.Distrust(w.Git.CommonDir)

@@ -125,7 +125,7 @@ func TestDetection(t *testing.T) {
 		"pom.xml": "build java", "requirements.txt": "build python", "web/package.json api/go.mod": "build go node",
 	} {
 		t.Run(want, func(t *testing.T) {
-			p := newMachine(t, "cd src/app; put "+files).build(planner.Options{})
+			p := newMachine(t, "cd src/app; mkdir .git; put "+files).build(planner.Options{})
 			if got := strings.Join(append([]string{p.Profile}, p.Stacks...), " "); got != want {
 				t.Errorf("got %s", got)
 			}
@@ -135,9 +135,9 @@ func TestDetection(t *testing.T) {
 
 func TestNamedGrants(t *testing.T) {
 	m := newMachine(t, "put .ssh/id .aws/config .cargo/credentials.toml d/x e/x src/app/.env; link src/app/out d; link safe e")
-	p := m.build(planner.Options{Profile: "build", Read: []string{"out", ".env", "../../safe"}, Write: []string{"out/new", "~/gone/x", ".envrc"}})
+	p := m.build(planner.Options{Profile: "build", Read: []string{"out", ".env", "../../safe"}, Write: []string{"out/new", "~/gone/x", ".envrc", "~/made", "~/file.txt"}})
 	m.expect(p, "e/x", "d/x gone/y notes")
-	if len(p.Warnings) != 3 || !slices.Contains(p.Filesystem.Read, p.Workspace+"/.env") || !slices.Contains(p.Filesystem.Write, p.Workspace+"/.envrc") {
+	if len(p.Warnings) != 4 || !slices.Equal(p.Filesystem.Create, []string{m.home + "/made"}) || !slices.Contains(p.Filesystem.Read, p.Workspace+"/.env") || !slices.Contains(p.Filesystem.Write, p.Workspace+"/.envrc") {
 		t.Errorf("%q\n%v", p.Warnings, p.Filesystem)
 	}
 
@@ -216,6 +216,13 @@ func TestCachesFollowTheProfile(t *testing.T) {
 	}
 	if got := m.sh("ls -A . src/app"); strings.Join(strings.Fields(got), " ") != ".: src src/app:" {
 		t.Errorf("planning made files:\n%s", got)
+	}
+}
+
+func TestNoCacheInsideTheWorkspace(t *testing.T) {
+	p := newMachine(t, "", "CRATE_HOME=~/src/app/state").build(planner.Options{Profile: "build"})
+	if p.Cache != nil || len(p.Warnings) != 1 || !slices.Contains(p.Filesystem.Credentials, p.Workspace+"/state") {
+		t.Errorf("%+v", p)
 	}
 }
 

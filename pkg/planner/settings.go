@@ -32,7 +32,8 @@ func (b *builder) setEnvironment(downloads bool) {
 		}
 		for _, table := range tables {
 			for _, v := range table {
-				if value, ok := b.expand.Value(v.Template); ok {
+				// A list of words, as MAVEN_OPTS is, has no way to hold a path with a space.
+				if value, ok := b.expand.Value(v.Template); ok && (!strings.Contains(v.Template, " ") || !strings.Contains(dir, " ")) {
 					b.set(v.Name, strings.ReplaceAll(withoutSecrets(value, v.Template), "{cache}", dir))
 				}
 			}

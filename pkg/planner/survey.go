@@ -3,7 +3,6 @@ package planner
 import (
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"example.com/crate/pkg/internal/nofollow"
 	"example.com/crate/pkg/internal/realpath"
@@ -19,7 +18,8 @@ type survey struct {
 	paths *realpath.Resolver
 	// names lists the current folder and those above it in the workspace.
 	names map[string][]string
-	// subfolders are the workspace's own, as a monorepo's "backend" is.
+	// subfolders may hold a monorepo's projects. Outside a repository they are
+	// more likely to be unrelated, and are left alone.
 	subfolders []string
 }
 
@@ -34,7 +34,7 @@ func (b *builder) survey() *survey {
 		var names []string
 		_ = d.List(func(name []byte, maybeDir bool) {
 			names = append(names, string(name))
-			if maybeDir && name[0] != '.' && string(name) != "node_modules" {
+			if maybeDir && b.plan.Git != nil && name[0] != '.' && string(name) != "node_modules" {
 				s.subfolders = append(s.subfolders, root+"/"+string(name))
 			}
 		})
@@ -69,11 +69,11 @@ func (s *survey) find(names []string) []string {
 	return s.below(names)
 }
 
-func (s *survey) near(patterns []string) []string {
+func (s *survey) near(wanted []string) []string {
 	var found []string
 	for dir, names := range s.names {
-		for _, name := range names {
-			if slices.ContainsFunc(patterns, func(p string) bool { return p == name || p[0] == '*' && strings.HasSuffix(name, p[1:]) }) {
+		for _, name := range wanted {
+			if slices.Contains(names, name) {
 				found = append(found, dir+"/"+name)
 			}
 		}
@@ -86,7 +86,7 @@ func (s *survey) below(names []string) []string {
 	var found []string
 	for _, dir := range s.subfolders {
 		for _, name := range names {
-			if name[0] != '*' && s.paths.Resolve(dir+"/"+name).Exists {
+			if s.paths.Resolve(dir + "/" + name).Exists {
 				found = append(found, dir+"/"+name)
 			}
 		}

@@ -27,7 +27,7 @@ func (b *builder) grantStacks() {
 			own = s.ReadDarwin
 		}
 		for _, path := range b.expand.Paths(slices.Concat(s.Read, own)...) {
-			if b.grantFound(path) == "" && path != "/" && plan.Within(b.home, path) && slices.Contains(s.Read, path) {
+			if b.grantFound(path) == "" && path != b.home && plan.Within(b.home, path) && slices.Contains(s.Read, path) {
 				b.grantAroundHome(path)
 			}
 		}

@@ -20,6 +20,7 @@ import (
 // confine runs the command between two looks at its files.
 func (j *job) confine() error {
 	err := cache.Prepare(j.plan)
+	defer cache.Tidy(j.plan)
 	var files *track.Tracker
 	if err == nil {
 		files, err = track.Begin(j.run, j.plan, track.Options{
@@ -31,7 +32,7 @@ func (j *job) confine() error {
 		return errors.Join(err, track.WriteEmpty(j.run, j.plan.Workspace))
 	}
 	if j.plan.Mode == plan.Replica {
-		j.result.Replica = files.Root
+		j.result.Replica, j.excluded = files.Root, files.Excluded
 	}
 
 	guard, err := protect.Begin(j.plan, files.Root, files.Before)

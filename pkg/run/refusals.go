@@ -54,13 +54,14 @@ func (j *job) explain() error {
 		return nil
 	}
 	in := denial.Input{
-		Plan: j.plan, Root: j.policy.Root, Cwd: j.policy.Dir, Temp: j.tempInside(), Seen: j.refusals.list,
+		Plan: j.plan, Root: j.policy.Root, Cwd: j.policy.Dir, Temp: j.tempInside(), Seen: j.refusals.list, Command: j.Command,
 		Output: slices.Concat(j.stderr.file.tail.bytes(), []byte("\n"+j.result.Error+"\n"), j.stdout.file.tail.bytes()),
 	}
 	if j.applied.Masks {
 		in.ReadOnly = j.policy.ReadOnly
 	}
 	in.Hidden = slices.DeleteFunc(slices.Clone(j.policy.Hidden), func(path string) bool { return slices.Contains(j.applied.Exposed, path) })
+	in.Hidden = append(in.Hidden, j.excluded...)
 	if j.Learn != nil {
 		if j.applied.PID == 0 {
 			return nil

@@ -67,6 +67,8 @@ type job struct {
 	policy   sandbox.Policy
 	applied  sandbox.Applied
 	refusals refusals
+	// excluded is what the replica left out.
+	excluded []string
 	report   *Report
 	result   *record.Result
 }

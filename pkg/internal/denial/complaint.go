@@ -119,7 +119,7 @@ func parse(before []string, line string, at int, after []string) complaint {
 	case c.access != "":
 	case strings.Contains(line, "[Errno "):
 		c.access, c.removes = pythonIntent(before)
-	case strings.Contains(line, "Exception"):
+	case strings.Contains(line, "Exception") || strings.Contains(line, "Error: E"): // a stack trace follows
 		c.access, c.removes = intent(strings.Join(after, " "), nil)
 	default:
 		program, rest, _ := strings.Cut(line, ": ")
@@ -151,6 +151,7 @@ func pythonIntent(traceback []string) (record.Access, bool) {
 
 func opensForWriting(code string) bool {
 	return strings.Contains(code, "open(") && slices.ContainsFunc(quoted(code), func(mode string) bool {
+		mode = strings.TrimRight(mode, `\`)
 		return len(mode) <= 3 && strings.Trim(mode, "rwaxbt+") == "" && strings.ContainsAny(mode, "wax+")
 	})
 }
@@ -189,7 +190,7 @@ func intent(line string, names []string) (access record.Access, removes bool) {
 func names(line string, at int) []string {
 	found := quoted(line)
 	lead := strings.TrimRight(line[:at], " :([,")
-	if fields := strings.Split(lead, ": "); len(fields) > 1 || strings.Contains(lead, " ") {
+	if fields := strings.Split(lead, ": "); len(fields) > 1 || strings.ContainsAny(lead, " /") {
 		found = append(found, endings(fields[len(fields)-1])...)
 		if len(fields) > 2 && strings.HasPrefix(fields[len(fields)-1], "Cannot ") { // tar
 			found = append(found, fields[len(fields)-2])
@@ -202,7 +203,7 @@ func names(line string, at int) []string {
 		found = append(found, strings.Split(tail, " -> ")...)
 	}
 	for _, word := range strings.Fields(line[at:]) {
-		if strings.HasPrefix(word, "/") {
+		if strings.HasPrefix(strings.TrimLeft(word, "."), "/") {
 			found = append(found, strings.TrimRight(word, ".,:;)"))
 		}
 	}

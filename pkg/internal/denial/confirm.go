@@ -22,7 +22,7 @@ func (j *Judge) confirm(c complaint) (record.Denial, bool) {
 			}
 			continue
 		}
-		if j.inPrivateTmp(path) || strings.ContainsRune(path, 0) {
+		if j.inPrivateTmp(filepath.Clean(path)) && c.kind != readOnly || strings.ContainsRune(path, 0) {
 			continue
 		}
 		access, ok := j.accessOf(c, name, path)
@@ -138,8 +138,9 @@ func (j *Judge) confirmMissing(c complaint, name, path string) (record.Denial, b
 		return j.File(clean, record.Read)
 	}
 	if j.inPrivateTmp(clean) {
-		if c.access == record.Write && filepath.Dir(clean) != "/tmp" && exists(filepath.Dir(clean)) {
-			return j.File(clean, record.Write)
+		writes := c.access == record.Write || j.redirected(name, ">") || j.writtenByCode(name)
+		if dir := filepath.Dir(clean); writes && (exists(clean) || dir != "/tmp" && exists(dir)) {
+			return j.file(clean, record.Write, c.removes)
 		}
 		return j.File(clean, record.Read)
 	}
@@ -162,7 +163,7 @@ func (j *Judge) confirmMissing(c complaint, name, path string) (record.Denial, b
 
 // inPrivateTmp reports whether the command saw its own /tmp at path, not the host's.
 func (j *Judge) inPrivateTmp(path string) bool {
-	return j.in.PrivateTmp && plan.Within(path, "/tmp") && !plan.WithinAny(path, j.read)
+	return j.in.PrivateTmp() && plan.Within(path, "/tmp") && !plan.WithinAny(path, j.read)
 }
 
 // shellWords splits a command line roughly, keeping < and > as words.

@@ -18,12 +18,11 @@ const MaxDenials = 20
 type Input struct {
 	Plan *plan.Plan
 	// Root is the workspace or its replica, Cwd the folder in which the command
-	// started, and Temp its private temp folder.
+	// started, and Temp its private temp folder as it saw it: "/tmp" if that
+	// hid the host's.
 	Root, Cwd, Temp string
 	// Command helps to tell a shell's read from its write, and names hosts.
 	Command []string
-	// PrivateTmp says that the command had a /tmp of its own.
-	PrivateTmp bool
 	// Output holds the tails of stderr and stdout.
 	Output []byte
 	// Seen is what the broker and the proxy refused. A target is a path,
@@ -33,6 +32,9 @@ type Input struct {
 	// ReadOnly the protected ones. They are absolute, or relative to Root.
 	Hidden, ReadOnly []string
 }
+
+// PrivateTmp reports whether the command had a /tmp of its own.
+func (in Input) PrivateTmp() bool { return in.Temp == "/tmp" }
 
 // Explain returns what the sandbox refused, each with its reason and the
 // smallest flag that allows it. An ordinary failure yields nothing.

@@ -43,7 +43,7 @@ func NewJudge(in Input) *Judge {
 	}
 	j := &Judge{in: in, home: home.Dir(), paths: realpath.New(), words: shellWords(in.Command)}
 	j.write = j.inRoot(in.Plan.Filesystem.Write)
-	if in.Temp != "" {
+	if in.Temp != "" && !in.PrivateTmp() {
 		j.write = append(j.write, in.Temp)
 	}
 	j.read = append(j.inRoot(in.Plan.Filesystem.Read), j.write...)
@@ -132,7 +132,7 @@ func (j *Judge) explain(d *record.Denial, path, subject string) {
 	case home.HeldBy(subject, j.home) && exists(path):
 		d.Reason = "removing it takes the whole of " + subject
 	case home.HeldBy(subject, j.home):
-		d.Reason, d.Flag = "only what exists can be granted, so create it first", flag(name, d.Target)
+		d.Reason, d.Flag = "if it is to be a file, create it first", flag(name, d.Target)
 	case plan.Within(d.Target, p.Workspace) && d.Access == record.Write:
 		d.Reason, d.Flag = "the profile "+p.Profile+" does not write there", flag(name, subject)
 	case j.inPrivateTmp(path):

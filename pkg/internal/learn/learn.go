@@ -67,7 +67,7 @@ func Propose(w io.Writer, in denial.Input) error {
 // inPrivateTmp reports whether an access was served by the command's own /tmp.
 // A file that it wrote there is its own, whatever the host has by that name.
 func (p *proposal) inPrivateTmp(seen record.Denial) bool {
-	if !p.in.PrivateTmp || !plan.Within(seen.Target, "/tmp") || plan.Within(seen.Target, p.in.Root) {
+	if !p.in.PrivateTmp() || !plan.Within(seen.Target, "/tmp") || plan.Within(seen.Target, p.in.Root) {
 		return false
 	}
 	dir := filepath.Dir(seen.Target)

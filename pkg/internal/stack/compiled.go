@@ -5,7 +5,7 @@ package stack
 var compiled = []Stack{
 	{
 		Name:    "c",
-		Markers: []string{"Makefile", "makefile", "GNUmakefile", "CMakeLists.txt", "meson.build", "configure", "configure.ac", "justfile"},
+		Markers: []string{"Makefile", "makefile", "GNUmakefile", "CMakeLists.txt", "meson.build", "configure", "configure.ac"},
 		Read:    []string{"/etc/{clang,ccache.conf}", "$LD_LIBRARY_PATH", "$LIBRARY_PATH", "$CPATH", "$PKG_CONFIG_PATH", "$VCPKG_ROOT"},
 		Env: Vars{
 			{Name: "CCACHE_DIR", Template: "{cache}/ccache"},
@@ -74,7 +74,7 @@ var compiled = []Stack{
 	{
 		Name:    "node",
 		Markers: []string{"package.json", "deno.json"},
-		Read:    []string{"$NVM_DIR", "$VOLTA_HOME", "$FNM_DIR", "$PNPM_HOME", "~/{.nodenv,.fnm,.nvmrc,.node-version}", "~/.bun/{bin,install}", "$npm_config_cache/_cacache", "$NODE_EXTRA_CA_CERTS", "$PLAYWRIGHT_BROWSERS_PATH"},
+		Read:    []string{"$NVM_DIR", "$VOLTA_HOME", "$FNM_DIR", "$PNPM_HOME", "~/{.nodenv,.fnm,.nvmrc,.node-version}", "~/.bun/{bin,install}", "$npm_config_cache/_cacache", "$NODE_EXTRA_CA_CERTS", "$PLAYWRIGHT_BROWSERS_PATH", "~/.cache/puppeteer"},
 		Defaults: Vars{
 			{Name: "COREPACK_HOME", Template: "$XDG_CACHE_HOME/node/corepack"},
 			{Name: "FNM_DIR", Template: "$XDG_DATA_HOME/fnm"},
@@ -143,6 +143,7 @@ var compiled = []Stack{
 		Settings: []Settings{
 			{Path: "{/etc,~/.pip,$XDG_CONFIG_HOME/pip}/pip.conf", Env: "PIP_CONFIG_FILE"},
 			{Path: "$XDG_CONFIG_HOME/uv/uv.toml", Env: "UV_CONFIG_FILE"},
+			{Path: "~/.condarc"},
 		},
 		Seeds: []Seed{
 			{When: []string{"uv.lock"}, From: "$UV_CACHE_DIR", To: "uv", Locked: true, Unless: ".venv", Watch: "$UV_CACHE_DIR/archive-v*"},
@@ -176,7 +177,7 @@ var compiled = []Stack{
 		Name:       "system",
 		Read:       []string{"/usr", "/bin", "/sbin", "/opt", "/nix", "/etc/{passwd,group,hosts,resolv.conf,services,protocols,shells}", "/etc/{localtime,profile,ssl/certs,ssl/cert.pem,ssl/openssl.cnf}", "$SSL_CERT_FILE", "$SSL_CERT_DIR", "$CURL_CA_BUNDLE", "$GIT_SSL_CAINFO", "$NIX_SSL_CERT_FILE", "$TERMINFO", "~/{.terminfo,.inputrc,.editorconfig,.tool-versions}", "$ASDF_DIR", "$ASDF_DATA_DIR", "~/.asdfrc", "$MISE_DATA_DIR", "$XDG_STATE_HOME/mise", "$XDG_DATA_HOME/aquaproj-aqua", "~/{.rbenv,.proto,.linuxbrew}", "$HOMEBREW_PREFIX", "$XDG_CONFIG_HOME/git/{ignore,attributes}"},
 		ReadLinux:  []string{"/{lib,lib32,lib64,libx32,snap,gnu,home/linuxbrew/.linuxbrew}", "/var/{lib/dpkg,lib/ca-certificates,cache/fontconfig}", "/etc/{ld.so.cache,ld.so.conf,ld.so.conf.d,ld.so.preload,ld-musl-*,nsswitch.conf,host.conf,gai.conf,hostname}", "/etc/{os-release,lsb-release,debian_version,alpine-release,redhat-release,timezone,locale.alias,mime.types,magic}", "/etc/{bash.bashrc,bashrc,profile.d,zsh,inputrc,terminfo,fonts,perl,groff,vim,wgetrc,xml,gitattributes}", "/etc/{ca-certificates,crypto-policies,gnutls/config,pki/ca-trust,pki/tls/certs,pki/tls/openssl.cnf}", "/sys/{devices/system/cpu,devices/system/node,fs/cgroup,kernel/mm/transparent_hugepage}"},
-		ReadDarwin: []string{"/System/{Library,Cryptexes,Volumes/Preboot/Cryptexes}", "/Applications/Xcode*.app", "/Library/{Apple,Developer,Frameworks,Java,Fonts,Perl,Python,Ruby,Preferences/com.apple.dt.Xcode.plist}", "/etc/{bashrc,zshrc,zprofile,zshenv,paths,paths.d}", "/var/{db/timezone,db/dyld,db/xcode_select_link,select}", "$DEVELOPER_DIR"},
+		ReadDarwin: []string{"/System/{Library,iOSSupport,Cryptexes,Volumes/Preboot/Cryptexes}", "/Applications/Xcode*.app", "/Library/{Apple,Developer,Frameworks,Java,Fonts,Perl,Python,Ruby}", "/Library/Preferences/{.GlobalPreferences.plist,Logging,com.apple.dt.Xcode.plist}", "/etc/{bashrc,zshrc,zprofile,zshenv,paths,paths.d,man.conf,manpaths}", "/var/{db/timezone,db/dyld,db/oah,db/DarwinDirectory,db/xcode_select_link,select}", "$DEVELOPER_DIR"},
 		Signs:      []string{"conda-meta"},
 		Defaults: Vars{
 			{Name: "ASDF_DATA_DIR", Template: "~/.asdf"},
