@@ -1,0 +1,172 @@
+package sandbox_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"strconv"
+	"strings"
+	"testing"
+
+	"example.com/crate/e2e/internal/harness"
+	"example.com/crate/pkg/record"
+)
+
+func TestEachLandlockVersion(t *testing.T) {
+	t.Parallel()
+	for abi := 1; abi < harness.LandlockABI(); abi++ {
+		t.Run(strconv.Itoa(abi), func(t *testing.T) {
+			eachSetting(t, func(t *testing.T, s *stage, _ bool) {
+				s.Setenv("CRATE_MAX_LANDLOCK_ABI", strconv.Itoa(abi))
+				s.checkWalls(wallsHere(abi))
+				work := names(jobs, systemJobs)
+				if abi == 1 {
+					work = without(work, "rename across folders")
+				}
+				s.confined(work).allWork(t, "in the sandbox")
+				signalled := s.confined([]string{"signal"})["signal"] == ""
+				r := s.result("true")
+				if r.Mechanisms[0] != fmt.Sprint("landlock-v", abi) || signalled != (r.Guarantees[record.Signals] == record.Unavailable) {
+					t.Errorf("a signal got out: %v; the result says %v, %v", signalled, r.Mechanisms, r.Guarantees)
+				}
+			})
+		})
+	}
+}
+
+// under runs crate on a system that the scene has changed.
+func (s *stage) under(scene string, args []string) harness.Result {
+	s.t.Helper()
+	words := []string{"crate"}
+	for _, arg := range args {
+		words = append(words, "'"+strings.ReplaceAll(arg, "'", `'\''`)+"'")
+	}
+	s.Setenv("THEN", strings.Join(words, " "))
+	line := s.line(scene)
+	return s.Run(line[0], line[1:]...)
+}
+
+func TestNothingRunsWithoutLandlock(t *testing.T) {
+	eachSetting(t, func(t *testing.T, s *stage, _ bool) {
+		touch := s.crate([]string{"touch", "ran"})
+		s.under("switch Landlock off", touch).Exits(125).Says("lsm=")
+		s.under("refuse restriction", touch).Exits(125).Says("cannot apply Landlock")
+		s.under("switch Landlock off", []string{"doctor"}).Exits(125).Says("lsm=", "unavailable")
+		if s.Exists("ran") {
+			t.Error("the command ran")
+		}
+	})
+}
+
+// Ubuntu 24.04 lets the namespace be made, and then refuses the mounts.
+func TestRefusedMountsFallBack(t *testing.T) {
+	t.Parallel()
+	harness.EachUser(t, func(t *testing.T, a *harness.Account) {
+		s := newStage(t, a)
+		s.serve()
+		r := s.under("refuse mount", s.crate(s.line(wallsHere(harness.LandlockABI())...))).Says("no mount view")
+		s.decode(r).allFail(t)
+		s.under("refuse mount", s.crate([]string{"touch", "ran"}, "--strict")).Exits(125).Says("private_tmp")
+		if s.Exists("ran") {
+			t.Error("the command ran in spite of --strict")
+		}
+	})
+}
+
+func TestAContainerThatRefusesPidfdGetfd(t *testing.T) {
+	eachSetting(t, func(t *testing.T, s *stage, _ bool) {
+		s.serve()
+		for _, abi := range []int{min(3, harness.LandlockABI()), harness.LandlockABI()} {
+			s.Setenv("CRATE_MAX_LANDLOCK_ABI", strconv.Itoa(abi))
+			acts := append(without(wallsHere(abi), "host port beside our own"), "own tcp")
+			s.decode(s.under("refuse pidfd_getfd", s.crate(s.line(acts...))).Says("no network", "SYS_PTRACE")).allFail(t)
+			s.decode(s.under("refuse pidfd_getfd", s.crate(s.line("change metadata", "socket pair")))).allWork(t, "with half a broker")
+			s.decode(s.under("refuse pidfd_getfd", s.crate(s.line("host socket", "host abstract socket"), "--profile", "open"))).allFail(t)
+		}
+	})
+}
+
+func TestANestedRunHasLessNeverMore(t *testing.T) {
+	eachSetting(t, func(t *testing.T, s *stage, _ bool) {
+		s.serve()
+		nested := func(profile string, command ...string) harness.Result {
+			inner := []string{"crate", "run", "--profile", profile, "--read", s.Readable, "--write", s.Account.Outside, "--"}
+			return s.Run("crate", s.crate(append(inner, command...))...)
+		}
+		acts := without(wallsHere(harness.LandlockABI()), "host port beside our own")
+		s.decode(nested("open", s.line(acts...)...)).allFail(t)
+		if n := s.heard.Load(); n > 0 {
+			t.Errorf("the host's listeners were reached %d times", n)
+		}
+		nested("build", "touch", "made").OK().Says("outer sandbox")
+		nested("safe", "touch", "refused").Exits(1)
+	})
+}
+
+func TestNoNewNamespaces(t *testing.T) {
+	eachSetting(t, func(t *testing.T, s *stage, _ bool) {
+		harness.Need(t, harness.HasMountView(), "user namespaces")
+		s.checkWalls([]string{"new namespace"})
+	})
+}
+
+func TestKillingTheSupervisorEndsTheRun(t *testing.T) {
+	eachSetting(t, func(t *testing.T, s *stage, _ bool) {
+		s.Setenv("CRATE_MAX_LANDLOCK_ABI", "5")
+		script := append([]string{"sh", "-c", `"$@" && kill -KILL $PPID; sleep 60`, "sh"}, s.line("detach")...)
+		s.Run("crate", s.crate(script)...).Exits(125).Says("supervisor was killed")
+		if !eventually(func() bool { return !s.survivor() }) {
+			t.Error("a process survived")
+		}
+	})
+}
+
+func TestDoctorAgreesWithARun(t *testing.T) {
+	eachSetting(t, func(t *testing.T, s *stage, mounts bool) {
+		var findings struct {
+			Guarantees map[record.Guarantee]record.Level
+			Gaps       map[record.Guarantee]string
+			Untried    []record.Guarantee
+		}
+		must(t, json.Unmarshal([]byte(s.Run("crate-exec", append(s.flags, "--probe")...).OK().Stdout), &findings))
+		complete := true
+		for g, level := range s.result("true").Guarantees {
+			complete = complete && level != record.Unavailable
+			if findings.Guarantees[g] != level || (level == record.Enforced) != (findings.Gaps[g] == "") {
+				t.Errorf("%s: a run says %s, the doctor %s (%s)", g, level, findings.Guarantees[g], findings.Gaps[g])
+			}
+		}
+		if len(findings.Untried) > 0 || complete != (mounts && harness.LandlockABI() >= 6) {
+			t.Errorf("the doctor found %+v", findings)
+		}
+		if strict := s.sh("true", "--strict"); (strict.Code == 0) != complete {
+			t.Errorf("--strict gave %s", strict)
+		}
+	})
+}
+
+// The machine and its neighbour are network namespaces of the test's own.
+func TestOtherMachines(t *testing.T) {
+	t.Parallel()
+	harness.Need(t, harness.HasMountView(), "user namespaces")
+	harness.NeedProgram(t, "ip", "unshare", "nsenter", "perl")
+	s := newStage(t, harness.NewOrdinary(t))
+	s.Setenv("PATH", s.Getenv("PATH")+":/usr/sbin:/sbin")
+	s.Write("serve", "#!/usr/bin/perl\n"+`use IO::Socket; $s = IO::Socket::INET->new(LocalPort => $ARGV[0], Listen => 9) or die;
+		open F, ">", "up$ARGV[0]"; 1 while $s->accept;`)
+	s.Write("reach", "#!/usr/bin/perl\n"+`use IO::Socket; print "$ARGV[0] ", IO::Socket::INET->new($ARGV[0]) ? "yes" : "no", "\n";`)
+	s.Write("hosts", `#!/bin/sh -e
+		unshare -n ./serve 1 & far=$!
+		./serve 2 & near=$!
+		crate run --profile build -- ./serve 3003 & confined=$!
+		trap 'kill $far $near $confined' EXIT
+		until [ -e up1 ] && [ -e up2 ] && [ -e up3003 ]; do sleep 0.05; done
+		ip link set lo up
+		ip link add near type veth peer name far netns $far
+		ip addr add 192.0.2.1/24 dev near; ip link set near up
+		nsenter -t $far -n sh -c 'ip addr add 192.0.2.2/24 dev far; ip link set far up; ./reach 192.0.2.1:2; ./reach 192.0.2.1:3003'
+		./reach 127.0.0.1:3003; ./reach 192.0.2.2:1
+		crate run --profile build --allow-port 1 -- ./reach 192.0.2.2:1 | sed 's/^/confined /'
+	`)
+	s.Run("unshare", "-rn", "./hosts").OK().Says(
+		"192.0.2.1:2 yes", "192.0.2.1:3003 no", "127.0.0.1:3003 yes", "192.0.2.2:1 yes", "confined 192.0.2.2:1 no")
+}
