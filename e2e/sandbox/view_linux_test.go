@@ -97,7 +97,7 @@ func TestSharedFoldersAndTerminals(t *testing.T) {
 func TestGrantsUnderTmpKeepTheirRights(t *testing.T) {
 	eachSetting(t, func(t *testing.T, s *stage, _ bool) {
 		top := harness.DirIn(t, "/tmp")
-		for _, name := range []string{"work/file", "docs/file", "docs/out/file", "other/file"} {
+		for _, name := range []string{"work/file", "docs/file", "docs/out/file", "other/file", "input"} {
 			s.Write(top+"/"+name, "text")
 		}
 		s.Own(top)
@@ -106,12 +106,12 @@ func TestGrantsUnderTmpKeepTheirRights(t *testing.T) {
 		s.sh("cat ../docs/file && echo x >file && echo x >../docs/out/new && chmod 600 file", grants...).OK()
 		for _, script := range []string{"echo x >../docs/file", "chmod 600 ../docs/file", "cat ../other/file", "echo x >../new", "chmod 600 /dev/stdin"} {
 			cmd := s.Command("crate", s.crate([]string{"sh", "-c", script}, grants...)...)
-			stdin, err := os.Open(top + "/other/file")
+			stdin, err := os.Open(top + "/input")
 			must(t, err)
 			if cmd.Stdin = stdin; s.Output(cmd).Code == 0 {
 				t.Errorf("%q works", script)
 			}
-			s.Sh("exec <../other/file; " + script).OK()
+			s.Sh("exec <../input; " + script).OK()
 		}
 		if s.Read(top+"/work/file") != "x\n" {
 			t.Error("the command's write was lost")

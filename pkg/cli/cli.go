@@ -5,6 +5,7 @@ package cli
 import (
 	"fmt"
 	"os"
+	"reflect"
 	"runtime/debug"
 
 	"github.com/alecthomas/kong"
@@ -44,12 +45,22 @@ func (t Tool) Parse(flags any) *kong.Context {
 	}
 	parser := kong.Must(flags,
 		kong.Name(t.Name), kong.Description(t.About), kong.Embed(&common),
+		kong.KindMapper(reflect.String, kong.MapperFunc(verbatim)),
 		kong.Vars{"version": t.Name + " " + Version()})
 	ctx, err := parser.Parse(os.Args[1:])
 	if err != nil {
 		t.Exit(t.UsageExit, fmt.Errorf("%w; see %s --help", err, t.Name))
 	}
 	return ctx
+}
+
+// verbatim takes a word as it is. kong's own way passes it through JSON, which alters what is not UTF-8.
+func verbatim(ctx *kong.DecodeContext, target reflect.Value) error {
+	word, err := ctx.Scan.PopValue("string")
+	if err == nil {
+		target.SetString(word.String())
+	}
+	return err
 }
 
 // Say prints one line on stderr. Control characters are escaped, since names

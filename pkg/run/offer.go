@@ -3,6 +3,7 @@ package run
 import (
 	"fmt"
 	"os"
+	"os/signal"
 	"path/filepath"
 
 	"golang.org/x/sys/unix"
@@ -36,6 +37,7 @@ func (r *Report) OfferApply() error {
 	if plan.WithinAny(program, r.writable) {
 		return fmt.Errorf("the command could have replaced %s", program)
 	}
+	signal.Reset(unix.SIGTSTP) // Ctrl-Z at the question must stop us too
 	asking, err := os.StartProcess(program, []string{"crate-diff", "apply", r.Result.ID}, &os.ProcAttr{Files: []*os.File{keys, os.Stdout, os.Stderr}})
 	if err == nil {
 		_, err = asking.Wait() // it speaks for itself

@@ -74,7 +74,8 @@ type job struct {
 }
 
 // Execute runs the command under its plan and writes the records. An error
-// means that there is no record, and that nothing was run.
+// means that there is no record, and that nothing was run. It takes over the
+// program's signals for good, so call it once.
 func Execute(o Options) (*Report, error) {
 	if len(o.Command) == 0 {
 		return nil, errors.New("no command; put it after --, as in: crate-plan build | crate-exec -- make")
@@ -85,7 +86,6 @@ func Execute(o Options) (*Report, error) {
 		return nil, err
 	}
 	j.signals = catchSignals()
-	defer j.signals.stop()
 	if err := j.open(); err != nil {
 		return nil, err
 	}

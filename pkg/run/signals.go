@@ -3,6 +3,7 @@ package run
 import (
 	"os"
 	"os/signal"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -25,28 +26,25 @@ type signals struct {
 	timedOut atomic.Bool
 }
 
+var endingSignals = []os.Signal{unix.SIGTERM, unix.SIGINT, unix.SIGHUP, unix.SIGQUIT}
+
 func catchSignals() *signals {
 	s := &signals{caught: make(chan os.Signal, 16), killed: make(chan struct{})}
-	for _, sig := range []os.Signal{unix.SIGTERM, unix.SIGINT, unix.SIGHUP, unix.SIGQUIT} {
-		if !signal.Ignored(sig) {
-			signal.Notify(s.caught, sig)
-		}
-	}
+	wanted := slices.DeleteFunc(slices.Clone(endingSignals), signal.Ignored)
+	signal.Notify(s.caught, append(wanted, unix.SIGWINCH, unix.SIGTSTP, unix.SIGCONT, unix.SIGUSR1, unix.SIGUSR2)...)
 	// A closed standard output is then an error that we can handle.
 	signal.Ignore(unix.SIGPIPE)
 	return s
 }
 
-func (s *signals) stop() { signal.Stop(s.caught) }
-
-// early returns a signal that came before the command was started, or 0.
+// early returns a signal that has asked us to end before the command was started, or 0.
 func (s *signals) early() syscall.Signal {
-	select {
-	case sig := <-s.caught:
-		return number(sig)
-	default:
-		return 0
+	for len(s.caught) > 0 {
+		if sig := <-s.caught; slices.Contains(endingSignals, sig) {
+			return number(sig)
+		}
 	}
+	return 0
 }
 
 func number(sig os.Signal) syscall.Signal {
@@ -73,7 +71,6 @@ func (s *signals) forward(box *sandbox.Sandbox, streams *console.Console, timeou
 		end(unix.SIGTERM)
 	})
 	go func() {
-		signal.Notify(s.caught, unix.SIGWINCH, unix.SIGTSTP, unix.SIGCONT, unix.SIGUSR1, unix.SIGUSR2)
 		for caught := range s.caught {
 			switch sig := number(caught); sig {
 			case unix.SIGTERM, unix.SIGHUP:

@@ -83,7 +83,7 @@ func (s *supervisor) confine() (*Applied, error) {
 		LandlockSockets:  abi >= abiUnixSockets,
 	}
 	options.BrokerSockets = options.BrokerMetadata && broker.CanTakeSockets()
-	noteBroker(applied, options, "this system refuses pidfd_getfd; with Docker, --cap-add SYS_PTRACE allows it, and kernel.yama.ptrace_scope must be 0 or 1")
+	noteBroker(applied, options, "an outer sandbox, a container or Yama refuses pidfd_getfd; Docker needs --cap-add SYS_PTRACE, and kernel.yama.ptrace_scope must be 0 or 1")
 	serve := broker.Config{
 		Writable: slices.Concat(p.Write, scratch), Stdin: s.stdio[0],
 		Network: p.Network, Ports: p.Ports, Peers: p.Peers,

@@ -48,15 +48,13 @@ func rlimits(l plan.Limits, otherTasks uint64) []rlimit {
 
 // outOfCPU reports whether RLIMIT_CPU ended the command or, under a shell, its child.
 func outOfCPU(status syscall.WaitStatus, usage syscall.Rusage, seconds uint64) bool {
-	used := time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
-	if used.Seconds() < 0.9*float64(seconds) {
-		return false
-	}
 	sig := status.Signal()
 	if status.Exited() {
 		sig = syscall.Signal(status.ExitStatus() - 128)
 	}
-	return sig == syscall.SIGXCPU || sig == syscall.SIGKILL
+	// The limit is counted in ticks, which on a busy machine stray far from the usage.
+	used := time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+	return sig == syscall.SIGXCPU && used.Seconds() > float64(seconds)/10 || sig == syscall.SIGKILL && used.Seconds() > float64(seconds)*0.9
 }
 
 // monitor ends a run that passes a limit on the whole of it. Resource limits

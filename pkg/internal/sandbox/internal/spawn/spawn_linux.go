@@ -77,8 +77,8 @@ func Start(c *Command) (pid int, err error) {
 	return pid, err
 }
 
-// write lists the child's steps. The order matters: the filter comes last
-// because it forbids some of the others, and nothing may follow it that waits for the broker.
+// write lists the child's steps. The order matters: the filter forbids some of
+// them, and no brokered call may come before the listener has been passed.
 func (s *script) write(c *Command) error {
 	s.resetSignals(c.Ignored)
 	s.add("tie the command to its supervisor", unix.SYS_PRCTL, unix.PR_SET_PDEATHSIG, uintptr(unix.SIGKILL))
@@ -95,9 +95,6 @@ func (s *script) write(c *Command) error {
 		s.add("come to the front", unix.SYS_IOCTL, 1, unix.TIOCSPGRP, ref(s, group))
 	}
 	s.add("close inherited files", unix.SYS_CLOSE_RANGE, 3, uintptr(^uint32(0)), unix.CLOSE_RANGE_CLOEXEC)
-	for _, l := range c.Limits {
-		s.add("set a resource limit", unix.SYS_PRLIMIT64, 0, uintptr(l.Resource), ref(s, &l.Rlimit))
-	}
 
 	// With no_new_privs, not even root regains capabilities at exec.
 	s.add("give up new privileges", unix.SYS_PRCTL, unix.PR_SET_NO_NEW_PRIVS, 1)
@@ -106,6 +103,10 @@ func (s *script) write(c *Command) error {
 	s.add("enter "+c.Dir+" (the command has no capabilities, even as root)", unix.SYS_CHDIR, s.text(c.Dir))
 	s.add("apply Landlock", unix.SYS_LANDLOCK_RESTRICT_SELF, uintptr(c.Ruleset))
 	s.installFilter(c)
+	// Only now, since the listener needs a descriptor that a low limit would deny it.
+	for _, l := range c.Limits {
+		s.add("set a resource limit", unix.SYS_PRLIMIT64, 0, uintptr(l.Resource), ref(s, &l.Rlimit))
+	}
 
 	s.add("unblock signals", unix.SYS_RT_SIGPROCMASK, unix.SIG_SETMASK, ref(s, new(uint64)), 0, sigsetSize)
 	env := s.texts(c.Env)
