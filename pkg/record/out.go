@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 
 	"example.com/crate/pkg/internal/state"
-	"example.com/crate/pkg/plan"
 )
 
 // openOut makes out the run folder. The command may be able to write there,
@@ -40,7 +39,13 @@ func (r *Run) openOut(workspace, out string) (err error) {
 // makeRoot makes and opens dir. An earlier command may have left a symlink in
 // the workspace, so none is followed out of it.
 func makeRoot(workspace, dir string) (*os.Root, error) {
-	if !plan.Within(dir, workspace) {
+	var top string // the workspace, however dir spells it
+	for above := dir; above != "/"; above = filepath.Dir(above) {
+		if sameFile(above, workspace) {
+			top = above
+		}
+	}
+	if top == "" {
 		if err := os.MkdirAll(dir, 0o700); err != nil {
 			return nil, err
 		}
@@ -51,7 +56,7 @@ func makeRoot(workspace, dir string) (*os.Root, error) {
 		return nil, err
 	}
 	defer root.Close()
-	rel, err := filepath.Rel(workspace, dir)
+	rel, err := filepath.Rel(top, dir)
 	if err != nil {
 		return nil, err
 	}

@@ -46,8 +46,12 @@ func TestTheCommandCannotRedirectOut(t *testing.T) {
 	must(t, os.Rename(out, out+".moved"))
 	must(t, os.Symlink(outside, out))
 	must(t, run.Finish(&record.Result{}))
-	if _, err := record.Start(workspace, out); err == nil {
-		t.Error("the next run followed the link")
+	alias := filepath.Join(t.TempDir(), "alias")
+	must(t, os.Symlink(workspace, alias))
+	for _, out := range []string{out, filepath.Join(alias, "out", "new")} {
+		if _, err := record.Start(workspace, out); err == nil {
+			t.Errorf("the next run followed the link in %s", out)
+		}
 	}
 	if left, _ := os.ReadDir(outside); len(left) > 0 {
 		t.Errorf("wrote %v outside", left)

@@ -98,7 +98,7 @@ func readLabelled(c *cursor) finding {
 	sure = sure || quotedLabel && of != bareValue
 	from := c.at
 	value := c.run(of, maxPeek)
-	if len(value) == 0 || placeholder(value) || !secretLabel(string(label)) {
+	if len(value) == 0 || placeholder(value) || of == bareValue && code(label, value) || !secretLabel(string(label)) {
 		return finding{}
 	}
 	if scheme, _, _ := bytes.Cut(value, []byte(" ")); authScheme(scheme) {
@@ -116,6 +116,12 @@ func readLabelled(c *cursor) finding {
 		return finding{from: from, to: c.at, then: of}
 	}
 	return finding{}
+}
+
+// code reports whether label=value is an argument in a traceback's line of source.
+func code(label, value []byte) bool {
+	value = bytes.TrimRight(value, ",)")
+	return bytes.EqualFold(value, label) || bytes.HasPrefix(value, []byte("self.")) || string(value) == "None"
 }
 
 func authScheme(word []byte) bool {

@@ -55,7 +55,7 @@ var examples = [][2]string{
 var ordinary = []string{
 	"ok 1 test true\n--- PASS: TestKey (0.01s)\n", "pass=3 fail=0 key=value sort_key=name max_tokens=100",
 	"unexpected token: identifier", "Password: ", "--token string   the token to use", "use --password to set it",
-	"token = lexer.next()", "if password==other", "api_key = os.environ['K1']", "token: str = base64.b64encode(x)",
+	"f(api_key=self.key, next_token=None, password=password)", "token = lexer.next()", "if password==other", "api_key = os.environ['K1']", "token: str = base64.b64encode(x)",
 	"TOKEN=$TOKEN KEY_TOKEN=${X} password=**** secret={{ s }} TOKEN=<yours> USE_TOKEN=1 SECRET=", "PWD=/src OLDPWD=/",
 	"a bearer instrument", "task-" + filler[:30], "https://example.com:443/a@b git@example.com:a/b ssh://git@host",
 	"-----BEGIN RSA PRIV" + "ATE KEY----- found in a.pem\n" + strings.Repeat("the log goes on\n", 40),
