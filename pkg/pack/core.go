@@ -11,7 +11,7 @@ var core = &Pack{
 		"docs":       {"*.{md,mdx,rst,adoc,txt}", "{doc,docs,documentation}/**"},
 		"javascript": {"*.{ts,tsx,js,jsx,mjs,cjs,mts,cts,vue,svelte,astro}"},
 		"migrations": {"**/{migrations,migration,db/migrate,db/post_migrate,db/data_migrate,alembic/versions,db/changelog}/**"},
-		"money":      {"billing", "payment", "payments", "scoring", "invoice", "invoices", "invoicing", "pricing", "stripe", "paddle", "paypal", "braintree", "refund", "refunds", "payout", "payouts", "proration"},
+		"money":      {"billing", "payment", "payments", "scoring", "invoice", "invoices", "invoicing", "pricing", "stripe", "paypal", "braintree", "refund", "refunds", "payout", "payouts", "proration"},
 		"tests":      {"**/{test,tests,spec,specs,e2e,cypress,testdata,testing,testutil,testutils,test-utils,fixtures,mocks,__tests__,__mocks__,__fixtures__,androidtest}/**", "**/*{.,-,_}{test,tests}/**", "**/*Tests/**", "{test_*,conftest.py,tests.*,test.*,mock_*}", "*{.test,.spec,-spec,.e2e,.cy,.stories,.mock,_mock,.bench}.*", "*_{test,tests}.{go,py,rs,rb,exs,dart,ts,js,c,cc,cpp,clj}", "*{_spec.rb,-test.js,-test.ts}", "*{Test,Tests,Spec,IT}.*"},
 		"vendored":   {"**/{node_modules,vendor,third_party,site-packages,.venv,.next,dist,generated,__generated__}/**", "*.{min.js,pb.go,gen.ts,gen.go}"},
 		"views":      {"*.{tsx,jsx,vue,svelte,astro}"},
@@ -107,12 +107,12 @@ var core = &Pack{
 			When: []Condition{
 				{
 					Paths: []string{"*.{ts,tsx,js,jsx,mjs,cjs,mts,cts,vue,svelte,astro,py,ipynb,rb,rake,go,rs,java,kt,kts,scala,groovy,cs,fs,php,swift,m,c,h,cc,cpp,hpp,ex,exs,erl,clj,dart,lua,pl,hs,ml,r,jl,sol,zig,sql,rego}"},
-					Words: []string{"auth", "authn", "authz", "authentication", "authenticate", "authenticator", "authorization", "authorisation", "authorize", "authorizer", "oauth", "nextauth", "jwt", "jwks", "saml", "sso", "oidc", "openid", "rbac", "webauthn", "mfa", "totp"},
+					Words: []string{"auth", "authn", "authz", "authentication", "authenticate", "authenticator", "authorization", "authorisation", "authorize", "authorizer", "oauth", "nextauth", "jwt", "jwks", "saml", "sso", "oidc", "openid", "rbac", "webauthn", "mfa", "totp", "accesscontrol", "clerk"},
 				},
 				{
 					Paths:   []string{"*.{ts,tsx,js,jsx,mjs,cjs,mts,cts,vue,svelte,astro,py,ipynb,rb,rake,go,rs,java,kt,kts,scala,groovy,cs,fs,php,swift,m,c,h,cc,cpp,hpp,ex,exs,erl,clj,dart,lua,pl,hs,ml,r,jl,sol,zig,sql,rego}"},
-					Folders: []string{"session", "sessions", "clerk", "login"},
-					Content: Pattern{source: `(?i)cookie|max_?age|same_?site|http_?only|\bsecure\b|expires|expiry|ttl\b|secret|passw|log(ged)?_?in|sign_?in|\bauth\b|jwt|csrf|clerk\w*[(/]|public_?routes`},
+					Folders: []string{"session", "sessions"},
+					Content: Pattern{source: `(?i)cookie|max_?age|same_?site|http_?only|\bsecure\b|expires|expiry|ttl\b|secret|passw|log(ged)?_?in|sign_?in|\bauth\b|jwt|csrf|revoke`},
 				},
 				{
 					Paths:   []string{"*.{ts,tsx,js,jsx,mjs,cjs,mts,cts,vue,svelte,astro,py,ipynb,rb,rake,go,rs,java,kt,kts,scala,groovy,cs,fs,php,swift,m,c,h,cc,cpp,hpp,ex,exs,erl,clj,dart,lua,pl,hs,ml,r,jl,sol,zig,sql,rego}"},
@@ -120,9 +120,8 @@ var core = &Pack{
 					Content: Pattern{source: `(?i)bcrypt|argon2|pbkdf2|\bjwt\.|http_?only|same_?site|authenticated?[(!]|permitAll|(check|verify|compare|hash)_?password|passport\.use`},
 				},
 				{
-					Paths:   []string{"*.{ts,tsx,js,jsx,mjs,cjs,mts,cts,vue,svelte,astro,py,ipynb,rb,rake,go,rs,java,kt,kts,scala,groovy,cs,fs,php,swift,m,c,h,cc,cpp,hpp,ex,exs,erl,clj,dart,lua,pl,hs,ml,r,jl,sol,zig,sql,rego}"},
-					Words:   []string{"login", "signin"},
-					Content: Pattern{source: `(?i)password|credentials`},
+					Paths: []string{"*.{ts,tsx,js,jsx,mjs,cjs,mts,cts,vue,svelte,astro,py,ipynb,rb,rake,go,rs,java,kt,kts,scala,groovy,cs,fs,php,swift,m,c,h,cc,cpp,hpp,ex,exs,erl,clj,dart,lua,pl,hs,ml,r,jl,sol,zig,sql,rego}"},
+					Words: []string{"login", "signin", "password", "passwords"},
 					Not: &Condition{
 						Paths: []string{"*.{tsx,jsx,vue,svelte,astro}"},
 					},
@@ -176,12 +175,12 @@ var core = &Pack{
 				},
 				{
 					Paths: []string{"**/{migrations,migration,db/migrate,db/post_migrate,db/data_migrate,alembic/versions,db/changelog}/**"},
-					Names: []string{"*.{sql,cql,surql,edgeql}", "{,v,m,version,migration}[0-9]*.{ts,js,mjs,cjs,py,rb,go,rs,java,kt,cs,php,exs,xml,yaml,yml}"},
+					Names: []string{"*.{sql,cql,surql,edgeql}", "{{,v,m,version,migration}[0-9],add,drop,remove,rename,alter,backfill,split}*.{ts,js,mjs,cjs,py,rb,go,rs,java,kt,cs,php,exs,xml,yaml,yml}"},
 				},
 				{
 					Paths:   []string{"**/{migrations,migration,db/migrate,db/post_migrate,db/data_migrate,alembic/versions,db/changelog}/**"},
 					Names:   []string{"*.{ts,tsx,js,jsx,mjs,cjs,mts,cts,vue,svelte,astro,py,ipynb,rb,rake,go,rs,java,kt,kts,scala,groovy,cs,fs,php,swift,m,c,h,cc,cpp,hpp,ex,exs,erl,clj,dart,lua,pl,hs,ml,r,jl,sol,zig,sql,rego}", "*.{xml,yaml,yml}"},
-					Content: Pattern{source: `(?i)\b(alter|create|drop)[ _]?table\b|\b(add|drop|remove|rename|alter)_?column|\bchangeSet\b|\(migrations\.Migration\)|\bexports\.up\b|\b(function|def) up\b`},
+					Content: Pattern{source: `(?i)\b(alter|create|drop)[ _]?table\b|\b(add|drop|remove|rename|alter|change)_?column|\bchangeSet\b|\(migrations\.Migration\)|\bexports\.up\b|\b(function|def|async|const) up(grade)?\b`},
 				},
 			},
 			Except: []Condition{
@@ -205,16 +204,16 @@ var core = &Pack{
 			When: []Condition{
 				{
 					Paths: []string{"*.{ts,tsx,js,jsx,mjs,cjs,mts,cts,vue,svelte,astro,py,ipynb,rb,rake,go,rs,java,kt,kts,scala,groovy,cs,fs,php,swift,m,c,h,cc,cpp,hpp,ex,exs,erl,clj,dart,lua,pl,hs,ml,r,jl,sol,zig,sql,rego}"},
-					Words: []string{"billing", "payment", "payments", "scoring", "invoice", "invoices", "invoicing", "pricing", "stripe", "paddle", "paypal", "braintree", "refund", "refunds", "payout", "payouts", "proration"},
+					Words: []string{"billing", "payment", "payments", "scoring", "invoice", "invoices", "invoicing", "pricing", "stripe", "paypal", "braintree", "refund", "refunds", "payout", "payouts", "proration"},
 				},
 				{
 					Paths:   []string{"*.{ts,tsx,js,jsx,mjs,cjs,mts,cts,vue,svelte,astro,py,ipynb,rb,rake,go,rs,java,kt,kts,scala,groovy,cs,fs,php,swift,m,c,h,cc,cpp,hpp,ex,exs,erl,clj,dart,lua,pl,hs,ml,r,jl,sol,zig,sql,rego}"},
-					Words:   []string{"checkout", "charge", "charges", "subscription", "subscriptions", "price", "prices", "tax", "taxes", "fee", "fees", "discount", "discounts"},
-					Content: Pattern{source: `(?i)price|amount|subtotal|cents\b|currency|\btax|\bvat\b|\bfees?\b|_fee|discount|coupon|\btrial|invoice|\bcart\b|prorat|shipping|stripe|payment|billing|grace_?(days|period)`},
+					Words:   []string{"paddle", "checkout", "charge", "charges", "subscription", "subscriptions", "price", "prices", "tax", "taxes", "fee", "fees", "discount", "discounts"},
+					Content: Pattern{source: `(?i)price|amount|subtotal|cents\b|currency|\btax|\bvat\b|\bfees?\b|_fee|discount|coupon|\btrial|invoice|\bcart\b|prorat|shipping|stripe|webhook|payment|billing|grace_?(days|period)`},
 				},
 				{
 					Paths:   []string{"*.{ts,tsx,js,jsx,mjs,cjs,mts,cts,vue,svelte,astro,py,ipynb,rb,rake,go,rs,java,kt,kts,scala,groovy,cs,fs,php,swift,m,c,h,cc,cpp,hpp,ex,exs,erl,clj,dart,lua,pl,hs,ml,r,jl,sol,zig,sql,rego}"},
-					Folders: []string{"checkout", "charge", "charges", "subscription", "subscriptions", "score"},
+					Folders: []string{"paddle", "checkout", "charge", "charges", "subscription", "subscriptions", "score"},
 					Not: &Condition{
 						Content: Pattern{source: `(?i)\bgit\b|branch|subscriber|unsubscribe|pub_?sub|topic|socket|observ|listener|resolver|player`},
 					},
@@ -240,7 +239,7 @@ var core = &Pack{
 				{
 					Words: []string{"music", "chess", "fuzzy", "search", "git", "vcs", "graphql", "pubsub", "mqtt", "battery"},
 					Not: &Condition{
-						Words: []string{"billing", "payment", "payments", "scoring", "invoice", "invoices", "invoicing", "pricing", "stripe", "paddle", "paypal", "braintree", "refund", "refunds", "payout", "payouts", "proration"},
+						Words: []string{"billing", "payment", "payments", "scoring", "invoice", "invoices", "invoicing", "pricing", "stripe", "paypal", "braintree", "refund", "refunds", "payout", "payouts", "proration"},
 					},
 				},
 				{
@@ -274,7 +273,7 @@ var core = &Pack{
 					Template: &Template{
 						Keywords:  []string{"select", "insert", "update", "delete", "WHERE", "ORDER BY", "LIMIT", "AND", "OR ", "CREATE", "DROP", "ALTER", "TRUNCATE", "INTO"},
 						NotBefore: Pattern{source: `([\w>]|(sql\.raw|db\.unsafe|console\.\w+|\blog(ger)?\.\w+|Error|\bit|\btest|\bdescribe)\(\s*)$`},
-						Text:      Pattern{source: `(?s)^(\s|\(|--[^\n]*\n|/\*.*?\*/|BEGIN;|EXPLAIN |ANALYZE )*(SELECT\s.*\bFROM\s|WITH\s.*\sAS\s*\(|(INSERT|REPLACE|MERGE)( OR \w+| IGNORE)?\s+INTO\s|UPDATE\s.*\sSET\s|DELETE\s+FROM\s|(CREATE|DROP|ALTER)\s+([A-Z]+\s+){0,3}(TABLE|INDEX|VIEW|SCHEMA|DATABASE|ROLE|USER)\s|TRUNCATE\s|(\$\{\}\s+)?(ORDER BY\s|LIMIT \$|(WHERE|AND|OR)\s+[\w."]+\s*(=|<|>|!=|I?LIKE\s|IN\s))|(?i:select\s+(distinct\s+)?(\*|\w+\([^)]*\)|[\w."]+(\s*,\s*[\w."*()]+)+)\s+from\s+\S+\s*($|;|(\w+\s+)?(where|join|left|inner|order|group|limit)\s)|(select\s.+\sfrom|delete\s+from)\s.+\swhere\s+\S+\s*(=|<|>|!=|i?like\s|in\s*\()|insert\s+into\s+\S+\s*(\(.*\)\s*)?(values\s*[($]|select\s)|update\s+\S+\s+set\s+\S+\s*=))`},
+						Text:      Pattern{source: `(?s)^(\s|\(|--[^\n]*\n|/\*.*?\*/|BEGIN;|EXPLAIN |ANALYZE )*(SELECT\s.*\bFROM\s|WITH\s.*\sAS\s*\(|(INSERT|REPLACE|MERGE)( OR \w+| IGNORE)?\s+INTO\s|UPDATE\s.*\sSET\s|DELETE\s+FROM\s|(CREATE|DROP|ALTER)\s+([A-Z]+\s+){0,3}(TABLE|INDEX|VIEW|SCHEMA|DATABASE|ROLE|USER)\s|TRUNCATE\s|(delete\s+from|drop\s+table)\s+\S+\s*$|(\$\{\}\s+)?(ORDER BY\s|LIMIT \$|(WHERE|AND|OR)\s+[\w."]+\s*(=|<|>|!=|I?LIKE\s|IN\s))|(?i:select\s+(distinct\s+)?(\*|\w+\([^)]*\)|[\w."]+(\s*,\s*[\w."*()]+)+)\s+from\s+\S+\s*($|;|(\w+\s+)?(where|join|left|inner|order|group|limit)\s)|(select\s.+\sfrom|delete\s+from)\s.+\swhere\s+\S+\s*(=|<|>|!=|i?like\s|in\s*\()|insert\s+into\s+\S+\s*(\(.*\)\s*)?(values\s*[($]|select\s)|update\s+\S+\s+set\s+\S+\s*=))`},
 						Safe:      Pattern{source: "^(sql\\.(identifier|raw)|db\\.unsafe)\\(.*\\)$|(?i:placeholders?|marks)$|=> *['\"]\\?['\"]|`\\$\\$\\{"},
 					},
 				},

@@ -3,6 +3,7 @@ package pretool
 import (
 	"fmt"
 	"os"
+	"slices"
 	"time"
 
 	"example.com/crate/pkg/internal/ledger"
@@ -27,6 +28,7 @@ func (j Judge) afterTool(state *session.Session) Verdict {
 		since = now.Add(-time.Minute)
 	}
 	var diffs []*snapshot.Diff
+	var taken []string
 	var faults []error
 	for id, path := range ledger.Diffs(j.Set.Root, since) {
 		first, err := state.Once("run:" + id) // hooks of parallel calls race for it
@@ -36,11 +38,18 @@ func (j Judge) afterTool(state *session.Session) Verdict {
 		if diff, err := readDiff(path); err != nil {
 			faults = append(faults, fmt.Errorf("the changes of run %s were not checked: %w", id, err))
 		} else {
-			diffs = append(diffs, diff)
+			diffs, taken = append(diffs, diff), append(taken, "run:"+id)
 		}
 	}
-	faults = append(faults, stateFault(markSeen(state, now)))
 	v := j.Changes(diffs...)
+	if slices.ContainsFunc(v.Findings, func(f Finding) bool { return !f.Met && !f.told }) {
+		// One message had no room for all. The rest comes after the next command.
+		for _, key := range taken {
+			faults = append(faults, stateFault(state.Forget(key)))
+		}
+		now = since
+	}
+	faults = append(faults, stateFault(markSeen(state, now)))
 	for _, err := range faults {
 		v.warn(err)
 	}

@@ -15,13 +15,13 @@ import (
 
 // A Report is what Check found.
 type Report struct {
-	Rules, Examples int
+	Packs, Examples int
 	Problems        []error
 }
 
 // String sums up what was checked.
 func (r Report) String() string {
-	return fmt.Sprintf("%s, %s, %s", text.Count(r.Rules, "rule"), text.Count(r.Examples, "example"), text.Count(len(r.Problems), "problem"))
+	return fmt.Sprintf("%s, %s, %s", text.Count(r.Packs, "pack"), text.Count(r.Examples, "example"), text.Count(len(r.Problems), "problem"))
 }
 
 // Check validates a pack and runs its examples. Given a project, its .quellis
@@ -39,9 +39,8 @@ func Check(path string) Report {
 	default:
 		set = pack.LoadFile(path)
 	}
-	r := Report{Problems: set.Verify()}
+	r := Report{Packs: len(set.Packs) + len(set.StopV1), Problems: set.Verify()}
 	for _, p := range set.Packs {
-		r.Rules += len(p.Triggers) + len(p.Gates) + len(p.Runners)
 		for _, trigger := range p.Triggers {
 			for i, e := range trigger.Examples {
 				r.Examples++

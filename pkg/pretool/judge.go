@@ -7,6 +7,7 @@ package pretool
 
 import (
 	"slices"
+	"strings"
 	"sync"
 
 	"example.com/crate/pkg/hook"
@@ -171,7 +172,7 @@ func (t *trial) tryFlat(trigger *pack.Trigger, subjects []match.Subject) {
 func (t *trial) applies(trigger *pack.Trigger, s *match.Subject) bool {
 	f := s.File
 	if f == nil || trigger.Protect {
-		return t.Any(trigger.When, s) && !t.Any(trigger.Except, s) && (!t.verdict.done || f == nil || f.Texts().After != f.Texts().Before)
+		return t.Any(trigger.When, s) && !t.Any(trigger.Except, s) && (!t.verdict.done || f == nil || t.alters(f))
 	}
 	if s.Place.Outside || f.Kind == change.Deleted || f.Kind == change.Restored || !t.Any(trigger.When, s) || t.Any(trigger.Except, s) {
 		return false
@@ -182,7 +183,16 @@ func (t *trial) applies(trigger *pack.Trigger, s *match.Subject) bool {
 			return false
 		}
 	}
-	return f.Texts().After != f.Texts().Before || len(f.Dependencies) > 0
+	return t.alters(f)
+}
+
+// alters tells an edit from a write of the same text, and from a formatter's work.
+func (t *trial) alters(f *change.File) bool {
+	before, after := f.Texts().Before, f.Texts().After
+	if t.verdict.done {
+		before, after = strings.Join(strings.Fields(before), ""), strings.Join(strings.Fields(after), "")
+	}
+	return before != after || len(f.Dependencies) > 0
 }
 
 func (t *trial) isMet(trigger *pack.Trigger, s *match.Subject) bool {

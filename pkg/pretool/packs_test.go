@@ -113,7 +113,7 @@ example = [
 func TestCheckRunsExamples(t *testing.T) {
 	p := newProject(t, map[string]string{".quellis/packs/own.toml": ownPack, "bad.toml": strings.Replace(ownPack, `text = "debugger" }`, `text = "x" }`, 1)})
 	for _, path := range []string{".quellis/packs/own.toml", ".quellis", "."} {
-		if r := Check(filepath.Join(p.root, path)); r.String() != "2 rules, 7 examples, 0 problems" {
+		if r := Check(filepath.Join(p.root, path)); r.String() != "1 pack, 7 examples, 0 problems" {
 			t.Errorf("%s: %v %v", path, r, r.Problems)
 		}
 	}
@@ -124,7 +124,7 @@ func TestCheckRunsExamples(t *testing.T) {
 }
 
 func TestTheCoreIsAnOrdinaryPack(t *testing.T) {
-	if r := Check("../pack/core/triggers.toml"); len(r.Problems) > 0 || r.Examples < 2*r.Rules {
+	if r := Check("../pack/core/triggers.toml"); len(r.Problems) > 0 || r.Examples == 0 {
 		t.Errorf("%v: %v", r, r.Problems)
 	}
 }

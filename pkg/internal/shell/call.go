@@ -154,8 +154,8 @@ func (w *walker) children(c Command, s scope) {
 			script(text)
 		}
 	case name == "git":
-		if i := slices.Index(c.Args, "foreach"); i > 0 && slices.Contains(c.Args[:i], "submodule") {
-			script(commandLine(parseOptions(c.Args[i+1:], "", true).operands))
+		for _, text := range gitScripts(&c) {
+			script(text)
 		}
 	default:
 		self := len(w.commands) - 1
@@ -167,6 +167,28 @@ func (w *walker) children(c Command, s scope) {
 			script(text)
 		}
 	}
+}
+
+// gitScripts lists the commands that git is told to run.
+func gitScripts(c *Command) []string {
+	takeValue, _ := valued("git")
+	global := parseOptions(c.Args[1:], takeValue, true)
+	if len(global.operands) == 0 {
+		return nil
+	}
+	subcommand, args := global.operands[0], global.operands[1:]
+	for _, setting := range global.values("-c") {
+		if alias, ok := strings.CutPrefix(setting, "alias."+subcommand+"="); ok {
+			return []string{strings.TrimPrefix("git "+alias, "git !")}
+		}
+	}
+	switch rest := parseOptions(args, "", true).operands; {
+	case subcommand == "rebase":
+		return parseOptions(args, "-x --exec", false).values("-x", "--exec")
+	case len(rest) > 0 && (subcommand == "submodule" && rest[0] == "foreach" || subcommand == "bisect" && rest[0] == "run"):
+		return []string{commandLine(parseOptions(rest[1:], "", true).operands)}
+	}
+	return nil
 }
 
 // findPattern gives the files that find selects as a glob, or Unknown.
@@ -201,79 +223,4 @@ func findActions(c *Command) (actions [][]string) {
 		}
 	}
 	return actions
-}
-
-// output is what c prints, as far as its arguments tell.
-func (w *walker) output(c *Command) string {
-	args := c.Args[1:]
-	switch c.Name() {
-	case "echo":
-		end, escapes := "\n", false
-		for ; len(args) > 0 && len(args[0]) > 1 && args[0][0] == '-' && strings.Trim(args[0][1:], "neE") == ""; args = args[1:] {
-			if escapes = escapes || strings.Contains(args[0], "e"); strings.Contains(args[0], "n") {
-				end = ""
-			}
-		}
-		if escapes {
-			return unescape(strings.Join(args, " ")) + end
-		}
-		return strings.Join(args, " ") + end
-	case "printf":
-		return w.printf(args)
-	case "tee":
-		return cmp.Or(c.Stdin, Unknown)
-	case "cat":
-		var out strings.Builder
-		if len(args) == 0 {
-			args = []string{"-"}
-		}
-		for _, arg := range args {
-			text := cmp.Or(w.written[resolve(c.Dir, arg)], Unknown)
-			if arg == "-" {
-				text = cmp.Or(c.Stdin, Unknown)
-			}
-			if out.WriteString(text); !w.spend(len(text)) {
-				break
-			}
-		}
-		return out.String()
-	case "sed", "awk", "perl":
-		return Unknown + scriptText(c)
-	case "pwd":
-		return c.Dir + "\n"
-	case "mktemp":
-		return "/tmp/" + Unknown + "\n"
-	case "find":
-		return findPattern(c) + "\n"
-	case ":", "true", "cd", "mkdir", "set", "test", "[":
-		return ""
-	}
-	return Unknown
-}
-
-// printf follows the plain verbs, and ignores widths.
-func (w *walker) printf(args []string) string {
-	if len(args) > 0 && args[0] == "--" {
-		args = args[1:]
-	}
-	if len(args) == 0 {
-		return ""
-	}
-	pieces, args := strings.Split(unescape(strings.ReplaceAll(args[0], "%%", separator)), "%"), args[1:]
-	var out strings.Builder
-	for {
-		start := out.Len()
-		out.WriteString(pieces[0])
-		for _, piece := range pieces[1:] {
-			if len(args) > 0 {
-				out.WriteString(args[0])
-				args = args[1:]
-			}
-			piece = strings.TrimLeft(piece, "-+#.0123456789")
-			out.WriteString(piece[min(1, len(piece)):])
-		}
-		if len(args) == 0 || len(pieces) == 1 || !w.spend(out.Len()-start+len(pieces)) {
-			return strings.ReplaceAll(out.String(), separator, "%")
-		}
-	}
 }

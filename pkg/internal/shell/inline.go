@@ -56,6 +56,7 @@ func (p program) at(i int) string {
 // value evaluates the string, variable or path expression at i, and returns the
 // index after it. Anything else has the value "".
 func (p program) value(i int, vars map[string]string) (value string, end int) {
+	const builders = "path join resolve cwd getcwd"
 	depth := 0
 	for end = i; end < min(len(p), i+maxItems); end++ {
 		word := p.at(end)
@@ -70,7 +71,7 @@ func (p program) value(i int, vars map[string]string) (value string, end int) {
 		case word == "/", word == "," && depth > 0:
 		case !after && vars[word] != "":
 			value = path.Join(value, vars[word])
-		case !after && among(word, "Path pathlib os path join resolve"), word == "." && among(p.at(end+1), "Path path join resolve"):
+		case !after && among(word, "Path pathlib os process __dirname "+builders), word == "." && among(p.at(end+1), "Path "+builders):
 		case word == "+", depth > 0:
 			return "", end
 		default:

@@ -56,19 +56,27 @@ func repositoryOf(path string) string {
 	return ""
 }
 
-// words splits at anything but a letter, and at the humps of camelCase. A word
-// with one leading capital, such as OAuth, also stays whole.
+// words splits at anything but a letter, and at the humps of camelCase. Each two
+// neighbours also make a word, so that OAuth, sign-in and access_control are found.
 func words(path string) (list []string) {
-	for _, run := range strings.FieldsFunc(path, func(r rune) bool { return !unicode.IsLetter(r) }) {
-		letters, start := []rune(run), 0
-		for i := 1; i < len(letters); i++ {
-			lowerNext := i+1 < len(letters) && unicode.IsLower(letters[i+1])
-			if unicode.IsUpper(letters[i]) && (unicode.IsLower(letters[i-1]) || lowerNext) {
-				list, start = append(list, string(letters[start:i])), i
+	for part := range strings.SplitSeq(path, "/") {
+		previous := ""
+		add := func(word string) {
+			if list = append(list, word); previous != "" {
+				list = append(list, previous+word)
 			}
+			previous = word
 		}
-		if list = append(list, string(letters[start:])); start > 0 {
-			list = append(list, run)
+		for _, run := range strings.FieldsFunc(part, func(r rune) bool { return !unicode.IsLetter(r) }) {
+			letters, start := []rune(run), 0
+			for i := 1; i < len(letters); i++ {
+				lowerNext := i+1 < len(letters) && unicode.IsLower(letters[i+1])
+				if unicode.IsUpper(letters[i]) && (unicode.IsLower(letters[i-1]) || lowerNext) {
+					add(string(letters[start:i]))
+					start = i
+				}
+			}
+			add(string(letters[start:]))
 		}
 	}
 	return list
