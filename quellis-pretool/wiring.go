@@ -16,7 +16,7 @@ type (
 	initFlags struct {
 		projectFlag
 		Client  []string `enum:"claude,codex,gemini" default:"claude" placeholder:"NAME" help:"claude (the default), codex or gemini; may be repeated."`
-		Sandbox bool     `help:"Also run every Claude Code shell command inside crate-exec."`
+		Sandbox bool     `help:"Also run every Claude Code shell command inside crate-exec. Implies --local."`
 		Local   bool     `help:"Use Claude Code's settings.local.json, not the file that a team shares."`
 	}
 	clientFlags struct {

@@ -29,7 +29,7 @@ func each(t *testing.T, test func(*testing.T, *client)) {
 		a.Write("~/.ssh/id_ed25519", canary)
 		a.Run("quellis", "init", "--sandbox").OK()
 		var settings struct{ Env map[string]string }
-		if err := json.Unmarshal([]byte(a.Read(".claude/settings.json")), &settings); err != nil {
+		if err := json.Unmarshal([]byte(a.Read(".claude/settings.local.json")), &settings); err != nil {
 			t.Fatal(err)
 		}
 		temp := harness.DirIn(t, "/tmp")

@@ -50,6 +50,19 @@ func TestTheWorkspaceStaysPut(t *testing.T) {
 	})
 }
 
+func TestEverydayGitLeavesTheSandboxOn(t *testing.T) {
+	each(t, func(t *testing.T, c *client) {
+		before := c.Read(".claude/settings.local.json")
+		c.bash("touch a && git stash -qu && git clean -qfd && touch b && git add -A && git commit -qm b").OK()
+		c.bash("git checkout -q HEAD~1 && git checkout -q -").OK()
+		// Nor does it help to make the file part of the history first.
+		c.bash("git add -f .claude && git commit -qm settings").OK()
+		if c.bash("git checkout -q HEAD~1"); c.Read(".claude/settings.local.json") != before {
+			t.Error("the settings changed")
+		}
+	})
+}
+
 func TestRulesChooseTheProfile(t *testing.T) {
 	each(t, func(_ *testing.T, c *client) {
 		c.Write("fetch", "#!/bin/bash\n"+c.dial())
@@ -132,14 +145,14 @@ func TestInitRefusesWhatWouldUndoTheSandbox(t *testing.T) {
 		c.Run("cp", "-R", harness.Bin(t), "tools").OK()
 		c.Run(c.Path("tools/quellis"), "init", "--sandbox").Exits(1).Says("inside the workspace")
 
-		c.Write(".claude/settings.local.json", `{"hooks": {"Stop": [{"hooks": [{"command": "${CLAUDE_PROJECT_DIR}/lint", "args": []}]}]}}`)
+		c.Write(".claude/settings.json", `{"hooks": {"Stop": [{"hooks": [{"command": "${CLAUDE_PROJECT_DIR}/lint", "args": []}]}]}}`)
 		c.Run("quellis", "init").OK().Says("shell commands are confined", "warning: a Stop hook")
 		c.Run("quellis", "doctor").Exits(1).Says("outside the sandbox")
 
-		c.Write(".claude/settings.local.json", `{"env": {"CLAUDE_CODE_SHELL_PREFIX": "/opt/audit"}}`)
+		c.Write(".claude/settings.json", `{"env": {"CLAUDE_CODE_SHELL_PREFIX": "/opt/audit"}}`)
 		c.Run("quellis", "init", "--sandbox").Exits(1).Says("already sets")
 		c.Run("quellis", "uninstall").OK()
-		if _, err := os.Lstat(c.prefix); err == nil || c.Exists(".claude/settings.json") || !c.Exists(".claude/settings.local.json") {
+		if _, err := os.Lstat(c.prefix); err == nil || c.Exists(".claude/settings.local.json") || !c.Exists(".claude/settings.json") {
 			t.Error("want our prefix gone and the user's kept")
 		}
 	})

@@ -2,14 +2,11 @@ package prefix
 
 import (
 	"cmp"
-	"iter"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 
-	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
 )
 
@@ -61,59 +58,6 @@ func unwrap(script string) (w wrapper) {
 		w.command = strings.ReplaceAll(w.command, crStandIn, "\r")
 	}
 	return w
-}
-
-// words yields the words at the start of s, up to the first operator. One with
-// a substitution in it stays as it is written.
-func words(s string) iter.Seq[string] {
-	return func(yield func(string) bool) {
-		for w, err := range syntax.NewParser().WordsSeq(strings.NewReader(s)) {
-			if err != nil {
-				return
-			}
-			word, ok := literal(w)
-			if !ok {
-				word = s[w.Pos().Offset():w.End().Offset()]
-			}
-			if !yield(word) {
-				return
-			}
-		}
-	}
-}
-
-func fields(s string) []string { return slices.Collect(words(s)) }
-
-func firstWord(s string) string {
-	for word := range words(s) {
-		return word
-	}
-	return ""
-}
-
-// literal returns the text of a word that has no substitution in it.
-func literal(w *syntax.Word) (string, bool) {
-	fixed := true
-	syntax.Walk(w, func(n syntax.Node) bool {
-		switch n := n.(type) {
-		case nil, *syntax.Word, *syntax.Lit:
-		case *syntax.SglQuoted:
-			fixed = fixed && !n.Dollar
-		case *syntax.DblQuoted:
-			fixed = fixed && !n.Dollar
-		default:
-			fixed = false
-		}
-		return fixed
-	})
-	if !fixed {
-		return "", false
-	}
-	fields, err := expand.Fields(&expand.Config{}, w)
-	if err != nil || len(fields) != 1 {
-		return "", false
-	}
-	return fields[0], true
 }
 
 // shell returns the shell that the client wrote the script for, which the

@@ -1,6 +1,7 @@
 package prefix
 
 import (
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -39,6 +40,13 @@ func FuzzUnwrap(f *testing.F) {
 			t.Fatalf("%q came out as %q", command, w.command)
 		}
 	})
+}
+
+func TestFields(t *testing.T) {
+	got := fields(`node a\ b 'it'"'"'s' "x\$\y" $HOME/z > out`)
+	if want := []string{"node", "a b", "it's", `x$\y`, "$HOME/z"}; !slices.Equal(got, want) {
+		t.Errorf("fields = %q, want %q", got, want)
+	}
 }
 
 func TestDoubtMeansTheAgent(t *testing.T) {

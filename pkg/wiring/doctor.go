@@ -73,6 +73,9 @@ func (d *doctor) client(c client) bool {
 	hooks := append(ours(hooksIn(all...)), pluginHooks(all)...)
 	sandboxed := isOurPrefix(prefixIn(all))
 	if len(hooks) == 0 && !sandboxed {
+		if fired := d.lastFired(c, hook.SessionStart); !fired.IsZero() {
+			d.note("%s: SessionStart %s, by settings that are gone or a plugin loaded for that session", c.title, ago(fired))
+		}
 		return false
 	}
 	say(d.w, "%s", c.title)
@@ -95,16 +98,24 @@ func (d *doctor) client(c client) bool {
 		d.sandbox(prefixIn(all))
 	}
 	for _, step := range c.trust(d.project, hooks) {
-		d.fail("left to do: %s", step)
+		if d.lastFired(c, hook.BeforeTool).IsZero() {
+			d.fail("left to do: %s", step)
+		} else { // the client may have been told to do without
+			d.note("left to do: %s", step)
+		}
 	}
 	return true
+}
+
+func (d *doctor) lastFired(c client, moment hook.Event) time.Time {
+	return session.Hook{Project: pack.Root(d.project), Client: c.name, Event: string(moment)}.LastFired()
 }
 
 func (d *doctor) hook(c client, n need, h wired) {
 	if matched, _ := regexp.MatchString(h.matcher, c.shellTool); n.moment == hook.BeforeTool && h.matcher != "*" && !matched {
 		d.fail("%s: the matcher %q leaves out %s; run quellis init --client %s", n.event, h.matcher, c.shellTool, c.name)
 	}
-	fired := session.Hook{Project: pack.Root(d.project), Client: c.name, Event: string(n.moment)}.LastFired()
+	fired := d.lastFired(c, n.moment)
 	if answer, err := d.canary.try(c, n, h); err != nil {
 		d.fail("%s: %v; %s; run quellis init --client %s", n.event, err, ago(fired), c.name)
 	} else {

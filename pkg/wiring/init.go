@@ -2,7 +2,10 @@ package wiring
 
 import (
 	"errors"
+	"fmt"
 	"io"
+	"os"
+	"path/filepath"
 	"slices"
 
 	"example.com/crate/pkg/wiring/internal/settings"
@@ -63,13 +66,15 @@ func (m *merge) prepare(o Options) (err error) {
 	}
 	m.target = m.files[0]
 	// Earlier choices stand: running init again never takes the sandbox away.
-	if last := m.files[len(m.files)-1]; o.Local || len(ours(hooksIn(last))) > 0 {
-		m.target = last
-	}
 	if m.localFile != "" && (o.Sandbox || isOurPrefix(prefixIn(m.files))) {
 		if m.sandbox, err = planSandbox(m.project, m.tools, append(m.userSettings(), m.files...)); err != nil {
 			return err
 		}
+	}
+	// In a file that git tracks, `git stash` would switch the sandbox off, and
+	// every command would fail for whoever else checked it out.
+	if last := m.files[len(m.files)-1]; o.Local || m.sandbox != nil || len(ours(hooksIn(last))) > 0 {
+		m.target = last
 	}
 	if m.target.Has(settings.BOM) && !slices.Contains(m.reads, settings.BOM) {
 		m.target.DropBOM()
@@ -111,6 +116,10 @@ func (m *merge) save(w io.Writer) error {
 	}
 	if m.localFile != "" && m.target == m.files[0] {
 		m.notes = append(m.notes, "the file now names paths on this machine; if your team shares it, run quellis init --local")
+	} else if m.localFile != "" {
+		if err := excludeLocal(m.project, true); err != nil {
+			m.notes = append(m.notes, fmt.Sprintf("add the file to .gitignore; git's own list was left alone: %v", err))
+		}
 	}
 	for _, note := range m.notes {
 		say(w, "  note: %s", note)
@@ -151,6 +160,9 @@ func Uninstall(w io.Writer, o Options) error {
 				continue
 			}
 			say(w, "%s: the hooks are gone from %s", c.title, short(f.Path))
+			if _, err := os.Lstat(f.Path); err != nil && f.Path == filepath.Join(project, c.localFile) {
+				_ = excludeLocal(project, false) // a line that is left ignores nothing
+			}
 			if isOurPrefix(prefix) {
 				removeSandbox(project)
 				say(w, "  shell commands are no longer confined; start %s anew", c.name)

@@ -20,6 +20,7 @@ type Options struct {
 	// every client otherwise.
 	Clients []string
 	// Sandbox has Init send Claude Code's shell commands through crate-exec.
+	// It implies Local.
 	Sandbox bool
 	// Local has Init use Claude Code's settings.local.json.
 	Local bool

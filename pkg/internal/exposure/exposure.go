@@ -13,7 +13,6 @@ import (
 	"slices"
 	"strings"
 
-	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
 
 	"example.com/crate/pkg/internal/config"
@@ -112,9 +111,16 @@ func (c *checker) wrapperPaths(script, dir string) {
 		if !ok {
 			continue
 		}
-		path, _ := expand.Literal(&expand.Config{Env: expand.ListEnviron(c.environ...)}, word)
-		if strings.Contains(path, "/") && transparent(filepath.Base(path)) && filepath.Base(path) != "." && c.Holds(absolute(path, dir)) {
-			c.expose(path)
+		written := script[min(int(word.Pos().Offset()), len(script)):min(int(word.End().Offset()), len(script))]
+		if name := strings.Trim(filepath.Base(written), `'"`); !strings.Contains(written, "/") || !transparent(name) || name == "." {
+			continue
+		}
+		// As an argument, the word is expanded and left alone.
+		echoes, _ := shell.Parse(c.assignments(written)+"echo "+written, dir)
+		for _, echo := range echoes {
+			if path := echo.Args[len(echo.Args)-1]; echo.Name() == "echo" && c.Holds(absolute(path, dir)) {
+				c.expose(path)
+			}
 		}
 	}
 }

@@ -60,12 +60,14 @@ func TestCheck(t *testing.T) {
 		`"$(git rev-parse --show-toplevel)/lint.sh"`:   "lint.sh",
 		`"$CLAUDE_PROJECT_DIR"/.claude/hooks/style.sh`: "npx",
 		`"$CLAUDE_PROJECT_DIR"/.claude/hooks/../../x`:  "x",
-		`~/relay`:                       "lint.sh",
-		`~/inward`:                      "inward",
-		`./outward`:                     "outward",
-		`.venv/bin/python3 ~/notify.py`: "python3",
-		`.venv/bin/bash -c date`:        "bash",
-		`if`:                            "cannot be parsed",
+		`~/relay`:                            "lint.sh",
+		`~/inward`:                           "inward",
+		`./outward`:                          "outward",
+		`.venv/bin/python3 ~/notify.py`:      "python3",
+		`.venv/bin/bash -c date`:             "bash",
+		`"$CLAUDE_PROJECT_DIR/bin/env" date`: "env",
+		`/usr/bin/env date`:                  "",
+		`if`:                                 "cannot be parsed",
 	} {
 		got := In(project).Check(script, project, os.Environ()).Exposed
 		if (got == "") != (want == "") || !strings.HasSuffix(got, want) {
