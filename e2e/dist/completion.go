@@ -66,7 +66,7 @@ fi
 	}
 	s.WriteString("if (( CURRENT == 2 )); then\n\tlocal -a subcommands=(\n")
 	for _, sub := range c.subcommands {
-		fmt.Fprintf(&s, "\t\t%s\n", quote(sub.name+":"+sub.about))
+		fmt.Fprintf(&s, "\t\t%s\n", quote(sub.name+":"+firstSentence(sub.about)))
 	}
 	s.WriteString("\t)\n\t_describe command subcommands\n\treturn\nfi\nshift words\n(( CURRENT-- ))\ncase $words[1] in\n")
 	for _, sub := range c.subcommands {
@@ -78,7 +78,7 @@ fi
 func zshFlags(flags []flag) string {
 	specs := []string{"_arguments"}
 	for _, f := range flags {
-		about := "[" + strings.NewReplacer("[", `\[`, "]", `\]`).Replace(f.about) + "]"
+		about := "[" + strings.NewReplacer("[", `\[`, "]", `\]`).Replace(firstSentence(f.about)) + "]"
 		switch {
 		case f.choices() != "":
 			about = "=" + about + ":value:(" + f.choices() + ")"
@@ -93,7 +93,7 @@ func zshFlags(flags []flag) string {
 func fishCompletion(c command) string {
 	s := fishFlags(c.name, "true", c.flags)
 	for _, sub := range c.subcommands {
-		s += fmt.Sprintf("complete -c %s -n __fish_use_subcommand -f -a %s -d %s\n", c.name, sub.name, fishQuote(sub.about)) +
+		s += fmt.Sprintf("complete -c %s -n __fish_use_subcommand -f -a %s -d %s\n", c.name, sub.name, fishQuote(firstSentence(sub.about))) +
 			fishFlags(c.name, "__fish_seen_subcommand_from "+sub.name, sub.flags)
 	}
 	return s
@@ -102,7 +102,7 @@ func fishCompletion(c command) string {
 func fishFlags(program, when string, flags []flag) string {
 	var s strings.Builder
 	for _, f := range flags {
-		fmt.Fprintf(&s, "complete -c %s -n %s -l %s -d %s", program, fishQuote(when), f.long, fishQuote(f.about))
+		fmt.Fprintf(&s, "complete -c %s -n %s -l %s -d %s", program, fishQuote(when), f.long, fishQuote(firstSentence(f.about)))
 		if f.short != "" {
 			s.WriteString(" -s " + f.short)
 		}

@@ -51,8 +51,7 @@ func describe(bin, name string) (command, error) {
 		if sub.help, err = help(sub.name); err != nil {
 			return c, err
 		}
-		// A script may turn its subcommands into flags of one tool.
-		sub.flags = slices.DeleteFunc(parseFlags(sub.help), func(f flag) bool { return slices.Contains(c.names(), f.long) })
+		sub.flags = parseFlags(sub.help)
 		c.subcommands[i] = sub
 	}
 	return c, nil
@@ -61,7 +60,7 @@ func describe(bin, name string) (command, error) {
 func parseFlags(help string) (flags []flag) {
 	for _, m := range flagLine.FindAllStringSubmatch(help, -1) {
 		if !slices.ContainsFunc(flags, func(f flag) bool { return f.long == m[2] }) {
-			flags = append(flags, flag{short: m[1], long: m[2], value: m[3], about: firstSentence(m[4])})
+			flags = append(flags, flag{short: m[1], long: m[2], value: m[3], about: m[4]})
 		}
 	}
 	return flags
@@ -73,7 +72,7 @@ func parseSubcommands(program, help string) (subs []command) {
 	}
 	for _, m := range subcommandLine.FindAllStringSubmatch(help, -1) {
 		if m[1] != program { // an example
-			subs = append(subs, command{name: m[1], about: firstSentence(m[2])})
+			subs = append(subs, command{name: m[1], about: m[2]})
 		}
 	}
 	return subs

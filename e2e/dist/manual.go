@@ -39,10 +39,33 @@ func manual(c command, page, release string) string {
 
 %s
 
+# OPTIONS
+
+%s
 # SEE ALSO
 
 The rest of the manual is installed in share/doc/crate-quellis/docs.
-`, strings.ToUpper(c.name), release, c.name, summary, usage, listsForTables(body))))
+`, strings.ToUpper(c.name), release, c.name, summary, usage, listsForTables(body), options(c))))
+}
+
+func options(c command) string {
+	var s strings.Builder
+	for _, f := range c.flags {
+		name := "--" + f.long
+		if f.short != "" {
+			name = "-" + f.short + ", " + name
+		}
+		fmt.Fprintf(&s, "`%s`\n: %s\n\n", strings.TrimSpace(name+" "+f.value), plain(f.about))
+	}
+	for _, sub := range c.subcommands {
+		fmt.Fprintf(&s, "## %s %s\n\n%s\n\n%s", c.name, sub.name, plain(sub.about), options(sub))
+	}
+	return s.String()
+}
+
+// plain keeps help text from being read as Markdown.
+func plain(text string) string {
+	return strings.NewReplacer("*", `\*`, "_", `\_`, "<", `\<`).Replace(text)
 }
 
 var table = regexp.MustCompile(`(?m)^\|.*\n\|[-:| ]+\n(\|.*\n)+`)
