@@ -31,20 +31,31 @@ func eachPage(t *testing.T, test func(t *testing.T, path, text string)) {
 }
 
 func TestCommands(t *testing.T) {
-	eachPage(t, func(t *testing.T, _, text string) { follow(t, text) })
+	eachPage(t, func(t *testing.T, path, text string) {
+		var script strings.Builder
+		for _, b := range page.Blocks(text) {
+			if runs(t, b) {
+				script.WriteString(b.Script())
+			}
+		}
+		if script.Len() == 0 {
+			return
+		}
+		a := reader(t)
+		follow := func() {
+			// The script is a file, so that stdin stays empty; one stream keeps the order.
+			t.Log(a.Sh(`sh -e "$1" 2>&1`, a.Write("~/.page.sh", script.String())).OK().Stdout)
+		}
+		if filepath.Base(path) == "recipes.md" {
+			checkRecipes(t, a, follow)
+		} else {
+			follow()
+		}
+	})
 }
 
-// follow runs a page's commands, and returns the account as they left it.
-func follow(t *testing.T, text string) *harness.Account {
-	var script strings.Builder
-	for _, b := range page.Blocks(text) {
-		if runs(t, b) {
-			script.WriteString(b.Script())
-		}
-	}
-	if script.Len() == 0 {
-		return nil
-	}
+// reader is the account in which a page's commands run.
+func reader(t *testing.T) *harness.Account {
 	harness.Need(t, harness.HasSandbox(), "a sandbox")
 	a := harness.NewOrdinary(t)
 	a.Sample()
@@ -54,8 +65,6 @@ func follow(t *testing.T, text string) *harness.Account {
 	if harness.Registry() {
 		a.UseRegistry()
 	}
-	// The script is a file, so that stdin stays empty; one stream keeps the order.
-	t.Log(a.Sh(`sh -e "$1" 2>&1`, a.Write("~/.page.sh", script.String())).OK().Stdout)
 	return a
 }
 
