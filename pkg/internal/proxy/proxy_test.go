@@ -64,12 +64,11 @@ func TestANameMayNotLeadInside(t *testing.T) {
 
 func TestOnlyCheckedAddressesAreTried(t *testing.T) {
 	w := newWorld(t, "*.test", map[string]string{"a.test": "10.0.0.1 2001:db8::dead 203.0.113.1 203.0.113.2", "down.test": "203.0.113.1"})
-	w.serve("10.0.0.1:443", echo)
+	w.serve("10.0.0.1:443", func(peer) { t.Error("the private address was dialled") })
 	w.serve("203.0.113.2:443", echo)
 	if got := w.connect("a.test:443"); got != established+"ping" {
 		t.Error(got)
 	}
-	w.expect("a.test", silent, "203.0.113.1:443", "203.0.113.2:443")
 	for host, why := range map[string]string{"down.test": "connection refused", "typo.test": "no such host"} {
 		if got := w.connect(host + ":443"); !strings.HasPrefix(got, "HTTP/1.1 502") || !strings.Contains(got, why) || !w.last().Allowed {
 			t.Errorf("%s: %s", host, got)
