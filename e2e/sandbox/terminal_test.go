@@ -28,7 +28,7 @@ func TestTerminal(t *testing.T) {
 }
 
 func TestThePipelineLeavesTheKeyboardToTheCommand(t *testing.T) {
-	eachSetting(t, func(t *testing.T, s *stage, _ bool) {
+	eachSetting(t, func(_ *testing.T, s *stage, _ bool) {
 		term := s.Terminal(s.Command("sh", append([]string{"-c", `before=$(stty -g)
 			crate-plan build | crate-exec "$@" -- sh -c 'echo ask; read -r word; echo "got $word"'
 			[ "$before" = "$(stty -g)" ] && echo restored`, "sh"}, s.flags...)...))

@@ -12,6 +12,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"text/tabwriter"
 
@@ -115,10 +116,8 @@ func (f *Findings) WriteTable(w io.Writer) error {
 	var remedies []string
 	for _, t := range trials {
 		promise := t.promise
-		for _, g := range f.Untried {
-			if g == t.guarantee {
-				promise += " (no trial is possible here)"
-			}
+		if slices.Contains(f.Untried, t.guarantee) {
+			promise += " (no trial is possible here)"
 		}
 		_, _ = fmt.Fprintf(table, "%s\t%s\t%s\n", t.guarantee, f.Guarantees[t.guarantee], promise)
 		if gap := f.Gaps[t.guarantee]; gap != "" {

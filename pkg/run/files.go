@@ -35,38 +35,37 @@ func (j *job) confine() error {
 		j.result.Replica, j.excluded = files.Root, files.Excluded
 	}
 
-	guard, err := protect.Begin(j.plan, files.Root, files.Before)
+	listed, guard := files.Before, (*protect.Guard)(nil)
+	if j.Agent && !j.Undoable {
+		// That snapshot left out the ignored folders, which may hold secret and protected files.
+		listed, err = snapshot.Take(files.Root, snapshot.Options{Only: noteworthy, Skip: bulky})
+	}
+	if err == nil {
+		guard, err = protect.Begin(j.plan, files.Root, listed)
+	}
 	if err == nil {
 		defer guard.Close()
 		var secrets []string
-		if secrets, err = j.secretFiles(files); err == nil {
+		if secrets, err = j.secretFiles(files.Root, listed); err == nil {
 			err = j.command(files.Root, secrets, guard.ReadOnly())
 		}
 	}
 	if err != nil {
 		j.fail(err)
 	}
-	return j.review(files, guard)
+	return j.review(files, guard, listed)
 }
 
 func noteworthy(name string) bool { return secretfile.MayBe(name) || protect.MayBe(name) }
 
 // secretFiles lists the workspace's secret files by absolute path. A replica holds none.
-func (j *job) secretFiles(files *track.Tracker) ([]string, error) {
+func (j *job) secretFiles(root string, listed *snapshot.Snapshot) ([]string, error) {
 	if j.plan.Mode == plan.Replica {
 		return nil, nil
 	}
-	listed := files.Before
-	if j.Agent && !j.Undoable {
-		// That snapshot left out the ignored folders, where secrets are often kept.
-		var err error
-		if listed, err = snapshot.Take(files.Root, snapshot.Options{Only: secretfile.MayBe, Skip: bulky}); err != nil {
-			return nil, err
-		}
-	}
-	paths, err := secretfile.Find(files.Root, j.plan.Git, listed)
+	paths, err := secretfile.Find(root, j.plan.Git, listed)
 	for i, rel := range paths {
-		paths[i] = filepath.Join(files.Root, rel)
+		paths[i] = filepath.Join(root, rel)
 	}
 	return paths, err
 }
@@ -77,11 +76,15 @@ func bulky(path string) bool {
 }
 
 // review puts protected files back and records the changes. guard may be nil.
-func (j *job) review(files *track.Tracker, guard *protect.Guard) error {
-	// Files are put back even if the snapshot fails.
+func (j *job) review(files *track.Tracker, guard *protect.Guard, listed *snapshot.Snapshot) error {
 	after, err := files.Snapshot()
 	if guard != nil {
-		if j.putBack(guard, after) {
+		relisted := after
+		if listed != files.Before {
+			relisted, _ = listed.Again()
+		}
+		// Files are put back even if a snapshot has failed.
+		if j.putBack(guard, relisted) {
 			after, err = files.Snapshot()
 		}
 	}

@@ -17,15 +17,15 @@ import (
 )
 
 // startingFolder is the current folder if the plan lets the command see it, else the workspace.
-func startingFolder(p *plan.Plan) string {
+func startingFolder(p *plan.Plan) (dir string, moved bool) {
 	dir, err := os.Getwd()
 	if err == nil {
 		dir, err = filepath.EvalSymlinks(dir)
 	}
 	if err == nil && (plan.Within(dir, p.Workspace) || plan.WithinAny(dir, p.Filesystem.Read) || plan.WithinAny(dir, p.Filesystem.Write)) {
-		return dir
+		return dir, false
 	}
-	return p.Workspace
+	return p.Workspace, true
 }
 
 // rooted moves a path of the workspace into the replica, if there is one.

@@ -21,7 +21,7 @@ func TestLogProperties(t *testing.T) {
 	for range 300 {
 		var output strings.Builder
 		for size := 1 << random.IntN(21); output.Len() < size; {
-			output.WriteString(strings.Repeat("text\n", random.IntN(30)) + secret)
+			output.WriteString(strings.Repeat("text\n", random.IntN(30)) + " " + secret)
 		}
 		output.WriteString("\nend\n")
 		limit := 1 + random.IntN(1<<(1+random.IntN(20)))

@@ -3,6 +3,7 @@ package run
 import (
 	"bytes"
 	"slices"
+	"strings"
 	"sync"
 
 	"example.com/crate/pkg/internal/cache"
@@ -50,12 +51,20 @@ func (j *job) explain() error {
 	j.refusals.mu.Lock()
 	defer j.refusals.mu.Unlock()
 	failed := j.result.ExitCode != 0 && j.result.ExitCode != ExitFailure
-	if !failed && j.Learn == nil {
+	// Agents pipe half of their commands into head or tail, which hides the failure.
+	masked := j.Agent && j.result.ExitCode == 0 && strings.ContainsAny(j.Label, "|;\n")
+	if !failed && !masked && j.Learn == nil {
 		return nil
 	}
 	in := denial.Input{
 		Plan: j.plan, Root: j.policy.Root, Cwd: j.policy.Dir, Temp: j.tempInside(), Seen: j.refusals.list, Command: j.Command,
-		Output: slices.Concat(j.stderr.file.tail.bytes(), []byte("\n"+j.result.Error+"\n"), j.stdout.file.tail.bytes()),
+		Output: slices.Concat(j.stderr.file.tail.bytes(), []byte("\n"), j.stdout.file.tail.bytes()),
+	}
+	if j.Label != "" {
+		in.Command = []string{"sh", "-c", j.Label}
+	}
+	if j.result.Error != "" {
+		in.Output = append(in.Output, "\nexec "+j.result.Error+"\n"...) // as Go words it
 	}
 	if j.applied.Masks {
 		in.ReadOnly = j.policy.ReadOnly
@@ -68,7 +77,9 @@ func (j *job) explain() error {
 		}
 		return learn.Propose(j.Learn, in)
 	}
-	j.guessLimits(in.Output)
+	if failed {
+		j.guessLimits(in.Output)
+	}
 	redact := j.env.Redactor.String
 	for _, d := range denial.Explain(in) {
 		d.Target, d.Reason, d.Flag = redact(d.Target), redact(d.Reason), redact(d.Flag)
@@ -87,7 +98,7 @@ func (j *job) guessLimits(output []byte) {
 	says := func(signs ...string) bool {
 		return slices.ContainsFunc(signs, func(sign string) bool { return bytes.Contains(output, []byte(sign)) })
 	}
-	if says("too many open files") {
+	if says("too many open files", "shared object file: error 24") {
 		j.hit(sandbox.LimitOpenFiles)
 	}
 	if says("fork: retry", "cannot fork", "can't fork", "fork: resource temporarily unavailable", "can't start new thread", "unable to create native thread") {

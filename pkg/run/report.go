@@ -2,6 +2,7 @@ package run
 
 import (
 	"fmt"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -77,7 +78,8 @@ func (r *Report) Summary() []string {
 		return nil // it never started, and Trouble says why
 	}
 	var lines []string
-	if gaps := r.gapLine(); gaps != "" {
+	// On macOS the gaps are the same for every run, and nothing closes them.
+	if gaps := r.gapLine(); gaps != "" && runtime.GOOS == "linux" {
 		lines = append(lines, gaps)
 	}
 	ending := fmt.Sprintf("exit %d", result.ExitCode)

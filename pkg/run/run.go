@@ -127,14 +127,18 @@ func (j *job) open() (err error) {
 	j.env = scrub.Env(os.Environ(), p.Environment)
 	j.env.Redactor = j.env.Redactor.WithArgs(j.Command)
 	command := j.env.Redactor.Args(j.Command)
+	cwd, moved := startingFolder(p)
 	j.result = &record.Result{
-		Command: command, Label: j.env.Redactor.String(j.Label), Cwd: startingFolder(p),
+		Command: command, Label: j.env.Redactor.String(j.Label), Cwd: cwd,
 		Workspace: p.Workspace, Profile: p.Profile, Mode: p.Mode,
 		Undoable: j.Undoable && p.Mode == plan.Direct, Started: time.Now().UTC(), RemovedEnv: j.env.Removed,
 		Guarantees: map[record.Guarantee]record.Level{}, Denials: []record.Denial{},
 	}
 	j.report = &Report{Result: j.result, agent: j.Agent, limits: withDefaults(p.Limits), timeout: j.Timeout, notes: p.Warnings}
 	j.report.timeout = cmp.Or(j.Timeout, time.Duration(min(j.report.limits.WallSeconds, 1<<32))*time.Second)
+	if moved {
+		j.warn("the command was started in " + cwd + ", since the plan doesn't grant the current folder")
+	}
 	if j.Label != "" {
 		command = []string{j.result.Label}
 	}

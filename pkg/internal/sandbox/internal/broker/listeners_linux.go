@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/netip"
+	"slices"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -128,7 +129,7 @@ func dump(request []byte, size int, visit func(answer []byte)) (err error) {
 	native.PutUint32(header, uint32(len(header)+len(request)))
 	native.PutUint16(header[4:], unix.SOCK_DIAG_BY_FAMILY)
 	native.PutUint16(header[6:], unix.NLM_F_REQUEST|unix.NLM_F_DUMP)
-	if _, err := unix.Write(fd, append(header, request...)); err != nil {
+	if _, err := unix.Write(fd, slices.Concat(header, request)); err != nil {
 		return err
 	}
 	buffer := make([]byte, max(8<<10, unix.Getpagesize()))
