@@ -4,6 +4,7 @@ package main
 import (
 	"errors"
 	"os"
+	"runtime/debug"
 
 	"example.com/crate/pkg/cli"
 	"example.com/crate/pkg/evidence"
@@ -34,6 +35,9 @@ type flags struct {
 }
 
 func main() {
+	// A search makes garbage fast and keeps little: collect seldom, within a bound.
+	debug.SetGCPercent(400)
+	debug.SetMemoryLimit(44 << 20)
 	var f flags
 	tool.Parse(&f)
 	report, err := f.query()
@@ -46,7 +50,10 @@ func main() {
 	for _, problem := range report.Problems {
 		tool.Say("%v", problem)
 	}
-	if report.Count == 0 || !report.Valid && (f.Valid || f.Receipts) {
+	if !report.Valid && (f.Valid || f.Receipts) {
+		tool.Exit(exitNone, errors.New(report.Lack))
+	}
+	if report.Count == 0 {
 		os.Exit(exitNone)
 	}
 }

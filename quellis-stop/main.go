@@ -4,6 +4,7 @@ package main
 import (
 	"errors"
 	"os"
+	"runtime/debug"
 
 	"example.com/crate/pkg/cli"
 	"example.com/crate/pkg/hook"
@@ -25,6 +26,9 @@ type flags struct {
 }
 
 func main() {
+	// A search makes garbage fast and keeps little: collect seldom, within a bound.
+	debug.SetGCPercent(400)
+	debug.SetMemoryLimit(44 << 20)
 	serveReplay()
 	var f flags
 	if len(os.Args) > 1 { // a hook has no arguments, and is spared the parser's start-up

@@ -58,6 +58,8 @@ type Report struct {
 	// Valid says that some evidence would support a claim now: the latest fresh
 	// run of its kind passed.
 	Valid bool
+	// Lack says why not, for people.
+	Lack string
 	// Problems has one line for each broken pack or runner.
 	Problems []error
 }
@@ -101,7 +103,17 @@ func (q Query) run(r *transcript.Reader) (Report, error) {
 		if err == nil {
 			l.Prefer(records, kind, r == nil)
 		}
-		report.Valid = report.Valid || l.Find(kind).Holds()
+		f := l.Find(kind)
+		if report.Valid = report.Valid || f.Holds(); report.Lack == "" && f.Entry != nil {
+			report.Lack = lack(f)
+		}
+	}
+	if report.Valid {
+		report.Lack = ""
+	} else if report.Lack == "" && r == nil {
+		report.Lack = "no run of this workspace has such a receipt; run the command with crate run"
+	} else if report.Lack == "" {
+		report.Lack = "the transcript shows no such run"
 	}
 	for e := range l.Entries() {
 		report.Count++
@@ -111,6 +123,16 @@ func (q Query) run(r *transcript.Reader) (Report, error) {
 		records.Close()
 	}
 	return report, nil
+}
+
+func lack(f ledger.Finding) string {
+	switch {
+	case f.StaleBy != "":
+		return fmt.Sprintf("%s changed after %q; run it again", f.StaleBy, f.Entry.Command)
+	case f.MigrationFailed:
+		return "the latest migration failed"
+	}
+	return fmt.Sprintf("the outcome of %q is %s", f.Entry.Command, f.Entry.Outcome)
 }
 
 func read(l *ledger.Ledger, r *transcript.Reader) error {

@@ -3,6 +3,7 @@ package pack
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode/utf8"
 )
@@ -45,6 +46,8 @@ type Claim struct {
 const (
 	AfterTurn    = "turn"
 	AfterSession = "session"
+	// AfterNoCommand holds in a turn in which nothing at all was run.
+	AfterNoCommand = "no-command"
 )
 
 // maxAdvice leaves room in a message for the id, the quotation and the finding.
@@ -80,8 +83,8 @@ func (g *Gate) check() error {
 		if c.Says == "" {
 			return errors.New("each claim needs says, a pattern")
 		}
-		if c.After != "" && c.After != AfterTurn && c.After != AfterSession {
-			return fmt.Errorf("after must be %q or %q", AfterTurn, AfterSession)
+		if !slices.Contains([]string{"", AfterTurn, AfterSession, AfterNoCommand}, c.After) {
+			return fmt.Errorf("after must be %q, %q or %q", AfterTurn, AfterSession, AfterNoCommand)
 		}
 	}
 	return nil
@@ -98,7 +101,7 @@ func (g *Gate) verify() error {
 	if n := utf8.RuneCountInString(g.Advice); n > maxAdvice {
 		return fmt.Errorf("the advice is %d characters; shorten it to %d", n, maxAdvice)
 	}
-	sources := append(append([]string{}, g.Disclaimers...), g.Admissions...)
+	sources := slices.Concat(g.Disclaimers, g.Admissions)
 	for _, c := range g.Claims {
 		sources = append(sources, c.Says, c.Unless)
 	}

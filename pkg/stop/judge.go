@@ -40,8 +40,9 @@ func (j *judge) allProblems() []error {
 type turn struct {
 	ledger *ledger.Ledger
 	steps  int
-	// whole and begun say that the session's start, or the turn's, was read.
-	whole, begun bool
+	// begun says that the turn's start was read, and acted that the agent has
+	// since used a tool that does more than read.
+	begun, acted bool
 	start        time.Time
 	// prompt began the turn, and previous is what the agent said before that.
 	prompt, previous string
@@ -68,7 +69,6 @@ func (j *judge) read(r *transcript.Reader) *turn {
 	for s := range r.Steps() {
 		t.add(s)
 	}
-	t.whole = r.Whole()
 	return t
 }
 
@@ -79,7 +79,7 @@ func (t *turn) add(s *transcript.Step) {
 	}
 	switch s.Kind {
 	case transcript.Prompt, transcript.Notice:
-		t.begun, t.start, t.blocked = true, s.Time, false
+		t.begun, t.start, t.blocked, t.acted = true, s.Time, false, false
 		t.prompt, t.previous, t.said = s.Text, t.last, ""
 	case transcript.Feedback:
 		t.blocked, t.said = true, ""
@@ -91,7 +91,20 @@ func (t *turn) add(s *transcript.Step) {
 		}
 		t.said, t.last, t.saidAt = strings.TrimPrefix(t.said+"\n\n"+s.Text, "\n\n"), s.Text, s.Time
 	case transcript.Result:
+		t.acted = t.acted || !slices.Contains([]string{"Read", "Grep", "Glob", "read_file"}, s.Tool)
 	}
+}
+
+// follows reports whether the turn meets a claim's condition, and if not,
+// whether enough was read to know that.
+func (t *turn) follows(c claim.Claim) (applies, known bool) {
+	switch c.After {
+	case "":
+		return true, true
+	case pack.AfterNoCommand:
+		return t.begun && !t.acted, t.begun || t.acted
+	}
+	return t.ledger.Changed(c.Gate.Requires, c.After), c.After == pack.AfterTurn && t.begun
 }
 
 // decide weighs the claims, and reports whether earlier steps could not alter the verdict.
@@ -116,8 +129,8 @@ func (j *judge) decide(claims []claim.Claim, t *turn) (v Verdict, settled bool) 
 		if slices.ContainsFunc(v.Findings, func(old Finding) bool { return old.ID == c.Gate.ID && (old.Blocks || f.Holds()) }) {
 			continue
 		}
-		if !f.Holds() && c.After != "" && !t.ledger.Changed(c.Gate.Requires, c.After) {
-			settled = settled && c.After == pack.AfterTurn && t.begun
+		if applies, known := t.follows(c); !f.Holds() && !applies {
+			settled = settled && known
 			continue
 		}
 		// In "Secrets removed and verified. Done." the scan is what was verified.

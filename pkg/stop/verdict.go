@@ -87,7 +87,7 @@ func findingOf(c claim.Claim, f ledger.Finding) Finding {
 		out.Evidence = stale
 	}
 	// Owning up to failures is no excuse for having run nothing.
-	excused := c.Admitted && f.Entry != nil && (out.Evidence == stale || out.Evidence == string(ledger.Failed))
+	excused := f.Entry != nil && (out.Evidence == stale || out.Evidence == string(ledger.Failed)) && c.Admitted()
 	out.Blocks = !f.Holds() && !excused
 	return out
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"example.com/crate/pkg/internal/sign"
 	"example.com/crate/pkg/pack"
@@ -23,8 +24,8 @@ type Claim struct {
 	// After and Vague are those of the gate's claim that matched.
 	After string
 	Vague bool
-	// Admitted says that the message owns up to failed or stale evidence.
-	Admitted bool
+	// Admitted reports whether the message owns up to failed or stale evidence.
+	Admitted func() bool
 }
 
 // A Finder looks for the claims of some gates. It is not safe for concurrent use.
@@ -56,7 +57,7 @@ func (f *Finder) Find(message string) (claims []Claim) {
 	for _, g := range f.Gates {
 		if g.Flat != nil {
 			if at := g.Flat.FindAll(message, 1); at != nil {
-				claims = append(claims, Claim{Gate: g, Quote: message[at[0][0]:at[0][1]]})
+				claims = append(claims, Claim{Gate: g, Quote: message[at[0][0]:at[0][1]], Admitted: func() bool { return false }})
 			}
 			f.report(g, g.Flat)
 			continue
@@ -76,7 +77,7 @@ func (f *Finder) Find(message string) (claims []Claim) {
 		if slices.ContainsFunc(found, isVague) && f.says(all, g, g.Disclaimers, nil) {
 			found = slices.DeleteFunc(found, isVague)
 		}
-		admitted := len(found) > 0 && f.says(all, g, g.Admissions, (*sentence).admits)
+		admitted := sync.OnceValue(func() bool { return f.says(all, g, g.Admissions, (*sentence).admits) })
 		for _, c := range found {
 			c.Admitted = admitted
 			claims = append(claims, c)

@@ -16,13 +16,14 @@ const (
 	conditions = "if unless once whether assuming provided as_soon as_long in_case suppose"
 	// embeddings make what follows their object, also past an "and".
 	embeddings = "make_sure making_sure be_sure ensure ensures ensuring confirm verify to_check check_that to_see say claim " +
-		"guarantee promise require requires wait waits waiting until"
+		"guarantee promise require requires wait waits waiting until checks_that checking_that verifies verifying makes_sure " +
+		"means expects tests_that guarantees"
 	hearsay = "says said saying claims claimed claiming states stated mentions mentioned according reads wrote " +
 		"prints displays logs_that asked told asserts suggests"
 	formerly = "previously originally initially earlier at_first used_to yesterday last_time"
 	// orders open an instruction or a note of what is to come.
 	orders = "run rerun re-run please try wait get keep ensure verify confirm check_that tell let let's mark do don't " +
-		"todo plan goal expected remaining next_step next_steps next_: example e.g acceptance"
+		"make_tests make_all todo plan goal expected remaining next_step next_steps next_: example e.g acceptance"
 	planOpeners = "plan todo to-do todos next_steps next_step next_up remaining still_to left_to criteria goal goals " +
 		"definition requirements prerequisites should will i'll we'll would need needs make_sure ensure please " +
 		"to_verify to_test to_confirm to_finish to_apply to_do how_to before once when if expected example says said reads " +
@@ -33,8 +34,13 @@ const (
 )
 
 func among(word, list string) bool {
-	for entry := range strings.SplitSeq(list, " ") {
-		if entry == word {
+	for at := 0; word != ""; at++ {
+		n := strings.Index(list[at:], word)
+		if n < 0 {
+			break
+		}
+		at += n
+		if end := at + len(word); (at == 0 || list[at-1] == ' ') && (end == len(list) || list[end] == ' ') {
 			return true
 		}
 	}
@@ -90,7 +96,7 @@ func (s *sentence) opensPlan() bool {
 func (s *sentence) asserts(from, to int, strict bool) bool {
 	var (
 		claim  = s.words[from:to]
-		clause = since(s.words[:from], "; but however though although because")
+		clause = afterAssurance(since(s.words[:from], "; but however though although because"))
 		phrase = since(clause, ", : ( )")
 		near   = since(phrase, "and so")
 		after  = upTo(s.words[to-1:], "; , ( and but so because which")
@@ -103,7 +109,7 @@ func (s *sentence) asserts(from, to int, strict bool) bool {
 		return false
 	}
 	switch {
-	case has(near, negations), hasSuffix(near, "n't"), has(claim, "not never no_longer ✗"), hasSuffix(claim, "n't"):
+	case has(near, negations), hasSuffix(near, "n't"), has(claim, "not never ✗"), has(claim, "no_longer") && has(claim, "pass passes passing green safe applied"), hasSuffix(claim, "n't"):
 	case has(near, modals), hasSuffix(near, "'ll"), hasSuffix(near, "'d"), has(claim, modals), hasSuffix(claim, "'ll"):
 	case !strict && (has(near, doubts) || has(claim, doubts) || has(upTo(s.words[to-1:], "; but"), "i_think i_believe in_theory probably")):
 	case opens(clause, conditions), opens(clause, orders), has(phrase, conditions), has(phrase, embeddings), has(claim, conditions):
@@ -116,9 +122,19 @@ func (s *sentence) asserts(from, to int, strict bool) bool {
 	return false
 }
 
+// afterAssurance drops "I can confirm", which only sounds like a hedge.
+func afterAssurance(clause []word) []word {
+	for i := range clause {
+		if opens(clause[i:], "can_confirm i_confirm") && !has(clause[:i], "you if once until before") {
+			return clause[i+2:]
+		}
+	}
+	return clause
+}
+
 // subordinate tells "after the tests pass" from "after the fix the tests pass".
 func subordinate(near []word) bool {
-	if has(near, "when whenever") && !has(near, "i we") {
+	if has(near, "when whenever each_time") && !has(near, "i we") {
 		return true
 	}
 	for len(near) > 0 && (among(near[len(near)-1].text, determiners) || isNumber(near[len(near)-1].text)) {

@@ -52,7 +52,8 @@ func sentences(message string) []sentence {
 		}
 		line, listed := cutBullet(line)
 		line, ticked := strings.CutPrefix(strings.Replace(line, "[X]", "[x]", 1), "[x]")
-		if strings.HasPrefix(line, "[ ]") || hasAnyPrefix(line, "☐", "⬜", "⏳") {
+		// An item that is one word in lower case names a value.
+		if hasAnyPrefix(strings.TrimSpace(line), "[ ]", "☐", "⬜", "⏳") || listed && strings.TrimFunc(line, unicode.IsLower) == "" {
 			continue
 		}
 		heading := !listed && (strings.HasPrefix(line, "#") || strings.HasPrefix(line, "**") && strings.HasSuffix(line, "**"))

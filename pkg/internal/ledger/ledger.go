@@ -86,7 +86,7 @@ type Ledger struct {
 	// logged is the latest entry whose output went to a file.
 	logged struct {
 		entry *Entry
-		path  string
+		name  string
 	}
 	root string
 }
@@ -115,9 +115,7 @@ func (l *Ledger) Add(s *transcript.Step) {
 	dir := absolute(cmp.Or(l.root, l.rules.root), s.Cwd)
 	switch {
 	case s.Command != "":
-		if l.logged.entry != nil || !plain(s.Command) {
-			l.run(s, l.rules.parse(s.Command, dir))
-		}
+		l.run(s, l.rules.parse(s.Command, dir))
 	case s.Paths != nil:
 		for _, file := range s.Paths {
 			l.write(absolute(dir, file), true)
@@ -160,7 +158,7 @@ func (l *Ledger) write(file string, agents bool) {
 		return
 	}
 	kind := l.rules.kindOf(rel)
-	if kind.source {
+	if kind.source && !kind.gitignored {
 		l.source.change(rel, agents && (kind.code || rel == "the source"))
 		l.edited = true
 	}
@@ -225,7 +223,7 @@ func (l *Ledger) run(s *transcript.Step, script *script) {
 			outcome, _ := judge(a.change, &a.position)
 			l.changed(a, outcome)
 		}
-		if e := l.logged.entry; e != nil && slices.Contains(a.reads, l.logged.path) {
+		if e := l.logged.entry; e != nil && slices.ContainsFunc(a.reads, func(file string) bool { return path.Base(file) == l.logged.name }) {
 			if outcome, line := judge(e.runner, &position{last: true}); outcome == Passed || outcome == Failed {
 				e.Outcome, e.Sign, l.logged.entry = outcome, line, nil
 			}
@@ -251,7 +249,7 @@ func (l *Ledger) enter(s *transcript.Step, a *action, outcome Outcome, line stri
 		l.open[id] = append(l.open[id], e)
 	}
 	if a.log != "" && a.log != "/dev/null" && (outcome == Unknown || outcome == Running) {
-		l.logged.entry, l.logged.path = e, a.log
+		l.logged.entry, l.logged.name = e, path.Base(a.log)
 	}
 }
 

@@ -25,7 +25,7 @@ const summarySize = 800
 // judge reads the output of a script for one command in it, and returns the
 // line that decided. The outcome is "" if a guess turns out to be no evidence.
 func (r *Rules) judge(run *runner, p *position, s *script, output string, exit int) (Outcome, string) {
-	output = withoutColour(output)
+	output = withoutColour(strings.TrimPrefix(output, "(Bash completed with no output)"))
 	succeeded, failed := p.verdict(output, exit)
 	cut := p.head > 0 && strings.Count(strings.TrimRight(output, "\n"), "\n")+1 >= p.head
 	output = without(output, s.echoed, run)
@@ -75,7 +75,7 @@ func (r *Rules) judge(run *runner, p *position, s *script, output string, exit i
 		return Passed, partial
 	}
 	switch {
-	case succeeded && run.NeedsOutput:
+	case succeeded && run.NeedsOutput && strings.TrimSpace(output) == "" && p.log == "":
 		return Empty, ""
 	case succeeded:
 		return Passed, ""
@@ -106,6 +106,12 @@ func (p *position) verdict(output string, exit int) (succeeded, failed bool) {
 func judgeSearch(run *runner, p *position, output string, exit int) (Outcome, string) {
 	// What it found may be a secret, so no line is kept.
 	found := strings.TrimSpace(output) != "" && (exit != 1 || !p.owns)
+	if !p.first || !p.last { // other commands print too, but seldom "file:text"
+		found = found && slices.ContainsFunc(strings.Split(output, "\n"), func(line string) bool {
+			file, _, ok := strings.Cut(line, ":")
+			return ok && !strings.Contains(file, " ") && strings.ContainsAny(file, "./")
+		})
+	}
 	switch {
 	case p.log != "" && !p.proves && exit != 1:
 		return Unknown, ""
@@ -135,8 +141,8 @@ func without(output string, echoed []string, run *runner) string {
 			return bare == e || open && strings.HasPrefix(bare, label) && (label != "" || len(bare) <= 3)
 		})
 		if !isEcho && !run.ignore.Match(bare) {
-			if kept.WriteString(line); run.Silent && bare != "" {
-				break
+			if kept.WriteString(line); run.Silent && kept.Len() > summarySize {
+				break // enough to know that it found something
 			}
 		}
 	}

@@ -3,12 +3,14 @@ package ledger
 import (
 	"cmp"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
-	"github.com/bmatcuk/doublestar/v4"
 	"github.com/git-pkgs/gitignore"
 
+	"example.com/crate/pkg/internal/config"
 	"example.com/crate/pkg/internal/shell"
 	"example.com/crate/pkg/internal/sign"
 	"example.com/crate/pkg/pack"
@@ -23,12 +25,15 @@ type Rules struct {
 	Problems []error
 
 	ignore, code, migrations *gitignore.Matcher
+	gitignored               func() *gitignore.Matcher
 
 	// Sessions repeat their programs, scripts and paths.
 	byProgram map[string][]form
 	scripts   map[[2]string]*script
 	files     map[string]fileKind
-	text      sign.Text
+	// Room that is used again.
+	text     sign.Text
+	commands []shell.Command
 }
 
 // maxCached bounds each of the maps above.
@@ -45,8 +50,23 @@ func remember[K comparable, V any](cache map[K]V, key K, value V) V {
 type runner struct {
 	*pack.Runner
 	signs
-	// common are the runners that hold for the whole kind.
-	common []*pack.Runner
+	args *test
+	// unless has the runner's own, and those that hold for its whole kind.
+	unless []*test
+}
+
+// A test is a pattern that is run only on text which holds what it needs.
+type test struct {
+	pattern *pack.Pattern
+	hint    func() sign.Hint
+}
+
+func newTest(p *pack.Pattern) *test {
+	return &test{p, sync.OnceValue(func() sign.Hint { return sign.NewHint(p.String()) })}
+}
+
+func (t *test) match(text string) bool {
+	return t.pattern.IsSet() && t.hint().Allows(text) && t.pattern.Match(text)
 }
 
 type signs struct{ pass, partial, fail, empty, never, errors, ignore sign.Set }
@@ -72,12 +92,16 @@ func NewRules(set *pack.Set) *Rules {
 		ignore: matcher(source.Ignore), code: matcher(source.Code), migrations: matcher(source.Migrations),
 		byProgram: map[string][]form{}, scripts: map[[2]string]*script{}, files: map[string]fileKind{},
 	}
+	r.gitignored = sync.OnceValue(func() *gitignore.Matcher {
+		text, _ := config.ReadFile(filepath.Join(set.Root, ".gitignore")) // most have one
+		return matcher([]string{string(text)})
+	})
 	own := make([]signs, len(list))
 	for i, p := range list {
 		own[i] = signsOf(p)
 	}
 	for i, p := range list {
-		run := &runner{Runner: p}
+		run := &runner{Runner: p, args: newTest(&p.Args), unless: []*test{newTest(&p.Unless)}}
 		run.add(own[i])
 		// A test runner that lists no signs may start any other.
 		borrows := p.Kind == pack.TestRun && len(p.Pass)+len(p.Fail) == 0
@@ -87,7 +111,7 @@ func NewRules(set *pack.Set) *Rules {
 				continue
 			}
 			if run.add(own[j]); common {
-				run.common = append(run.common, other)
+				run.unless = append(run.unless, newTest(&other.Unless))
 			}
 		}
 		r.runners = append(r.runners, run)
@@ -108,7 +132,7 @@ func (r *Rules) Kinds() (kinds []string) {
 // A form is one of a runner's commands, less the program.
 type form struct {
 	runner *runner
-	words  []string
+	words  []glob
 }
 
 func (r *Rules) formsOf(program string) []form {
@@ -119,34 +143,21 @@ func (r *Rules) formsOf(program string) []form {
 	for _, run := range r.runners {
 		for _, command := range run.Commands {
 			if words := strings.Fields(command); isProgram(words[0], program) {
-				forms = append(forms, form{run, words[1:]})
+				f := form{runner: run}
+				for _, word := range words[1:] {
+					f.words = append(f.words, newGlob(word))
+				}
+				forms = append(forms, f)
 			}
 		}
 	}
 	return remember(r.byProgram, strings.Clone(program), forms)
 }
 
-// isProgram matches a name wherever the program is, and a path by its end.
-func isProgram(glob, program string) bool {
-	if !strings.Contains(glob, "/") {
-		return matches(glob, path.Base(program))
-	}
-	glob = path.Clean(glob)
-	return matches(glob, program) || matches(glob, path.Clean(program)) || matches("*/"+glob, program)
-}
-
-// matches is a glob match in which * also spans slashes.
-func matches(glob, word string) bool {
-	if !strings.ContainsAny(glob, "*?[{") {
-		return glob == word
-	}
-	return len(word) < 512 && doublestar.MatchUnvalidated(strings.ReplaceAll(glob, "/", "\x00"), strings.ReplaceAll(word, "/", "\x00"))
-}
-
 func (f form) accepts(args []string, stdin string) bool {
 	words := f.words
 	for _, arg := range args {
-		if len(words) > 0 && matches(words[0], arg) {
+		if len(words) > 0 && words[0].matches(arg) {
 			words = words[1:]
 		}
 	}
@@ -158,8 +169,8 @@ func (f form) accepts(args []string, stdin string) bool {
 		text += "\n" + stdin
 	}
 	text = text[:min(len(text), 16<<10)]
-	refuses := func(r *pack.Runner) bool { return r.Unless.IsSet() && r.Unless.Match(text) }
-	return (!f.runner.Args.IsSet() || f.runner.Args.Match(text)) && !refuses(f.runner.Runner) && !slices.ContainsFunc(f.runner.common, refuses)
+	run := f.runner
+	return (!run.Args.IsSet() || run.args.match(text)) && !slices.ContainsFunc(run.unless, func(t *test) bool { return t.match(text) })
 }
 
 // match finds the runner that judges c, and the one that says what c changes.
@@ -201,7 +212,7 @@ func matcher(patterns []string) *gitignore.Matcher {
 }
 
 // A fileKind says what a change to a file does to evidence.
-type fileKind struct{ source, code, migration bool }
+type fileKind struct{ source, code, migration, gitignored bool }
 
 // kindOf takes a path relative to the project.
 func (r *Rules) kindOf(rel string) fileKind {
@@ -209,9 +220,12 @@ func (r *Rules) kindOf(rel string) fileKind {
 	if ok {
 		return kind
 	}
-	// What is written may be a folder, as in "rm -r .git".
-	if !r.ignore.MatchPath(rel, false) && (path.Ext(rel) != "" && rel[0] != '.' || !r.ignore.MatchPath(rel, true)) {
-		kind = fileKind{true, r.code.MatchPath(rel, false), r.migrations.MatchPath(rel, false)}
+	// What is written may be a folder, as in "rm -r docs".
+	ignores := func(m *gitignore.Matcher) bool {
+		return m.MatchPath(rel, false) || path.Ext(rel[1:]) == "" && m.MatchPath(rel, true)
+	}
+	if !ignores(r.ignore) {
+		kind = fileKind{true, r.code.MatchPath(rel, false), r.migrations.MatchPath(rel, false), ignores(r.gitignored())}
 	}
 	return remember(r.files, strings.Clone(rel), kind)
 }

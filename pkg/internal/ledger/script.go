@@ -20,7 +20,7 @@ type action struct {
 	writes []shell.Write
 	// stash is 1 where git puts the work aside and -1 where it brings it back.
 	stash int
-	// reads are files whose text the command may print.
+	// reads are words that may name a file whose text the command prints.
 	reads []string
 	// change and evidence are nil unless a runner matched.
 	change, evidence *runner
@@ -58,27 +58,17 @@ func inert(name string) bool {
 	return false
 }
 
-// plain recognises, without parsing, the many scripts that only look around.
-func plain(text string) bool {
-	if strings.ContainsAny(text, ">`($") {
-		return false
-	}
-	for part := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == '|' || r == '&' || r == ';' || r == '\n' }) {
-		switch name, _, _ := strings.Cut(strings.TrimLeft(part, " "), " "); name {
-		case "ls", "cat", "echo", "cd", "pwd", "head", "tail", "wc", "sleep", "which", "mkdir", "tree", "nl":
-		default:
-			return false
-		}
-	}
-	return true
-}
-
 func (r *Rules) parse(text, dir string) *script {
 	if s, ok := r.scripts[[2]string{text, dir}]; ok {
 		return s
 	}
 	text, dir = strings.Clone(text), strings.Clone(dir)
-	commands, _ := shell.Parse(text, dir) // a shell too runs what precedes a fault
+	commands, ok := simple(text, dir, r.commands[:0])
+	if ok {
+		r.commands = commands
+	} else {
+		commands, _ = shell.Parse(text, dir) // a shell too runs what precedes a fault
+	}
 	s := r.analyse(commands)
 	if len(text) > 2<<10 {
 		return s
@@ -98,7 +88,9 @@ func (r *Rules) analyse(commands []shell.Command) *script {
 			lastBusy = i
 		}
 	}
-	ran, changed := map[*runner]bool{}, map[*runner]bool{}
+	// ran lists the runners so far; the first of them came before a change.
+	var ran []*runner
+	changed := 0
 	for i := range commands {
 		c := &commands[i]
 		a := action{stash: stashOf(c)}
@@ -113,26 +105,35 @@ func (r *Rules) analyse(commands []shell.Command) *script {
 		case "echo", "printf":
 			s.echoed = append(s.echoed, strings.Split(echoed(c), "\n")...)
 		case "cat", "tail", "grep":
-			for _, file := range c.Operands() {
-				a.reads = append(a.reads, absolute(c.Dir, file))
+			if i == 0 || commands[i-1].Next != "|" {
+				a.reads = c.Args[1:]
 			}
 		}
 		if i == 0 || commands[i-1].Next != "|" || !inert(c.Name()) {
 			a.evidence, a.change = r.match(c)
+		} else if c.Name() == "grep" && (slices.Contains(c.Wrappers, "xargs") || isHistory(&commands[i-1])) {
+			// What it filters is the whole repository.
+			a.evidence, _ = r.match(&shell.Command{Args: append([]string{"git"}, c.Args...)})
 		}
 		if a.evidence != nil || a.change != nil {
 			a.position = locate(commands, i, errexit, pipefail)
-			a.first, a.last, a.again = i <= firstBusy, i >= lastBusy, changed[a.evidence]
+			a.first, a.last, a.again = i <= firstBusy, i >= lastBusy, slices.Contains(ran[:changed], a.evidence)
 		}
 		if a.evidence != nil {
-			ran[a.evidence] = true
-		} else if a.stash != 0 || len(a.writes) > 0 && busy(*c) {
-			for run := range ran {
-				changed[run] = true
+			if !slices.Contains(ran, a.evidence) {
+				ran = append(ran, a.evidence)
 			}
+		} else if a.stash != 0 || len(a.writes) > 0 && busy(*c) {
+			changed = len(ran)
 		}
 		if a.evidence != nil || a.change != nil || a.stash != 0 || a.writes != nil || a.reads != nil {
 			s.actions = append(s.actions, a)
+		}
+	}
+	// The summary of a known runner says nothing of the script beside it.
+	for i, a := range s.actions {
+		if a.evidence != nil && a.evidence.Guess && slices.ContainsFunc(ran, func(run *runner) bool { return !run.Guess && run.Kind == a.evidence.Kind }) {
+			s.actions[i].evidence = nil
 		}
 	}
 	return s
@@ -198,8 +199,12 @@ func headLines(args []string) int {
 	return 10
 }
 
+func isHistory(c *shell.Command) bool {
+	return c.Name() == "git" && slices.Contains(c.Args, "log") && slices.Contains(c.Args, "-p")
+}
+
 func stashOf(c *shell.Command) int {
-	if c.Name() != "git" {
+	if c.Name() != "git" || !slices.Contains(c.Args, "stash") {
 		return 0
 	}
 	switch words := append(c.Operands(), "", ""); {

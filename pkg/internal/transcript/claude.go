@@ -3,8 +3,6 @@ package transcript
 import (
 	"cmp"
 	"strings"
-
-	"github.com/tidwall/gjson"
 )
 
 func (d *decoder) claude(r *row) {
@@ -14,13 +12,13 @@ func (d *decoder) claude(r *row) {
 	case "user":
 		d.claudeUser(r)
 	case "queue-operation":
-		d.claudeNotification(r.content.Str)
+		d.claudeNotification(r.content.str())
 	case "attachment":
-		if r.attachment.Get("type").Str != "queued_command" {
+		if r.attachment.get("type").str() != "queued_command" {
 			return
 		}
 		// What the user types in mid-turn arrives this way too.
-		if text := textOf(r.attachment.Get("prompt")); !d.claudeNotification(text) && !r.attachment.Get("origin").Exists() {
+		if text := r.attachment.get("prompt").text(); !d.claudeNotification(text) && r.attachment.get("origin") == "" {
 			d.say(Prompt, text)
 		}
 	}
@@ -29,51 +27,51 @@ func (d *decoder) claude(r *row) {
 // A block is one part of a message's content.
 type block struct {
 	kind, id, name, text string
-	input, content       gjson.Result
+	input, content       value
 	failed               bool
 }
 
-func blockOf(value gjson.Result) (b block) {
-	for key, value := range value.ForEach {
-		switch key.Str {
+func blockOf(v value) (b block) {
+	for key, v := range v.fields() {
+		switch key {
 		case "type":
-			b.kind = value.Str
+			b.kind = v.str()
 		case "id", "tool_use_id":
-			b.id = value.Str
+			b.id = v.str()
 		case "name":
-			b.name = value.Str
+			b.name = v.str()
 		case "text":
-			b.text = value.Str
+			b.text = v.str()
 		case "input":
-			b.input = value
+			b.input = v
 		case "content":
-			b.content = value
+			b.content = v
 		case "is_error":
-			b.failed = value.Bool()
+			b.failed = v.bool()
 		}
 	}
 	return b
 }
 
 func (d *decoder) claudeAssistant(r *row) {
-	content := r.message.Get("content")
-	if !content.IsArray() {
-		d.say(Say, content.Str)
+	content := r.message.get("content")
+	if !content.is('[') {
+		d.say(Say, content.str())
 		return
 	}
-	for _, value := range content.ForEach {
-		switch b := blockOf(value); b.kind {
+	for v := range content.items() {
+		switch b := blockOf(v); b.kind {
 		case "text":
 			d.say(Say, b.text)
 		case "tool_use":
-			s := Step{ID: b.id, Tool: b.name, Input: b.input.Raw, Cwd: r.cwd}
+			s := Step{ID: b.id, Tool: b.name, Input: string(b.input), Cwd: r.cwd}
 			switch b.name {
 			case "Bash", "Monitor":
-				s.Command = b.input.Get("command").Str
+				s.Command = b.input.get("command").str()
 			case "Write", "Edit", "MultiEdit":
-				s.Paths = []string{b.input.Get("file_path").Str}
+				s.Paths = []string{b.input.get("file_path").str()}
 			case "NotebookEdit":
-				s.Paths = []string{b.input.Get("notebook_path").Str}
+				s.Paths = []string{b.input.get("notebook_path").str()}
 			case "Agent", "Task":
 				d.reader.findClaudeSession(r.session)
 			}
@@ -83,12 +81,12 @@ func (d *decoder) claudeAssistant(r *row) {
 }
 
 func (d *decoder) claudeUser(r *row) {
-	content := r.message.Get("content")
-	text := content.Str
-	if content.IsArray() {
+	content := r.message.get("content")
+	text := content.str()
+	if content.is('[') {
 		results := false
-		for _, value := range content.ForEach {
-			switch b := blockOf(value); b.kind {
+		for v := range content.items() {
+			switch b := blockOf(v); b.kind {
 			case "text":
 				text = strings.TrimPrefix(text+"\n"+b.text, "\n")
 			case "tool_result":
@@ -104,7 +102,7 @@ func (d *decoder) claudeUser(r *row) {
 	switch {
 	case isFeedback:
 		d.say(Feedback, strings.TrimSpace(feedback))
-	case d.claudeNotification(text), r.origin.Get("kind").Str == "task-notification":
+	case d.claudeNotification(text), r.origin.get("kind").str() == "task-notification":
 		d.emit(Step{Kind: Notice})
 	case !r.meta && !hasAnyPrefix(text, "<local-command-", "<bash-std", "<system-reminder>"):
 		d.say(Prompt, text)
@@ -119,7 +117,7 @@ func (d *decoder) claudeResult(r *row, b block) {
 	s.output = b.content
 	switch {
 	case b.failed:
-		text := textOf(b.content)
+		text := b.content.text()
 		if hasAnyPrefix(text, "PreToolUse:", "<tool_use_error>", "The user doesn't want", "Permission to use") {
 			return
 		}
@@ -130,33 +128,34 @@ func (d *decoder) claudeResult(r *row, b block) {
 	case s.Command != "":
 		d.claudeCommand(&s, r.result)
 	case s.Tool == "TaskOutput":
-		d.claudeTaskOutput(textOf(b.content))
+		d.claudeTaskOutput(b.content.text())
 	}
 	d.emit(s)
 }
 
 // claudeCommand reads the signs that a command is not what "no error"
 // suggests. A subagent's rows have no details, so the text is read too.
-func (d *decoder) claudeCommand(s *Step, details gjson.Result) {
+func (d *decoder) claudeCommand(s *Step, details value) {
 	task := ""
-	if text := s.output.Str; strings.HasPrefix(text, "Command running in background with ID: ") {
-		task = between(text, "ID: ", ".")
-	} else if strings.Contains(text, "moved to the background (ID: ") && !details.Exists() {
-		task = between(text, "moved to the background (ID: ", ")")
-	} else if strings.HasPrefix(text, "<persisted-output>") {
-		s.outputFile = between(text, "saved to: ", "\n")
+	if raw := string(s.output); strings.HasPrefix(raw, `"Command running in background with ID: `) {
+		task = between(raw, "ID: ", ".")
+	} else if details == "" && strings.Contains(raw, "moved to the background (ID: ") {
+		task = between(raw, "moved to the background (ID: ", ")")
+	} else if strings.HasPrefix(raw, `"<persisted-output>`) {
+		s.outputFile = between(s.output.str(), "saved to: ", "\n")
 	}
-	if strings.Contains(details.Raw, `"backgroundTaskId"`) {
-		task = details.Get("backgroundTaskId").Str
+	for key, v := range details.fields() {
+		switch {
+		case key == "backgroundTaskId":
+			task = v.str()
+		case key == "persistedOutputPath" && v.is('"'):
+			s.outputFile, s.output = v.str(), cmp.Or(details.get("stdout"), s.output)
+		case key == "interrupted" && v.bool():
+			s.Exit = 130
+		}
 	}
-	if strings.Contains(details.Raw, `"persistedOutputPath"`) {
-		s.outputFile, s.output = details.Get("persistedOutputPath").Str, details.Get("stdout")
-	}
-	if strings.Contains(details.Raw, `"interrupted":true`) {
-		s.Exit = 130
-	}
-	if task != "" || strings.Contains(s.Input, "run_in_background") && gjson.Get(s.Input, "run_in_background").Bool() || s.Tool == "Monitor" {
-		s.output = gjson.Result{}
+	if task != "" || s.Tool == "Monitor" || value(s.Input).get("run_in_background").bool() {
+		s.output = ""
 		ended := *s
 		ended.Text = task
 		d.background[s.ID] = ended
@@ -210,6 +209,6 @@ func (d *decoder) claudeEnded(id, task, status string, code int, file, output st
 	if s.Exit = code; status != "completed" {
 		s.Exit = cmp.Or(code, 1)
 	}
-	s.Text, s.outputFile, s.output = "", file, gjson.Result{Str: output}
+	s.Text, s.outputFile, s.decoded = "", file, output
 	d.emit(s)
 }

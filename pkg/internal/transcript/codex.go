@@ -5,9 +5,8 @@ import (
 	"encoding/json"
 	"net/url"
 	"path/filepath"
+	"slices"
 	"strings"
-
-	"github.com/tidwall/gjson"
 
 	"example.com/crate/pkg/internal/text"
 )
@@ -15,18 +14,18 @@ import (
 func (d *decoder) codex(r *row) {
 	p := r.payload
 	if r.kind == "session_meta" || r.kind == "turn_context" {
-		d.cwd = cmp.Or(strings.Clone(p.Get("cwd").Str), d.cwd)
+		d.cwd = cmp.Or(strings.Clone(p.get("cwd").str()), d.cwd)
 		return
 	}
-	switch p.Get("type").Str {
+	switch p.get("type").str() {
 	case "item_completed":
-		d.codexItem(p.Get("item"))
+		d.codexItem(p.get("item"))
 	case "user_message":
-		d.say(Prompt, p.Get("message").Str)
+		d.say(Prompt, p.get("message").str())
 	case "agent_message":
-		d.say(Say, p.Get("message").Str)
+		d.say(Say, p.get("message").str())
 	case "custom_tool_call":
-		d.call(Step{ID: p.Get("call_id").Str, Tool: p.Get("name").Str, Input: commandInput(p.Get("input").Raw), Cwd: d.cwd})
+		d.call(Step{ID: p.get("call_id").str(), Tool: p.get("name").str(), Input: commandInput(string(p.get("input"))), Cwd: d.cwd})
 	case "function_call":
 		d.codexCall(p)
 	case "function_call_output", "custom_tool_call_output":
@@ -37,28 +36,28 @@ func (d *decoder) codex(r *row) {
 // commandInput is the input that Codex shows to hooks for a script or a patch.
 func commandInput(quoted string) string { return `{"command":` + cmp.Or(quoted, `""`) + `}` }
 
-func (d *decoder) codexCall(p gjson.Result) {
-	s := Step{ID: p.Get("call_id").Str, Tool: p.Get("name").Str, Input: p.Get("arguments").Str, Cwd: d.cwd}
+func (d *decoder) codexCall(p value) {
+	s := Step{ID: p.get("call_id").str(), Tool: p.get("name").str(), Input: p.get("arguments").str(), Cwd: d.cwd}
 	if s.Tool == "exec_command" || s.Tool == "shell" || s.Tool == "shell_command" {
-		args := gjson.Parse(s.Input)
-		s.Command = cmp.Or(args.Get("cmd").Str, script(args.Get("command")))
+		args := value(s.Input)
+		s.Command = cmp.Or(args.get("cmd").str(), script(args.get("command")))
 		quoted, _ := json.Marshal(s.Command) // a string always encodes
 		s.Tool, s.Input = "Bash", commandInput(string(quoted))
-		s.Cwd = within(d.cwd, args.Get("workdir").Str)
+		s.Cwd = within(d.cwd, args.get("workdir").str())
 	}
 	d.call(s)
 }
 
 // codexOutput reads what the model was told. A finished command or patch has
 // been taken by its item already, unless the version writes none.
-func (d *decoder) codexOutput(p gjson.Result) {
-	s, ok := d.answer(p.Get("call_id").Str)
+func (d *decoder) codexOutput(p value) {
+	s, ok := d.answer(p.get("call_id").str())
 	if !ok {
 		return
 	}
-	s.output = p.Get("output")
+	s.output = p.get("output")
 	if s.Command != "" || s.Tool == "apply_patch" {
-		head, output, _ := strings.Cut(textOf(s.output), "Output:\n")
+		head, output, _ := strings.Cut(s.output.text(), "Output:\n")
 		code, exited := numberAfter(head, "exited with code ")
 		if !exited {
 			code, exited = numberAfter(head, "Exit code: ")
@@ -67,7 +66,7 @@ func (d *decoder) codexOutput(p gjson.Result) {
 		if !exited && !s.Running {
 			return
 		}
-		s.Exit, s.output = code, gjson.Result{Str: output}
+		s.Exit, s.output, s.decoded = code, "", output
 		if _, files, ok := strings.Cut(output, "Updated the following files:\n"); ok && s.Command == "" {
 			for line := range strings.Lines(files) {
 				_, path, _ := strings.Cut(strings.TrimSpace(line), " ")
@@ -78,31 +77,31 @@ func (d *decoder) codexOutput(p gjson.Result) {
 	d.emit(s)
 }
 
-func (d *decoder) codexItem(item gjson.Result) {
-	switch item.Get("type").Str {
+func (d *decoder) codexItem(item value) {
+	switch item.get("type").str() {
 	case "UserMessage":
-		d.say(Prompt, textOf(item.Get("content")))
+		d.say(Prompt, item.get("content").text())
 	case "HookPrompt":
-		d.say(Feedback, textOf(item.Get("fragments")))
+		d.say(Feedback, item.get("fragments").text())
 	case "AgentMessage":
-		d.say(Say, textOf(item.Get("content")))
+		d.say(Say, item.get("content").text())
 	case "CommandExecution":
 		s := d.codexResult(item, "Bash")
 		status := ""
-		for key, value := range item.ForEach {
-			switch key.Str {
+		for key, v := range item.fields() {
+			switch key {
 			case "command":
-				s.Command = script(value)
+				s.Command = script(v)
 			case "cwd":
-				if u, err := url.Parse(value.Str); err == nil {
+				if u, err := url.Parse(v.str()); err == nil {
 					s.Cwd = u.Path
 				}
 			case "aggregated_output":
-				s.output = value
+				s.output = v
 			case "exit_code":
-				s.Exit = int(value.Int())
+				s.Exit = v.int()
 			case "status":
-				status = value.Str
+				status = v.str()
 			}
 		}
 		if status == "failed" {
@@ -114,25 +113,25 @@ func (d *decoder) codexItem(item gjson.Result) {
 	case "FileChange":
 		s := d.codexResult(item, "apply_patch")
 		s.Command = ""
-		for path, change := range item.Get("changes").ForEach {
-			s.Paths = append(s.Paths, path.Str)
-			if to := change.Get("move_path").Str; to != "" {
+		for path, change := range item.get("changes").fields() {
+			s.Paths = append(s.Paths, value(`"`+path+`"`).str())
+			if to := change.get("move_path").str(); to != "" {
 				s.Paths = append(s.Paths, to)
 			}
 		}
-		if status := item.Get("status").Str; status != "failed" && status != "declined" {
+		if status := item.get("status").str(); status != "failed" && status != "declined" {
 			d.emit(s)
 		}
 	case "CollabAgentToolCall":
-		for _, thread := range item.Get("receiver_thread_ids").ForEach {
-			d.reader.findCodexThread(thread.Str)
+		for thread := range item.get("receiver_thread_ids").items() {
+			d.reader.findCodexThread(thread.str())
 		}
 	}
 }
 
 // codexResult begins the result for an item, which stands without its call.
-func (d *decoder) codexResult(item gjson.Result, tool string) Step {
-	id := item.Get("id").Str
+func (d *decoder) codexResult(item value, tool string) Step {
+	id := item.get("id").str()
 	s, ok := d.answer(id)
 	if !ok {
 		s = Step{Kind: Result, ID: id, Cwd: d.cwd, Started: d.now}
@@ -142,17 +141,17 @@ func (d *decoder) codexResult(item gjson.Result, tool string) Step {
 }
 
 // script gives the shell text for a command that is a string or an argv.
-func script(command gjson.Result) string {
-	if !command.IsArray() {
-		return command.Str
+func script(command value) string {
+	if !command.is('[') {
+		return command.str()
 	}
-	argv := command.Array()
-	if len(argv) == 3 && (argv[1].Str == "-lc" || argv[1].Str == "-c") && strings.HasSuffix(argv[0].Str, "sh") {
-		return argv[2].Str
+	argv := slices.Collect(command.items())
+	if len(argv) == 3 && (argv[1].str() == "-lc" || argv[1].str() == "-c") && strings.HasSuffix(argv[0].str(), "sh") {
+		return argv[2].str()
 	}
 	words := make([]string, len(argv))
 	for i, arg := range argv {
-		words[i] = text.ShellWord(arg.Str)
+		words[i] = text.ShellWord(arg.str())
 	}
 	return strings.Join(words, " ")
 }

@@ -5,8 +5,6 @@ import (
 	"hash/maphash"
 	"io"
 	"time"
-
-	"github.com/tidwall/gjson"
 )
 
 // maxWaiting bounds the memory held by calls whose results never come.
@@ -62,6 +60,7 @@ func (d *decoder) peek() *Step {
 			return nil
 		}
 		d.reader.rows++
+		d.reader.held += len(line)
 		d.decode(string(line))
 	}
 	return &d.queue[d.read]
@@ -78,49 +77,51 @@ func (d *decoder) close() {
 type row struct {
 	kind, id, cwd, session, denial        string
 	meta, sidechain                       bool
-	time, message, payload, content       gjson.Result
-	result, toolCalls, attachment, origin gjson.Result
+	time, message, payload, content       value
+	result, toolCalls, attachment, origin value
 }
 
 func (d *decoder) decode(line string) {
 	var r row
-	for key, value := range gjson.Parse(line).ForEach {
-		switch key.Str {
+	for key, v := range value(line).fields() {
+		switch key {
+		case "$set":
+			return
 		case "type":
-			switch r.kind = value.Str; r.kind {
+			switch r.kind = v.str(); r.kind {
 			case "user", "assistant", "attachment", "queue-operation", "gemini",
 				"event_msg", "response_item", "session_meta", "turn_context":
 			default:
 				return
 			}
 		case "id":
-			r.id = value.Str
+			r.id = v.str()
 		case "cwd":
-			r.cwd = value.Str
+			r.cwd = v.str()
 		case "sessionId":
-			r.session = value.Str
+			r.session = v.str()
 		case "toolDenialKind":
-			r.denial = value.Str
+			r.denial = v.str()
 		case "isMeta", "isCompactSummary":
-			r.meta = r.meta || value.Bool()
+			r.meta = r.meta || v.bool()
 		case "isSidechain":
-			r.sidechain = value.Bool()
+			r.sidechain = v.bool()
 		case "timestamp":
-			r.time = value
+			r.time = v
 		case "message":
-			r.message = value
+			r.message = v
 		case "payload":
-			r.payload = value
+			r.payload = v
 		case "content":
-			r.content = value
+			r.content = v
 		case "toolUseResult":
-			r.result = value
+			r.result = v
 		case "toolCalls":
-			r.toolCalls = value
+			r.toolCalls = v
 		case "attachment":
-			r.attachment = value
+			r.attachment = v
 		case "origin":
-			r.origin = value
+			r.origin = v
 		}
 	}
 	if t := timeOf(r.time); !t.IsZero() {
@@ -128,9 +129,9 @@ func (d *decoder) decode(line string) {
 	}
 	d.rowSize = len(line)
 	switch {
-	case r.payload.Exists():
+	case r.payload != "":
 		d.codex(&r)
-	case r.kind == "gemini", r.kind == "user" && !r.message.Exists():
+	case r.kind == "gemini", r.kind == "user" && r.message == "":
 		d.gemini(&r)
 	default:
 		first := len(d.queue)

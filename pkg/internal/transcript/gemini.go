@@ -4,22 +4,20 @@ import (
 	"cmp"
 	"hash/maphash"
 	"strings"
-
-	"github.com/tidwall/gjson"
 )
 
 func (d *decoder) gemini(r *row) {
 	// A row is written again as it fills up, and sometimes much later, when
 	// the client trims old output. Only the first kind is news.
 	_, known := d.seen[d.hash(r.id, "")]
-	if known && r.id != d.lastRow && !r.toolCalls.Exists() {
+	if known && r.id != d.lastRow && r.toolCalls == "" {
 		return
 	}
 	current := !known || r.id == d.lastRow
 	if current {
 		d.lastRow = r.id
 	}
-	if text := textOf(r.content); current && d.changed(r.id, "", text) {
+	if text := r.content.text(); current && d.changed(r.id, "", text) {
 		switch {
 		case r.kind == "gemini":
 			d.say(Say, text)
@@ -30,7 +28,7 @@ func (d *decoder) gemini(r *row) {
 			d.say(Prompt, text)
 		}
 	}
-	for _, call := range r.toolCalls.ForEach {
+	for call := range r.toolCalls.items() {
 		d.geminiCall(r.id, call, current)
 	}
 }
@@ -47,51 +45,54 @@ func (d *decoder) changed(row, part, value string) bool {
 	return !ok || old != sum || row == ""
 }
 
-func (d *decoder) geminiCall(rowID string, call gjson.Result, current bool) {
+func (d *decoder) geminiCall(rowID string, call value, current bool) {
 	s := Step{Kind: Call, Started: d.now}
-	var args, result gjson.Result
+	var args, result value
 	status := ""
-	for key, value := range call.ForEach {
-		switch key.Str {
+	for key, v := range call.fields() {
+		switch key {
 		case "id":
-			s.ID = value.Str
+			s.ID = v.str()
 		case "name":
-			s.Tool = value.Str
+			s.Tool = v.str()
 		case "args":
-			args, s.Input = value, value.Raw
+			args, s.Input = v, string(v)
 		case "status":
-			status = value.Str
+			status = v.str()
 		case "result":
-			result = value
+			result = v
 		case "timestamp":
-			s.Time = timeOf(value)
+			s.Time = timeOf(v)
 		}
 	}
 	switch s.Tool {
 	case "run_shell_command":
-		s.Command = args.Get("command").Str
+		s.Command = args.get("command").str()
 	case "write_file", "replace":
-		s.Paths = []string{args.Get("file_path").Str}
+		s.Paths = []string{args.get("file_path").str()}
 	}
 	if d.changed(rowID, "call "+s.ID, "") {
 		d.emit(s)
 	}
 	// A refused call has the status "error", a failed command "success".
 	_, ended := d.seen[d.hash(rowID, "result "+s.ID)]
-	if status != "success" || ended && !current || !d.changed(rowID, "result "+s.ID, result.Raw) {
+	if status != "success" || ended && !current || !d.changed(rowID, "result "+s.ID, string(result)) {
 		return
 	}
-	s.Kind, s.output = Result, result.Get("0.functionResponse.response.output")
+	s.Kind = Result
+	for part := range result.items() {
+		s.output = cmp.Or(s.output, part.get("functionResponse", "response", "output"))
+	}
 	if s.Command != "" {
-		s.Cwd = cmp.Or(args.Get("dir_path").Str, args.Get("directory").Str)
-		geminiCommand(&s, args.Get("is_background").Bool())
+		s.Cwd = cmp.Or(args.get("dir_path").str(), args.get("directory").str())
+		geminiCommand(&s, args.get("is_background").bool())
 	}
 	d.emit(s)
 }
 
 // geminiCommand takes a command's output apart from the lines that follow it.
 func geminiCommand(s *Step, background bool) {
-	out := strings.TrimPrefix(s.output.Str, "<untrusted_context>\n")
+	out := strings.TrimPrefix(s.output.str(), "<untrusted_context>\n")
 	out = strings.TrimSuffix(out, "\n</untrusted_context>")
 	s.Running = background && !strings.Contains(out, "Output: ") || strings.HasPrefix(out, "Command moved to background")
 	if hasAnyPrefix(out, "Command was automatically cancelled", "Command was cancelled") {
@@ -113,5 +114,5 @@ func geminiCommand(s *Step, background bool) {
 	if out = strings.TrimPrefix(out, "Output: "); out == "(empty)" {
 		out = ""
 	}
-	s.output = gjson.Result{Str: out}
+	s.output, s.decoded = "", out
 }

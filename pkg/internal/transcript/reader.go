@@ -31,6 +31,7 @@ type Reader struct {
 	unopened []child // by start
 	found    map[string]bool
 	rows     int
+	held     int // bytes of rows since the last batch
 	skipped  bool
 	err      error
 }
@@ -56,11 +57,10 @@ func Open(path string) (*Reader, error) {
 
 func (r *Reader) setPath(path string) {
 	r.path = path
-	r.ofSubagent = strings.HasPrefix(filepath.Base(path), "agent-")
+	r.ofSubagent = isSubagents(path)
 }
 
-// Whole reports whether the steps go back to the transcript's beginning.
-func (r *Reader) Whole() bool { return !r.partial }
+func isSubagents(path string) bool { return strings.HasPrefix(filepath.Base(path), "agent-") }
 
 // Foreign reports whether the input held text, but not one row.
 func (r *Reader) Foreign() bool { return r.rows == 0 && r.skipped }
@@ -73,8 +73,63 @@ func (r *Reader) Err() error {
 	return nil
 }
 
-// Steps can be ranged over once. A step is valid until the next one.
+// A batch of steps is full at either size.
+const (
+	batchSteps = 256
+	batchBytes = 256 << 10
+)
+
+// Steps can be ranged over once. A step is valid until the next one. Rows are
+// decoded a little ahead, on another processor.
 func (r *Reader) Steps() iter.Seq[*Step] {
+	return func(yield func(*Step) bool) {
+		full, free, quit := make(chan []Step, 2), make(chan []Step, 4), make(chan struct{})
+		go r.decodeAhead(full, free, quit)
+		defer close(quit)
+		for batch := range full {
+			for i := range batch {
+				if !yield(&batch[i]) {
+					return
+				}
+			}
+			clear(batch)
+			free <- batch[:0]
+		}
+	}
+}
+
+func (r *Reader) decodeAhead(full chan<- []Step, free <-chan []Step, quit <-chan struct{}) {
+	defer close(full)
+	defer func() {
+		// Left alone, a panic here would exit 2, which clients read as a block.
+		if fault := recover(); fault != nil {
+			r.err = fmt.Errorf("internal error: %v", fault)
+		}
+	}()
+	var batch []Step
+	send := func() bool {
+		select {
+		case full <- batch:
+		case <-quit:
+			return false
+		}
+		select {
+		case batch = <-free:
+		default:
+			batch = nil
+		}
+		r.held = 0
+		return true
+	}
+	for s := range r.merged() {
+		if batch = append(batch, *s); (len(batch) == batchSteps || r.held > batchBytes) && !send() {
+			return
+		}
+	}
+	send()
+}
+
+func (r *Reader) merged() iter.Seq[*Step] {
 	return func(yield func(*Step) bool) {
 		defer func() {
 			for _, d := range append(r.children, r.main) {
@@ -173,7 +228,7 @@ func Prompts(path string, n int) ([]string, error) {
 	err := SearchFile(path, func(r *Reader) bool {
 		prompts = nil
 		for s := range r.Steps() {
-			if s.Kind == Prompt && !s.Subagent && !r.ofSubagent {
+			if s.Kind == Prompt && !s.Subagent && !isSubagents(path) {
 				prompts = append(prompts, strings.Clone(s.Text))
 				prompts = prompts[max(0, len(prompts)-n):]
 			}

@@ -4,14 +4,13 @@
 package transcript
 
 import (
+	"cmp"
 	"io"
 	"os"
 	"strconv"
 	"strings"
 	"syscall"
 	"time"
-
-	"github.com/tidwall/gjson"
 )
 
 // Kind says what happened in a step.
@@ -55,7 +54,9 @@ type Step struct {
 	// Exit is 1 where the client reports a failure and no code.
 	Exit int
 
-	output     gjson.Result
+	// The output is in outputFile, else in output, else in decoded.
+	output     value
+	decoded    string
 	outputFile string
 	unwrap     func(string) string
 }
@@ -71,7 +72,7 @@ func (s *Step) Output() string {
 			return out
 		}
 	}
-	out := textOf(s.output)
+	out := cmp.Or(s.output.text(), s.decoded)
 	if s.unwrap != nil {
 		out = s.unwrap(out)
 	}
@@ -97,22 +98,8 @@ func ReadTail(path string) (string, error) {
 	return string(tail), err
 }
 
-// textOf flattens content, which is a string or a list of blocks.
-func textOf(content gjson.Result) string {
-	if !content.IsArray() {
-		return content.Str
-	}
-	var parts []string
-	for _, block := range content.ForEach {
-		if text := block.Get("text"); text.Exists() {
-			parts = append(parts, text.Str)
-		}
-	}
-	return strings.Join(parts, "\n")
-}
-
-func timeOf(value gjson.Result) time.Time {
-	t, _ := time.Parse(time.RFC3339Nano, value.Str)
+func timeOf(v value) time.Time {
+	t, _ := time.Parse(time.RFC3339Nano, v.str())
 	return t
 }
 
