@@ -21,8 +21,10 @@ var tool = cli.Tool{
 
 type flags struct {
 	Bin    string   `default:"bin" type:"existingdir" help:"The folder with the built tools."`
-	Dir    string   `default:"/var/tmp" type:"existingdir" help:"Where to make the projects. It needs 4 GB."`
+	Dir    string   `default:"/var/tmp" type:"existingdir" help:"Where to make the projects. It needs 6 GB."`
 	Rounds int      `help:"Timed runs of each command, in place of the row's own number."`
+	CPU    bool     `name:"cpu" xor:"use" help:"Measure CPU time, not the clock."`
+	Update bool     `xor:"use" help:"Write the rows into docs/performance.md."`
 	Rows   []string `arg:"" optional:"" help:"The rows to measure. Default: all."`
 }
 
@@ -50,18 +52,23 @@ func run(f flags) error {
 	defer lab.close()
 	fmt.Print(header())
 	var failures []error
+	measured := map[string]string{}
 	for _, r := range chosen {
 		if f.Rounds > 0 {
 			r.rounds = f.Rounds
 		}
-		switch result, err := r.measure(lab); {
+		switch result, err := r.measure(lab, f.CPU); {
 		case errors.Is(err, exec.ErrNotFound):
 			tool.Say("%s: left out: %v", r.name, err)
 		case err != nil:
 			failures = append(failures, fmt.Errorf("%s: %w", r.name, err))
 		default:
-			fmt.Print(result.lines())
+			measured[r.name] = result.lines()
+			fmt.Print(measured[r.name])
 		}
+	}
+	if f.Update {
+		failures = append(failures, update(measured))
 	}
 	return errors.Join(failures...)
 }

@@ -144,20 +144,26 @@ func peakMain() {
 	fmt.Println(s.peak)
 }
 
-// race returns each job's medians. The jobs take turns, and a different one
-// opens each round, so that drift in the machine's speed reaches all alike.
-func race(jobs []job, rounds int) ([]sample, error) {
-	medians := make([]sample, len(jobs))
+// A figure is a job's median time and its peak memory.
+type figure struct {
+	time time.Duration
+	peak int64
+}
+
+// race measures the jobs. They take turns, and a different one opens each
+// round, so that drift in the machine's speed reaches all alike.
+func race(jobs []job, rounds int, cpu bool) ([]figure, error) {
+	figures := make([]figure, len(jobs))
 	for i, j := range jobs {
 		var err error
 		if _, err = j.run(); err != nil { // warms the caches
 			return nil, err
 		}
-		if medians[i].peak, err = j.peak(); err != nil {
+		if figures[i].peak, err = j.peak(); err != nil {
 			return nil, err
 		}
 	}
-	wall, cpu := make([][]time.Duration, len(jobs)), make([][]time.Duration, len(jobs))
+	times := make([][]time.Duration, len(jobs))
 	for round := range rounds {
 		for turn := range jobs {
 			i := (round + turn) % len(jobs)
@@ -165,13 +171,16 @@ func race(jobs []job, rounds int) ([]sample, error) {
 			if err != nil {
 				return nil, err
 			}
-			wall[i], cpu[i] = append(wall[i], s.wall), append(cpu[i], s.cpu)
+			if cpu {
+				s.wall = s.cpu
+			}
+			times[i] = append(times[i], s.wall)
 		}
 	}
 	for i := range jobs {
-		medians[i].wall, medians[i].cpu = median(wall[i]), median(cpu[i])
+		figures[i].time = median(times[i])
 	}
-	return medians, nil
+	return figures, nil
 }
 
 func median(times []time.Duration) time.Duration {

@@ -1,7 +1,10 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
+	"os"
+	"regexp"
 	"runtime"
 	"strings"
 	"time"
@@ -13,11 +16,11 @@ import (
 type result struct {
 	row
 	contest
-	ourTime, peerTime sample
-	otherTimes        []sample
+	ourTime, peerTime figure
+	otherTimes        []figure
 }
 
-func (r row) measure(l *lab) (result, error) {
+func (r row) measure(l *lab, cpu bool) (result, error) {
 	l.err = nil
 	c := r.setUp(l)
 	if l.err != nil {
@@ -27,13 +30,12 @@ func (r row) measure(l *lab) (result, error) {
 	if c.base != nil {
 		jobs = append(jobs, *c.base)
 	}
-	times, err := race(jobs, r.rounds)
+	times, err := race(jobs, r.rounds, cpu)
 	if err != nil {
 		return result{}, err
 	}
 	if c.base != nil {
-		times[0].wall -= times[len(times)-1].wall
-		times[0].cpu -= times[len(times)-1].cpu
+		times[0].time -= times[len(times)-1].time
 	}
 	return result{r, c, times[0], times[1], times[2 : 2+len(c.others)]}, nil
 }
@@ -41,10 +43,10 @@ func (r row) measure(l *lab) (result, error) {
 func header() string {
 	var name unix.Utsname
 	_ = unix.Uname(&name)
-	return fmt.Sprintf("%s %s, %s, %d cores, %s\n\n", unix.ByteSliceToString(name.Sysname[:]),
-		unix.ByteSliceToString(name.Release[:]), runtime.GOARCH, runtime.NumCPU(), runtime.Version()) +
-		"| Row | Work | Time | Peak | Peer | Its time | Its peak | Ratio | CPU ratio | Limit | Verdict |\n" +
-		"|---|---|--:|--:|---|--:|--:|--:|--:|---|---|\n"
+	return fmt.Sprintf("%s %s, %d cores of %s, %s:\n\n", unix.ByteSliceToString(name.Sysname[:]),
+		unix.ByteSliceToString(name.Release[:]), runtime.NumCPU(), processor(), runtime.Version()) +
+		"| Row | Work | Time | Peak | Peer | Its time | Its peak | Ratio | Limit | Verdict |\n" +
+		"|---|---|--:|--:|---|--:|--:|--:|---|---|\n"
 }
 
 func (r result) lines() string {
@@ -62,14 +64,14 @@ func (r result) lines() string {
 	return strings.Join(lines, "")
 }
 
-func (r result) line(name, work string, s sample, limit, verdict string) string {
-	return fmt.Sprintf("| %s | %s | %s | %s | %s | %s | %s | %.2f | %.2f | %s | %s |\n",
-		name, work, clock(s.wall), size(s.peak), r.peer.Name, clock(r.peerTime.wall), size(r.peerTime.peak),
-		ratio(s.wall, r.peerTime.wall), ratio(s.cpu, r.peerTime.cpu), limit, verdict)
+func (r result) line(name, work string, s figure, limit, verdict string) string {
+	return fmt.Sprintf("| %s | %s | %s | %s | %s | %s | %s | %.2f | %s | %s |\n",
+		name, work, clock(s.time), size(s.peak), r.peer.Name, clock(r.peerTime.time), size(r.peerTime.peak),
+		ratio(s.time, r.peerTime.time), limit, verdict)
 }
 
 func (r result) verdict() string {
-	switch got := ratio(r.ourTime.wall, r.peerTime.wall); {
+	switch got := ratio(r.ourTime.time, r.peerTime.time); {
 	case got > r.limit, r.limitMB > 0 && r.ourTime.peak > r.limitMB*1e6:
 		return "**over**"
 	case got <= r.aim:
@@ -87,4 +89,36 @@ func clock(d time.Duration) string {
 		return fmt.Sprintf("%.2f s", d.Seconds())
 	}
 	return fmt.Sprintf("%.1f ms", d.Seconds()*1e3)
+}
+
+func processor() string {
+	info, _ := os.ReadFile("/proc/cpuinfo")
+	if m := regexp.MustCompile(`model name\s*: (.*)`).FindSubmatch(info); m != nil {
+		return string(m[1])
+	}
+	return runtime.GOARCH
+}
+
+const (
+	page                 = "docs/performance.md"
+	tableStart, tableEnd = "<!-- bench -->\n", "<!-- /bench -->"
+)
+
+// update puts the new rows into the page, and keeps those that weren't measured.
+func update(measured map[string]string) error {
+	text, err := os.ReadFile(page)
+	if err != nil {
+		return err
+	}
+	before, rest, _ := strings.Cut(string(text), tableStart)
+	old, after, ok := strings.Cut(rest, tableEnd)
+	if !ok {
+		return fmt.Errorf("%s has no place for the table", page)
+	}
+	table := header()
+	for _, r := range rows {
+		kept := regexp.MustCompile("(?m)^\\| `" + r.name + "` .*\n(\\|  .*\n)*").FindString(old)
+		table += cmp.Or(measured[r.name], kept)
+	}
+	return os.WriteFile(page, []byte(before+tableStart+table+"\n"+tableEnd+after), 0o644)
 }
