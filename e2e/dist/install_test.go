@@ -76,7 +76,7 @@ func TestFromClone(t *testing.T) {
 	a.Own(origin)
 	a.Run("git", "clone", "-q", "file://"+origin, ".").OK()
 
-	for _, name := range []string{"README.md", "docs/install.md"} {
+	for _, name := range []string{"README.md", "docs/install.md", "docs/performance.md"} {
 		for _, b := range page.Blocks(a.Read(name)) {
 			if slices.Contains(b.Needs, "checkout") {
 				// `make test` is this suite.
