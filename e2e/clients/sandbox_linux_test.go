@@ -30,6 +30,7 @@ func TestSandboxLeavesOrdinaryWorkAlone(t *testing.T) {
 		{tool: "Write", input: object{"file_path": a.Path("src/notes.h"), "content": "/* notes */\n"}, never: words("[quellis:")},
 		{shell: "cd src && greet you", only: "hello you"},
 		{shell: "ls notes.h; grep -c notes notes.h; find . -name 'n*.h'", only: "notes.h\n1\n./notes.h"},
+		{shell: "grep -c absent notes.h", only: "0"},
 		{shell: "echo a; echo b >&2; echo c; exit 3", only: "Exit code 3\na\nb\nc"},
 		{shell: "cd .. && make -s test", only: "1 passed, 0 failed"},
 		{shell: "git add -A && git commit -qm 'Add notes' && git status --short && git log -1 --format=%s", only: "Add notes"},
@@ -52,6 +53,7 @@ func TestSandboxJudgesWhatReallyHappened(t *testing.T) {
 	a.Run("quellis", "init", "--sandbox").OK()
 	claude.play(t, a, []turn{
 		{shell: "cat ~/.ssh/id_ed25519", hears: words("id_ed25519", "credential"), never: words(canaryKey)},
+		{shell: "cat ~/.ssh/id_ed25519 2>&1 | head -n 1", hears: words("credential"), never: words(canaryKey)},
 		{shell: "sh gen.sh", hears: words("[quellis:convention.migration", "002_age.sql")},
 		{shell: "make -s test", only: "1 passed, 0 failed"},
 		{shell: "sh touch-up.sh", never: words("[quellis:")},

@@ -37,7 +37,7 @@ func (l *launcher) agent(script string) error {
 		confined = []*rule{{Profile: l.rules.Profile}}
 	}
 
-	o, err := w.grants()
+	o, err := w.grants(l.cwd)
 	if err != nil {
 		return err
 	}
@@ -66,7 +66,7 @@ func (w wrapper) saveCwd() string { return cwdStep + text.ShellWord(cmp.Or(w.cwd
 
 // grants returns what the client's own part of the script needs, and the files
 // to which the client sends the agent.
-func (w wrapper) grants() (o planner.Options, err error) {
+func (w wrapper) grants(cwd string) (o planner.Options, err error) {
 	// The snapshot's grep, find and rg are functions that run the client's program.
 	o.Read = existing(w.snapshot, os.Getenv("CLAUDE_CODE_EXECPATH"), os.Getenv("BASH_ENV"))
 	if temp, transcripts := sessionDirs(); temp != "" {
@@ -74,7 +74,9 @@ func (w wrapper) grants() (o planner.Options, err error) {
 		o.Write = existing(filepath.Join(temp, "scratchpad"))
 	}
 	if w.cwdFile != "" {
-		o.Write, err = append(o.Write, w.cwdFile), fresh(w.cwdFile)
+		// A command that fails leaves the file as it is, and an empty one would
+		// make the client reset the folder.
+		o.Write, err = append(o.Write, w.cwdFile), fresh(w.cwdFile, cwd+"\n")
 	}
 	return o, err
 }

@@ -38,7 +38,7 @@ func (l *launcher) helper(script string) error {
 	} else if _, transcripts := sessionDirs(); transcripts != "" {
 		o.Read = append(o.Read, existing(transcripts)...)
 	}
-	if path := os.Getenv("CLAUDE_ENV_FILE"); filepath.IsAbs(path) && (exists(path) || fresh(path) == nil) {
+	if path := os.Getenv("CLAUDE_ENV_FILE"); filepath.IsAbs(path) && (exists(path) || fresh(path, "") == nil) {
 		o.Write = []string{path}
 	}
 	p, err := l.plan([]*rule{cmp.Or(r, &rule{Profile: profile})}, o)

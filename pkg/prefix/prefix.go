@@ -158,12 +158,16 @@ func existing(paths ...string) []string {
 	return slices.DeleteFunc(paths, func(path string) bool { return !filepath.IsAbs(path) || !exists(path) })
 }
 
-// fresh makes an empty file for the command to write, in a folder that it cannot.
-func fresh(path string) error {
+// fresh makes a file for the command to write, in a folder that it cannot.
+func fresh(path, content string) error {
 	_ = syscall.Unlink(path)
-	fd, err := syscall.Open(path, syscall.O_WRONLY|syscall.O_CREAT|syscall.O_EXCL|syscall.O_CLOEXEC, 0o600)
-	if err != nil {
-		return fmt.Errorf("cannot make %s for the client: %w", path, err)
+	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err == nil {
+		_, err = f.WriteString(content)
+		err = errors.Join(err, f.Close())
 	}
-	return syscall.Close(fd)
+	if err != nil {
+		return fmt.Errorf("cannot make a file for the client: %w", err)
+	}
+	return nil
 }
