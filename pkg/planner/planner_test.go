@@ -67,7 +67,7 @@ func (m machine) expect(p *plan.Plan, readable, unreadable string) {
 	m.Helper()
 	f := p.Filesystem
 	for want, paths := range map[bool]string{true: readable, false: unreadable} {
-		for _, name := range strings.Fields(paths) {
+		for name := range strings.FieldsSeq(paths) {
 			path := m.home + "/" + name
 			if got := plan.WithinAny(path, slices.Concat(f.Read, f.Write)) && !plan.WithinAny(path, f.Credentials); got != want {
 				m.Errorf("~/%s: readable is %v", name, got)

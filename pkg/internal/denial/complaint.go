@@ -202,7 +202,7 @@ func names(line string, at int) []string {
 	if _, tail, ok := strings.Cut(line[at:], ": "); ok {
 		found = append(found, strings.Split(tail, " -> ")...)
 	}
-	for _, word := range strings.Fields(line[at:]) {
+	for word := range strings.FieldsSeq(line[at:]) {
 		if strings.HasPrefix(strings.TrimLeft(word, "."), "/") {
 			found = append(found, strings.TrimRight(word, ".,:;)"))
 		}

@@ -21,8 +21,11 @@ import (
 	"example.com/crate/pkg/plan"
 )
 
-// MaxChain is the most profiles that one chain of extends may hold.
-const MaxChain = 16
+// The most profiles that one chain of extends may hold, and the most paths.
+const (
+	MaxChain = 16
+	MaxPaths = 4096
+)
 
 //go:embed builtin/*.toml
 var builtin embed.FS
@@ -102,7 +105,7 @@ func (l *loader) load(ref, base string) (*Profile, error) {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	p.File, p.Name = file, cmp.Or(p.Name, stem(path))
-	if err := cmp.Or(p.Network.Validate(), p.Environment.Validate()); err != nil {
+	if err := cmp.Or(checkPaths(slices.Concat(p.Read, p.Write, p.Deny)), p.Network.Validate(), p.Environment.Validate()); err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return p, nil
@@ -212,11 +215,17 @@ func word[T ~string](text string, allowed ...T) (T, error) {
 	return "", fmt.Errorf("unknown mode %.80q; use one of %v", text, allowed)
 }
 
-// checkPaths refuses what looks like an expansion that profiles don't make.
-func checkPaths(lists ...[]string) error {
-	for _, path := range slices.Concat(lists...) {
-		if strings.TrimSpace(path) == "" {
+// checkPaths refuses what would quietly name another path than the one meant.
+func checkPaths(paths []string) error {
+	if len(paths) > MaxPaths {
+		return fmt.Errorf("filesystem: more paths than the limit of %d; name their folders instead", MaxPaths)
+	}
+	for _, path := range paths {
+		if path == "" {
 			return errors.New(`filesystem: a path is empty; "." is the workspace`)
+		}
+		if strings.TrimSpace(path) != path {
+			return fmt.Errorf("filesystem: %.200q starts or ends with a space; remove it", path)
 		}
 		if strings.HasPrefix(path, "$") || strings.HasPrefix(path, "~") && path != "~" && path[1] != '/' {
 			return fmt.Errorf("filesystem: %.200q is not expanded; start a path with / or ~/, or give it relative to the workspace", path)

@@ -127,6 +127,9 @@ func TestLoadRefuses(t *testing.T) {
 		"a second document":                                   {"p.yaml", "name: a\n---\nname: b"},
 		"a profile takes keys":                                {"p.yaml", "- a"},
 		"is not expanded":                                     {"p.toml", "filesystem.deny = ['$HOME/x']"},
+		"with a space":                                        {"p.toml", "filesystem.deny = [' ~/x']"},
+		"limit of 4096":                                       {"p.toml", "filesystem.read = [" + strings.Repeat("'a',", MaxPaths) + "]"},
+		"starts with * in quotes":                             {"p.yaml", "filesystem:\n  deny:\n    - **/.env"},
 		"max depth":                                           {"p.yaml", strings.Repeat("[", 1<<19)},
 		"is not text":                                         {"p.yaml", "filesystem: {read: &a [*a, *a]}"},
 	} {

@@ -100,7 +100,7 @@ func (f *tomlFile) apply(p *Profile) error {
 	f.Limits.Processes.replace(&p.Limits.Processes)
 	f.Limits.WallSeconds.replace(&p.Limits.WallSeconds)
 	f.Limits.LogBytes.replace(&p.Limits.LogBytes)
-	return checkPaths(files.Read, files.Write, files.Deny)
+	return nil
 }
 
 // Allow adds hosts and ports, and moves to the tightest mode that has them.

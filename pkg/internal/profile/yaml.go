@@ -82,6 +82,9 @@ func parseYAML(path string, data []byte) (layer, error) {
 		return f, nil
 	}
 	text := strings.Join(strings.Fields(strings.TrimPrefix(err.Error(), "yaml: ")), " ")
+	if strings.Contains(text, "cannot start any token") || strings.Contains(text, "expected alphabetic") {
+		text += "; indent with spaces, and put a value that starts with * in quotes"
+	}
 	if rest, ok := strings.CutPrefix(text, "line "); ok {
 		return nil, fmt.Errorf("%s:%s", path, rest)
 	}
@@ -173,7 +176,7 @@ func (f *yamlFile) apply(p *Profile) error {
 	r.OpenFiles.replace(&p.Limits.OpenFiles)
 	r.Processes.replace(&p.Limits.Processes)
 	r.OutputBytes.replace(&p.Limits.LogBytes)
-	return checkPaths(p.Read, p.Write, p.Deny)
+	return nil
 }
 
 func replaceList(list *[]string, with []string) {

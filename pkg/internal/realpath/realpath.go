@@ -37,7 +37,7 @@ type Result struct {
 
 // New returns a Resolver that distrusts the symlinks beneath some folders.
 func New(untrusted ...string) *Resolver {
-	return &Resolver{untrusted: untrusted, seen: make(map[string]entry, 256), buffer: make([]byte, 4096)}
+	return &Resolver{untrusted: untrusted, seen: make(map[string]entry, 400), buffer: make([]byte, 4096)}
 }
 
 // Distrust adds a folder, itself free of symlinks, to the untrusted ones.
