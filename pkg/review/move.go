@@ -3,6 +3,7 @@ package review
 import (
 	"errors"
 	"fmt"
+	"strings"
 
 	"example.com/crate/pkg/internal/changeset"
 	"example.com/crate/pkg/internal/summary"
@@ -90,7 +91,7 @@ func (r *Review) openSet(op operation) (*changeset.Set, error) {
 	}
 	why := "was not started with --undoable"
 	if started, err := r.run.Started(); err == nil && started.Mode == plan.Replica {
-		why = "ended before its changes were recorded"
+		why = "ended before it recorded the changes in " + changeset.ReplicaRoot(r.run, started.Workspace)
 	} else if op.direction == changeset.Apply {
 		why = "ran in the workspace itself"
 	}
@@ -163,15 +164,20 @@ func (r *Review) carryOut(op operation, set *changeset.Set, m *changeset.Move) e
 	case err != nil:
 		return fmt.Errorf("cannot %s run %s: %w; nothing was changed", op.verb, r.run.ID, err)
 	}
-	switch n := summary.Count(m.Changes); {
+	n := summary.Count(m.Changes)
+	totals := summary.Totals(n)
+	if op.direction == changeset.Undo {
+		totals = strings.NewReplacer("created", "restored", "modified", "reverted").Replace(totals)
+	}
+	switch {
 	case len(m.Changes) == 0 && resumed:
 		r.say("run %s: the %s is complete", r.run.ID, op.verb)
 	case len(m.Changes) == 0:
 		r.say("run %s has nothing to %s%s", r.run.ID, op.verb, r.earlier(op.verb, op.fits))
 	case op.direction == changeset.Undo && n.Modified+n.Deleted > 0:
-		r.say("%s run %s: %s; what that replaced is in %s", op.past, r.run.ID, summary.Totals(n), set.AfterRoot())
+		r.say("%s run %s: %s; what that replaced is in %s", op.past, r.run.ID, totals, set.AfterRoot())
 	default:
-		r.say("%s run %s: %s; crate %s %[2]s reverses that", op.past, r.run.ID, summary.Totals(n), op.opposite)
+		r.say("%s run %s: %s; crate %s %[2]s reverses that", op.past, r.run.ID, totals, op.opposite)
 	}
 	return nil
 }

@@ -2,6 +2,7 @@ package review
 
 import (
 	"bufio"
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -81,7 +82,7 @@ func (r *Review) changes() (set *changeset.Set, changes []snapshot.Change, root 
 		if set, err = changeset.Open(r.run); err != nil {
 			return nil, nil, "", err
 		}
-		return set, changeset.OutsideGit(set.Changes), set.Workspace, nil
+		return set, set.Outline(), set.Workspace, nil
 	}
 	diff, err := snapshot.ReadDiffFile(filepath.Join(r.run.State, record.DiffFile))
 	if errors.Is(err, fs.ErrNotExist) {
@@ -105,7 +106,7 @@ func (r *Review) headline(set *changeset.Set, changes []snapshot.Change) string 
 		for i := range words {
 			words[i] = text.ShellWord(words[i])
 		}
-		command := []rune(text.Printable(strings.Join(words, " ")))
+		command := []rune(text.Printable(cmp.Or(result.Label, strings.Join(words, " "))))
 		if len(command) > longest {
 			command = append(command[:longest], []rune("...")...)
 		}

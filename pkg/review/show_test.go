@@ -22,7 +22,7 @@ func TestShowFoldsInstalledFiles(t *testing.T) {
 	_, got, _ := strings.Cut(p.show(review.ShowOptions{}), "\n")
 	equal(t, got, `62 created, 2 modified; not in the workspace: crate apply brings them in
   created   logo.png
-  created   node_modules/ (30 files)
+  created   node_modules/ (30 files in 31 folders)
   modified  package.json
   modified  run.sh (mode 644 to 755)
 diff --git a/package.json b/package.json

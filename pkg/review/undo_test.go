@@ -82,6 +82,7 @@ func TestUndoBringsGitBack(t *testing.T) {
 			before := p.state()
 			p.run(undoable, func(string) { command(p) })
 			equal(t, strings.Contains(p.show(review.ShowOptions{}), ".git/objects"), false)
+			contains(t, p.out.String(), " .git/")
 			must(t, p.undo())
 			before.Check(t, p.root, "after undo")
 		})

@@ -17,8 +17,7 @@ import (
 	"example.com/crate/pkg/internal/text"
 )
 
-// maxValue bounds one entry of a document, or one of its other members. A path
-// of MaxDepth of the longest names fits, however it is escaped.
+// maxValue bounds one entry of a document, or one of its other members.
 const maxValue = 16 << 20
 
 // spell gives a path as JSON can carry it: itself if it is UTF-8, else a

@@ -18,8 +18,12 @@ import (
 	"example.com/crate/pkg/internal/nofollow"
 )
 
-// MaxDepth is how many folders deep a snapshot reaches. A deeper one counts as unreadable.
-const MaxDepth = 4096
+// A folder that lies more than MaxDepth deep, or whose relative path is longer
+// than MaxPath bytes, counts as unreadable. Every change repeats its whole path.
+const (
+	MaxDepth = 4096
+	MaxPath  = 64 << 10
+)
 
 // Options narrow or widen a walk.
 type Options struct {

@@ -134,6 +134,12 @@ func TestDeepTrees(t *testing.T) {
 	if got := since(t, before).Unreadable; len(got) != 1 || strings.Count(got[0], "/") != MaxDepth {
 		t.Fatalf("%d folders are reported as too deep", len(got))
 	}
+	tooLong, err := top.MakeSub(strings.Repeat(strings.Repeat("x", 255)+"/", MaxPath/256+1) + "x")
+	must(t, err)
+	tooLong.Close()
+	if got := since(t, before).Unreadable; len(got) != 2 || len(got[1]) > MaxPath+256 {
+		t.Fatalf("%d folders are reported as too deep or too long", len(got))
+	}
 }
 
 func TestUnreadableFolders(t *testing.T) {

@@ -71,6 +71,7 @@ type place struct {
 	into, old *folder
 	path      string // kept only for options that need it
 	depth     int
+	length    int // of its path
 	local     bool
 	ignore    *ignore.Rules // nil if nothing here is skipped as ignored
 }
@@ -227,7 +228,7 @@ func (w *walker) stat(at place, from, to int) error {
 }
 
 func (w *walker) descend(parent place, name string, into *folder) {
-	at := place{into: into, depth: parent.depth + 1, ignore: parent.ignore}
+	at := place{into: into, depth: parent.depth + 1, length: parent.length + 1 + len(name), ignore: parent.ignore}
 	if parent.old != nil {
 		if i, ok := parent.old.find(name); ok {
 			at.old = parent.old.subs[i]
@@ -243,7 +244,7 @@ func (w *walker) descend(parent place, name string, into *folder) {
 		into.state = skipped
 		return
 	}
-	if at.depth > MaxDepth {
+	if at.depth > MaxDepth || at.length > MaxPath {
 		into.state = unreadable
 		return
 	}

@@ -13,7 +13,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -178,10 +177,17 @@ func (s *Set) save(states []byte) error {
 	return s.run.SetUnapplied(false)
 }
 
-// OutsideGit drops the changes that lie within a .git folder.
-func OutsideGit(changes []snapshot.Change) []snapshot.Change {
-	return slices.DeleteFunc(slices.Clone(changes), func(c snapshot.Change) bool {
+// Outline gives the changes with all that happened in a .git folder as one.
+func (s *Set) Outline() []snapshot.Change {
+	var outline []snapshot.Change
+	for _, c := range s.Changes {
 		folder := gitFolder(c.Path)
-		return folder != "" && folder != c.Path
-	})
+		if folder == "" || folder == c.Path {
+			outline = append(outline, c)
+		} else if len(outline) == 0 || outline[len(outline)-1].Path != folder {
+			stat := snapshot.Stat{Exists: true, Mode: fs.ModeDir | 0o755}
+			outline = append(outline, snapshot.NewChange(folder, stat, stat))
+		}
+	}
+	return outline
 }

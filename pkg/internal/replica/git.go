@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"io/fs"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 
@@ -78,10 +77,13 @@ func (r *Replica) copyRepository(replica nofollow.Dir, tree string) error {
 		return err
 	}
 	defer to.Close()
-	if err := r.copyParts(g.CommonDir, to, shared); err != nil {
-		return err
+	// A linked work tree inside the workspace borrows the objects that the top one gets.
+	borrows := tree != "" && r.plan.Git != nil && g.CommonDir == r.plan.Git.CommonDir
+	err = r.copyParts(g.CommonDir, to, func(path string) bool { return partOf(path) == shared && (!borrows || path != "objects") })
+	if err == nil {
+		err = r.copyParts(g.Dir, to, func(path string) bool { return partOf(path) == private })
 	}
-	if err := r.copyParts(g.Dir, to, private); err != nil {
+	if err != nil {
 		return err
 	}
 	config := r.readConfig(g.CommonDir, "config")
@@ -91,9 +93,24 @@ func (r *Replica) copyRepository(replica nofollow.Dir, tree string) error {
 	if _, err := to.Stat("objects/info/alternates"); err == nil {
 		r.warn("%s borrows objects from another repository; git in the replica needs --read on that one, or git repack -a first", dotGit)
 	}
+	if borrows {
+		if err := writeText(to, "objects/info/alternates", r.Root+"/.git/objects\n"); err != nil {
+			return err
+		}
+	}
 	r.commits[tree] = refTargets(to)
 	config = append(config, r.readConfig(g.Dir, "config.worktree")...)
-	return treecopy.WriteFile(cleanConfig(config), to, "config", treecopy.Attrs{Perm: 0o644, Mtime: treecopy.Now})
+	return writeText(to, "config", string(cleanConfig(config)))
+}
+
+func writeText(git nofollow.Dir, path, text string) error {
+	dir, name := nofollow.Split(path)
+	parent, err := git.MakeSub(dir)
+	if err != nil {
+		return err
+	}
+	defer parent.Close()
+	return treecopy.WriteFile([]byte(text), parent, name, treecopy.Attrs{Perm: 0o644, Mtime: treecopy.Now})
 }
 
 // reaches reports whether dir is the workspace's to copy: a .git file that a
@@ -103,7 +120,7 @@ func (r *Replica) reaches(dir string) bool {
 	return plan.Within(dir, r.plan.Workspace) || g != nil && plan.WithinAny(dir, []string{g.Dir, g.CommonDir})
 }
 
-func (r *Replica) copyParts(dir string, to nofollow.Dir, want part) error {
+func (r *Replica) copyParts(dir string, to nofollow.Dir, want func(path string) bool) error {
 	from, err := nofollow.Open(dir)
 	if err != nil {
 		return err
@@ -114,11 +131,12 @@ func (r *Replica) copyParts(dir string, to nofollow.Dir, want part) error {
 		toClean []string
 	)
 	_, err = r.copier.Tree(from, to, treecopy.Options{Skip: func(path string, mode fs.FileMode) bool {
-		if !slices.Contains([]part{want, mixed}, partOf(path)) || strings.HasSuffix(path, ".lock") || r.filter.denies(dir+"/"+path) {
+		wanted := want(path) || partOf(path) == mixed && mode.IsDir()
+		if !wanted || strings.HasSuffix(path, ".lock") || r.filter.denies(dir+"/"+path) {
 			return true
 		}
 		if mode.IsDir() || !quotesURLs(path) {
-			return partOf(path) == mixed && !mode.IsDir()
+			return false
 		}
 		mu.Lock()
 		defer mu.Unlock()
@@ -127,9 +145,7 @@ func (r *Replica) copyParts(dir string, to nofollow.Dir, want part) error {
 	}})
 	for _, path := range toClean {
 		if data, readErr := from.ReadFile(path, maxLog); readErr == nil && err == nil {
-			err = to.At(path, func(parent nofollow.Dir, name string) error {
-				return treecopy.WriteFile([]byte(cleanText(string(data))), parent, name, treecopy.Attrs{Perm: 0o644, Mtime: treecopy.Now})
-			})
+			err = writeText(to, path, cleanText(string(data)))
 		}
 	}
 	return err

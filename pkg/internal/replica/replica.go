@@ -89,7 +89,7 @@ func (r *Replica) copyFiles(from, to nofollow.Dir) error {
 	}
 	judge := secretfile.New(r.plan.Workspace, r.plan.Git)
 	isSecret := func(path string, mode fs.FileMode) bool {
-		if _, found := slices.BinarySearch(secrets, path); found {
+		if _, found := slices.BinarySearch(secrets, path); found && !mode.IsDir() {
 			return !r.filter.granted(path)
 		}
 		_, name := nofollow.Split(path)

@@ -183,6 +183,18 @@ func TestGitWorksInEveryLayout(t *testing.T) {
 	}
 }
 
+func TestLinkedWorkTreeInsideTheWorkspace(t *testing.T) {
+	root := treetest.Dir(t)
+	write(t, root, "a", "1")
+	treetest.Commit(t, root)
+	git(t, root, "worktree", "add", "-q", "trees/topic")
+	r := copyOf(t, planFor(t, root))
+	treetest.Remove(root)
+	equal(t, git(t, r.Root+"/trees/topic", "status", "-sb"), "## topic\n")
+	equal(t, git(t, r.Root+"/trees/topic", "count-objects"), "0 objects, 0 kilobytes\n")
+	equal(t, strings.Join(r.Warnings, ""), "")
+}
+
 func TestAGitFileBringsNoOtherRepositoryIn(t *testing.T) {
 	root, other := treetest.Dir(t), treetest.Dir(t)
 	treetest.Commit(t, other)

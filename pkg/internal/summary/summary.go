@@ -118,6 +118,9 @@ func (g Group) Detail() string {
 		if n := Count(files); max(n.Created, n.Modified, n.Deleted) < len(files) {
 			return Totals(n)
 		}
+		if folders := len(g.Changes) - len(files); folders > 1 {
+			return text.Count(len(files), "file") + " in " + text.Count(folders, "folder")
+		}
 		return text.Count(len(files), "file")
 	}
 	before, after := nofollow.Perm(c.Before.Mode), nofollow.Perm(c.After.Mode)

@@ -3,7 +3,6 @@ package track
 import (
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -26,7 +25,7 @@ func (t *Tracker) makeReplica(own []string) (err error) {
 		err = t.run.SetUnapplied(true)
 	}
 	if err != nil {
-		_ = os.RemoveAll(filepath.Dir(t.Root))
+		_ = nofollow.RemoveAll(filepath.Dir(t.Root))
 		return fmt.Errorf("cannot make the replica in %s: %w", t.run.State, err)
 	}
 	t.Excluded, t.warnings = t.replica.Excluded, t.replica.Warnings

@@ -137,7 +137,7 @@ func (t *Tracker) Finish(after *snapshot.Snapshot) (counts record.Counts, warnin
 		if set, err := t.backup.Seal(t.options.Progress); err != nil {
 			t.warnings = append(t.warnings, fmt.Sprintf("crate undo may not work: %v", err))
 		} else {
-			t.Diff.Changes, t.Diff.Unreadable = changeset.OutsideGit(set.Changes), nil
+			t.Diff.Changes, t.Diff.Unreadable = set.Outline(), nil
 		}
 	}
 	if unread := t.Diff.Unreadable; len(unread) > 0 {

@@ -157,7 +157,7 @@ func (t *tree) descend(parent *folder, name, path string, attrs Attrs) {
 	}
 	sub := &folder{path: path, depth: parent.depth + 1, attrs: &attrs}
 	err := fs.ErrPermission
-	if sub.depth <= snapshot.MaxDepth {
+	if sub.depth <= snapshot.MaxDepth && len(path) < snapshot.MaxPath {
 		sub.from, err = parent.from.Sub(name)
 	}
 	if !t.reading(path, err) {

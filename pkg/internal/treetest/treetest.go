@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"example.com/crate/pkg/internal/nofollow"
 )
 
 // T is what testing.T and rapid.T share.
@@ -46,15 +48,7 @@ func Dir(t testing.TB) string {
 }
 
 // Remove is os.RemoveAll for a tree with read-only folders.
-func Remove(path string) {
-	_ = filepath.WalkDir(path, func(path string, d fs.DirEntry, _ error) error {
-		if d != nil && d.IsDir() {
-			_ = os.Chmod(path, 0o700)
-		}
-		return nil
-	})
-	_ = os.RemoveAll(path)
-}
+func Remove(path string) { _ = nofollow.RemoveAll(path) }
 
 // Write makes entries from pairs of a path and a content. A path that ends in a
 // slash is a folder; a content that starts with "-> " is a link's target.
