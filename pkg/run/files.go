@@ -47,7 +47,7 @@ func (j *job) confine() error {
 		defer guard.Close()
 		var secrets []string
 		if secrets, err = j.secretFiles(files.Root, listed); err == nil {
-			err = j.command(files.Root, secrets, guard.ReadOnly())
+			err = j.command(files.Root, secrets, guard.ReadOnly(j.Command))
 		}
 	}
 	if err != nil {

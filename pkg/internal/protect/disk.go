@@ -153,7 +153,7 @@ func (d *disk) lstat(path string) (v version, err error) {
 	if err := d.at(path, func(parent nofollow.Dir, name string) error { return parent.Lstat(name, &st) }); err != nil {
 		return version{}, err
 	}
-	v = version{exists: true, mode: nofollow.Mode(&st), size: st.Size, stamp: stamp{st.Ino, st.Ctim.Nano()}}
+	v = version{exists: true, mode: nofollow.Mode(&st), size: st.Size, mtime: st.Mtim.Nano(), stamp: stamp{st.Ino, st.Ctim.Nano()}}
 	if mode, ok := d.unlocked[path]; ok {
 		v.mode = mode
 	}

@@ -23,7 +23,7 @@ func TestEveryKindAtAnyDepth(t *testing.T) {
 		setup := each("put $f mine")
 		tell(t, []story{
 			{name: "created", command: each("put $f evil"), putBack: all("+"), check: each("gone $f") + "; tidy"},
-			{name: "modified", setup: setup, command: each("echo evil >>$f"), putBack: all("~"), check: each("is $f mine")},
+			{name: "modified", setup: each("put $f mine; touch -t 200101010000 $f"), command: each("echo evil >>$f"), putBack: all("~"), check: each("is $f mine; test README -nt $f")},
 			{name: "replaced", setup: setup + "; commit", command: each("put new evil; mv new $f"), putBack: all("~"), check: "tidy"},
 			{name: "deleted", setup: setup + "; commit", command: each("rm $f"), putBack: all("-"), check: "tidy"},
 			{name: "mode", setup: setup + "; commit", command: each("chmod 777 $f"), putBack: all("~"), check: each("mode $f rw-r--r--")},
@@ -127,7 +127,7 @@ func TestGrantsLift(t *testing.T) {
 	open.Filesystem.WriteProtected = true
 	narrow.Filesystem.Write = narrow.Filesystem.Write[1:]
 	r := p.begin(open)
-	if p.sh(all); r.end() != "" || r.ReadOnly() != nil {
+	if p.sh(all); r.end() != "" || r.ReadOnly(nil) != nil {
 		t.Error("write_protected did not lift the protection")
 	}
 	r = p.begin(narrow)
@@ -142,9 +142,17 @@ func TestReadOnly(t *testing.T) {
 		for f in .claude/settings.local.json .claude/hooks/a .codex/config.toml .mcp.json .envrc sub/.mcp.json .hooks/a; do put $f a; done
 		git init -q sub; git config core.hooksPath .hooks`)
 	r := p.begin(p.plan(".claude/hooks/a"))
-	got := strings.ReplaceAll(strings.Join(r.ReadOnly(), " "), p.root+"/", "")
-	if want := ".claude/settings.local.json .codex/config.toml .git/hooks .hooks .mcp.json"; got != want {
-		t.Errorf("got %s\nwant %s", got, want)
+	p.sh("put release 'git checkout v1'; put check 'go test github.com/x .git'")
+	t.Chdir(p.root)
+	const untracked = ".claude/settings.local.json .codex/config.toml .git/hooks .hooks .mcp.json"
+	const all = ".claude/settings.json .claude/settings.local.json .codex/config.toml .gemini/hooks .git/hooks .hooks .mcp.json"
+	for command, want := range map[string]string{
+		"make": all, "npm test": all, "sh check": all, "sh -c make": all,
+		"git switch a": untracked, "sh -c a;/usr/bin/git": untracked, "./release": untracked, "sh release": untracked, "bash -l": untracked,
+	} {
+		if got := strings.ReplaceAll(strings.Join(r.ReadOnly(strings.Fields(command)), " "), p.root+"/", ""); got != want {
+			t.Errorf("%s: got %s\nwant %s", command, got, want)
+		}
 	}
 }
 
@@ -171,7 +179,7 @@ func BenchmarkNothingChanged(b *testing.B) {
 		if err != nil {
 			b.Fatal(err)
 		}
-		g.ReadOnly()
+		g.ReadOnly([]string{"make"})
 		if done, err := g.Restore(r.snapshot, r.run); err != nil || done != nil {
 			b.Fatal(done, err)
 		}

@@ -13,9 +13,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 
-	"example.com/crate/pkg/internal/gitindex"
 	"example.com/crate/pkg/plan"
 	"example.com/crate/pkg/record"
 	"example.com/crate/pkg/snapshot"
@@ -44,11 +42,12 @@ type Guard struct {
 // Begin notes the protected files in root, which is p's workspace or its
 // replica. The snapshot must hold the names that MayBe accepts.
 func Begin(p *plan.Plan, root string, before *snapshot.Snapshot) (*Guard, error) {
-	g := newGuard(root, p.Git, grantsOf(p, root), before)
-	if root != p.Workspace && p.Git != nil {
+	git := p.Git
+	if root != p.Workspace && git != nil {
 		dir := filepath.Join(root, ".git")
-		g = newGuard(root, &plan.Git{Dir: dir, CommonDir: dir}, g.grants, before)
+		git = &plan.Git{Dir: dir, CommonDir: dir}
 	}
+	g := newGuard(root, git, grantsOf(p, root), before)
 	if p.Filesystem.WriteProtected || !slices.ContainsFunc(g.places, g.grants.touch) {
 		return g, nil
 	}
@@ -106,71 +105,6 @@ func (g *Guard) noteRefs(s *scanner, dir string) {
 	if g.refs[dir] == nil {
 		g.refs[dir], g.common[dir] = readRefs(s.disk, dir), s.commonOf(dir)
 	}
-}
-
-// Linked returns a test for the relative paths in a workspace that are protected
-// because a link or a setting such as core.hooksPath leads to them, or to where
-// they would be. Covers knows the rest.
-func Linked(workspace string, git *plan.Git) func(rel string) bool {
-	g := newGuard(workspace, git, grants{workspace}, nil)
-	s := g.newScanner()
-	defer s.disk.close()
-	g.note(s)
-	targets := slices.DeleteFunc(slices.Collect(maps.Keys(s.targets)), func(t target) bool { return !t.linked && t.shape != gitFolder })
-	return func(rel string) bool {
-		path := filepath.Join(workspace, rel)
-		return slices.ContainsFunc(targets, func(t target) bool {
-			inside, ok := strings.CutPrefix(path, t.path+"/")
-			name, _, _ := strings.Cut(inside, "/")
-			switch t.shape {
-			case toolFolder:
-				return ok && toolNamed(t.tool).holds(name)
-			case hooksOnly:
-				return ok && slices.Contains(strings.Fields(hookNames), name)
-			case gitFolder:
-				return ok && slices.Contains([]string{"hooks", "config", "config.worktree", "commondir"}, name)
-			}
-			return ok || path == t.path
-		})
-	}
-}
-
-// ReadOnly lists, in order, the existing paths that a mount view can hold
-// read-only at no cost to everyday work: the repository's hooks and the
-// clients' settings at the root. Git must be able to replace a tracked file,
-// and rm -r to remove a nested project, so those are only put back.
-func (g *Guard) ReadOnly() (paths []string) {
-	if g.before == nil {
-		return nil
-	}
-	index := sync.OnceValues(func() (*gitindex.Index, error) { return gitindex.Read(g.git) })
-	for path, f := range g.before.files {
-		if !g.mayHold(path, f) || g.grants.under(path) || !f.isFile() && !f.mode.IsDir() {
-			continue
-		}
-		if rel, ok := strings.CutPrefix(path, g.root+"/"); ok && rel != ".git" && !strings.HasPrefix(rel, ".git/") {
-			if x, err := index(); err != nil || x.Tracked(rel) || x.TracksUnder(rel) {
-				continue
-			}
-		}
-		paths = append(paths, path)
-	}
-	slices.Sort(paths)
-	return paths
-}
-
-func (g *Guard) mayHold(path string, f file) bool {
-	switch t := toolNamed(f.tool); {
-	case t != nil:
-		return t.client && f.home == g.root && (t.inside == nil && path == f.top || t.inside != nil && filepath.Dir(path) == f.top)
-	case f.syntax == gitFile:
-		return f.home == g.root && f.isFile()
-	case g.git == nil || f.syntax != opaque || path != f.top:
-		return false
-	case f.linked:
-		return f.home == g.root && f.mode.IsDir() && g.before.targets[target{path, whole, f.site}]
-	}
-	return path == f.home+"/hooks" && plan.Within(f.home, g.git.CommonDir)
 }
 
 // Restore undoes the changes to protected files, and keeps the command's

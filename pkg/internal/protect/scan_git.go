@@ -154,6 +154,11 @@ func (s *scanner) configText(path string) string {
 	if f := s.files[path]; f.isFile() && f.loaded {
 		return f.data
 	}
+	return readFollowing(path, gitconfig.MaxSize)
+}
+
+// readFollowing returns the start of a regular file, or "".
+func readFollowing(path string, limit int64) string {
 	f, err := os.OpenFile(path, os.O_RDONLY|unix.O_NONBLOCK|unix.O_NOCTTY, 0)
 	if err != nil {
 		return ""
@@ -162,7 +167,7 @@ func (s *scanner) configText(path string) string {
 	if info, err := f.Stat(); err != nil || !info.Mode().IsRegular() {
 		return ""
 	}
-	data, _ := io.ReadAll(io.LimitReader(f, gitconfig.MaxSize))
+	data, _ := io.ReadAll(io.LimitReader(f, limit))
 	return string(data)
 }
 

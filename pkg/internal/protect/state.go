@@ -80,6 +80,8 @@ type version struct {
 	exists bool
 	mode   fs.FileMode
 	size   int64
+	// mtime is put back too, or direnv and editors would take the file for changed.
+	mtime int64
 	// data is a file's content or a link's target, if loaded.
 	data   string
 	loaded bool

@@ -45,7 +45,11 @@ func create(parent nofollow.Dir, name string, v version) error {
 	}
 	f := os.NewFile(uintptr(fd), name)
 	_, err = io.WriteString(f, v.data)
-	return errors.Join(err, f.Chmod(v.mode), f.Close())
+	if err = errors.Join(err, f.Chmod(v.mode), f.Close()); err == nil && v.mtime != 0 {
+		when := unix.NsecToTimespec(v.mtime)
+		_ = unix.UtimesNanoAt(int(parent), name, []unix.Timespec{when, when}, unix.AT_SYMLINK_NOFOLLOW)
+	}
+	return err
 }
 
 // remove removes a file, a link or an empty folder.

@@ -1,0 +1,37 @@
+package protect
+
+import (
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"example.com/crate/pkg/plan"
+)
+
+// Linked returns a test for the relative paths in a workspace that are protected
+// because a link or a setting such as core.hooksPath leads to them, or to where
+// they would be. Covers knows the rest.
+func Linked(workspace string, git *plan.Git) func(rel string) bool {
+	g := newGuard(workspace, git, grants{workspace}, nil)
+	s := g.newScanner()
+	defer s.disk.close()
+	g.note(s)
+	targets := slices.DeleteFunc(slices.Collect(maps.Keys(s.targets)), func(t target) bool { return !t.linked && t.shape != gitFolder })
+	return func(rel string) bool {
+		path := filepath.Join(workspace, rel)
+		return slices.ContainsFunc(targets, func(t target) bool {
+			inside, ok := strings.CutPrefix(path, t.path+"/")
+			name, _, _ := strings.Cut(inside, "/")
+			switch t.shape {
+			case toolFolder:
+				return ok && toolNamed(t.tool).holds(name)
+			case hooksOnly:
+				return ok && slices.Contains(strings.Fields(hookNames), name)
+			case gitFolder:
+				return ok && slices.Contains([]string{"hooks", "config", "config.worktree", "commondir"}, name)
+			}
+			return ok || path == t.path
+		})
+	}
+}
