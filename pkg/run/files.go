@@ -63,7 +63,7 @@ func (j *job) secretFiles(root string, listed *snapshot.Snapshot) ([]string, err
 	if j.plan.Mode == plan.Replica {
 		return nil, nil
 	}
-	paths, err := secretfile.Find(root, j.plan.Git, listed)
+	paths, err := secretfile.Hide(root, j.plan.Git, listed)
 	for i, rel := range paths {
 		paths[i] = filepath.Join(root, rel)
 	}
@@ -85,6 +85,7 @@ func (j *job) review(files *track.Tracker, guard *protect.Guard, listed *snapsho
 		}
 		// Files are put back even if a snapshot has failed.
 		if j.putBack(guard, relisted) {
+			files.PutBack = j.result.PutBack
 			after, err = files.Snapshot()
 		}
 	}

@@ -60,10 +60,11 @@ func TestRandomEditsAreUndone(t *testing.T) {
 		`rm -r $a; mkdir $a`, `rm -r $a; put $a evil`, `rm -r $a; cp -R $b $a`,
 	})
 	rapid.Check(t, func(rt *rapid.T) {
-		script := "set +e\n"
+		var lines []string
 		for range rapid.IntRange(1, 5).Draw(rt, "edits") {
-			script += fmt.Sprintf("a=%s b=%s; %s\n", path.Draw(rt, "a"), path.Draw(rt, "b"), edit.Draw(rt, "edit"))
+			lines = append(lines, fmt.Sprintf("a=%s b=%s; %s\n", path.Draw(rt, "a"), path.Draw(rt, "b"), edit.Draw(rt, "edit")))
 		}
+		script := "set +e\n" + strings.Join(lines, "")
 		gittest.Sh(t, p.root+"/..", "rm -rf app; cp -Rp pristine app")
 		r := p.begin(p.plan())
 		p.sh(script + "true")

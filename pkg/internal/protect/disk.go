@@ -204,9 +204,11 @@ func readUpTo(dir nofollow.Dir, name string, size int64) (string, error) {
 		n, err := unix.Read(fd, buf[filled:])
 		if errors.Is(err, unix.EINTR) {
 			continue
-		} else if err != nil {
+		}
+		if err != nil {
 			return "", err
-		} else if n == 0 {
+		}
+		if n == 0 {
 			break
 		}
 		filled += n

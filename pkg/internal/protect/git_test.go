@@ -54,6 +54,7 @@ func TestOnlyOldCommitsCount(t *testing.T) {
 		},
 		{name: "another path's content", setup: "put notes evil; commit", command: "cp notes .envrc", putBack: "+.envrc"},
 		{name: "removal committed", setup: tracked, command: "git rm -q .envrc; commit; put a a; commit", putBack: "-.envrc"},
+		{name: "local settings", setup: "put .claude/settings.local.json mine; commit", command: "git checkout -q HEAD~1", putBack: "-.claude/settings.local.json"},
 		{name: "untracked and removed", setup: tracked + "; git rm -q --cached .envrc; git commit -qm untrack", command: "rm .envrc", putBack: "-.envrc"},
 		{name: "cloned from elsewhere", setup: "git init -q ../lib; (cd ../lib; put .envrc evil; commit)", command: "git clone -q ../lib lib", putBack: "+lib/.envrc"},
 		{
@@ -121,11 +122,17 @@ func TestPointers(t *testing.T) {
 		{name: "renamed behind a file", command: "mv .git g; put .git 'gitdir: g'; hook g/hooks/update evil", putBack: "~.git +.git/hooks/update", check: "test -d .git; clean .; tidy"},
 		{name: "renamed behind a link", command: "mv .git g; ln -s g .git; git config core.pager evil", putBack: "~.git ~.git/config", check: "test ! -L .git; clean .; tidy"},
 		{name: "new file that leads out", command: elsewhere + `put a/.git "gitdir: $HOME/cache/g"; put b/.git 'gitdir: ../../cache/g'`, putBack: "+a/.git +b/.git"},
-		{name: "out by a link", command: elsewhere + "ln -s ~/cache c; put a/.git 'gitdir: ../c/g'; put b/.git 'gitdir: ../c/../cache/g'", putBack: "+a/.git +b/.git"},
+		{name: "out by a link", command: elsewhere + "ln -s ~/cache c; put a/.git 'gitdir: ../c/g'; put b/.git 'gitdir: ../c/../cache/g'", putBack: "+a/.git +b/.git +c"},
 		{
 			name: "into dependencies", command: "git init -q --bare node_modules/g; hook node_modules/g/hooks/update evil; put a/.git 'gitdir: ../node_modules/g'",
 			putBack: "+node_modules/g/hooks/update",
 		},
+		{
+			name: "a common folder without HEAD", putBack: "+c/hooks/update",
+			command: `git init -q --bare c; hook c/hooks/update evil; put c/worktrees/a/commondir ../..; mv c/HEAD c/worktrees/a
+				put a/.git 'gitdir: ../c/worktrees/a'; git -C a rev-parse`,
+		},
+		{name: "an old file led out", setup: "put a/.git 'gitdir: ../c/g'", command: elsewhere + "ln -s ~/cache c", putBack: "+c"},
 		{name: "commondir", command: elsewhere + "put .git/commondir ~/cache/g", putBack: "+.git/commondir", check: "tidy"},
 		{
 			name: "a worktree's", setup: "git worktree add -q ../a", in: "../a", putBack: "~.git ~HOME/app/.git/worktrees/a/commondir", check: "rm -r node_modules; tidy",

@@ -124,7 +124,7 @@ func (g *Guard) Restore(after *snapshot.Snapshot, run *record.Run) ([]record.Put
 		k.disk = s.disk
 	}
 	defer s.disk.close()
-	j := &judge{Guard: g, after: s, histories: map[string]*history{}}
+	j := &judge{Guard: g, after: s, histories: map[string]*history{}, heads: map[string]string{}}
 	changes := j.changes()
 	j.close()
 	k.putBack(changes)

@@ -1,7 +1,6 @@
 package protect
 
 import (
-	"cmp"
 	"errors"
 	"io/fs"
 	"path/filepath"
@@ -9,7 +8,6 @@ import (
 	"strings"
 
 	"example.com/crate/pkg/internal/gitconfig"
-	"example.com/crate/pkg/internal/safegit"
 	"example.com/crate/pkg/plan"
 )
 
@@ -27,6 +25,7 @@ type judge struct {
 	// displacing holds the links that stand in for a project folder and will go.
 	displacing []string
 	histories  map[string]*history // by common git folder
+	heads      map[string]string   // by git folder
 	twins      map[string]bool
 }
 
@@ -186,95 +185,4 @@ func (j *judge) isCopy(c change) bool {
 func (j *judge) isNew(dir string) bool {
 	rel, inRoot := strings.CutPrefix(dir, j.root+"/")
 	return inRoot && !j.snapshot.Lookup(rel).Exists && !j.before.targets[gitTarget(dir)]
-}
-
-// isCommitted reports whether c is what git checks out from a commit that existed before the run.
-func (j *judge) isCommitted(c change) bool {
-	if !c.now.isLink() && (c.now.mode&^0o777 != 0 || c.now.mode&0o602 != 0o600 && c.now.mode != c.was.mode) {
-		return false
-	}
-	return j.anyWorktree(c.path, func(h *history, worktree, rel string) bool {
-		return h.holds(rel, c.now, j.headNow(worktree, h))
-	})
-}
-
-// anyWorktree tries the work trees around path, the nearest first.
-func (j *judge) anyWorktree(path string, try func(h *history, worktree, rel string) bool) bool {
-	for dir := path; dir != j.root && plan.Within(dir, j.root) && filepath.Base(dir) != ".git"; {
-		dir = filepath.Dir(dir)
-		gitDir := cmp.Or(j.before.worktrees[dir], j.after.worktrees[dir])
-		if gitDir == "" {
-			continue
-		}
-		// A repository that is new can only have old commits from the workspace's own.
-		common := cmp.Or(j.common[gitDir], j.common[j.after.commonOf(gitDir)], j.common[j.before.worktrees[j.root]])
-		if rel := path[len(dir)+1:]; !strings.HasPrefix(rel, ".git/") {
-			if h := j.history(common); h != nil && try(h, dir, rel) {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-func (j *judge) headNow(worktree string, h *history) string {
-	dir := j.after.worktrees[worktree]
-	if dir == "" {
-		return ""
-	}
-	return head(readRefs(j.after.disk, dir), readRefs(j.after.disk, j.after.commonOf(dir)), h.repo.Format)
-}
-
-func (j *judge) history(common string) *history {
-	h, known := j.histories[common]
-	if known || common == "" {
-		return h
-	}
-	repo, err := safegit.Open(&plan.Git{Dir: common, CommonDir: common}, slices.Concat(j.grants, j.places)...)
-	if err != nil {
-		j.warn("could not compare protected files with earlier commits: %v", err)
-	} else {
-		var tips []string
-		for dir, r := range j.refs {
-			if j.common[dir] == common {
-				tips = append(tips, r.tips(repo.Format)...)
-			}
-		}
-		h = newHistory(repo, tips)
-	}
-	j.histories[common] = h
-	return h
-}
-
-// wantedConfig keeps the command's harmless settings.
-func (j *judge) wantedConfig(c change) version {
-	inherited := map[[2]string]bool{}
-	if !c.was.exists && !j.before.targets[gitTarget(c.site.home)] && !c.site.linked {
-		// A repository that was copied or moved brings its settings along.
-		for _, f := range j.before.files {
-			if f.syntax == gitConfig {
-				entries, _ := gitconfig.Parse([]byte(f.data))
-				for _, e := range entries {
-					inherited[[2]string{e.Key, e.Value}] = !isInclude(e)
-				}
-			}
-		}
-	}
-	text, ok := repairConfig(c.was.data, c.now.data, func(e gitconfig.Entry) bool {
-		if e.Key == "core.worktree" {
-			// It would let a later checkout write anywhere. A submodule's names its own folder.
-			worktree := resolve(c.site.home, e.Value)
-			return !plan.Within(worktree, j.root) || filepath.Clean(e.Value) != e.Value ||
-				j.after.worktrees[worktree] != c.site.home && j.before.worktrees[worktree] != c.site.home
-		}
-		return runs(e) && !inherited[[2]string{e.Key, e.Value}]
-	})
-	if !ok {
-		return c.was
-	}
-	want := c.now
-	if want.data = text; c.was.exists {
-		want.mode = c.was.mode
-	}
-	return want
 }

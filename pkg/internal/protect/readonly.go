@@ -55,13 +55,13 @@ func (g *Guard) mayHold(path string, f file) bool {
 // leaves a file to be put back; a wrong no is a refusal that names its flag.
 func mayUseGit(argv []string) bool {
 	const scriptSize = 64 << 10
-	text := strings.Join(argv, " ")
+	texts := slices.Clone(argv)
 	for i, arg := range argv[:min(2, len(argv))] {
 		if i > 0 || strings.Contains(arg, "/") {
-			text += " " + readFollowing(arg, scriptSize)
+			texts = append(texts, readFollowing(arg, scriptSize))
 		}
 	}
-	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return (r < 'a' || r > 'z') && r != '.' && r != '_' }) {
+	for word := range strings.FieldsFuncSeq(strings.Join(texts, " "), func(r rune) bool { return (r < 'a' || r > 'z') && r != '.' && r != '_' }) {
 		if word == "git" || word == "gh" || word == "jj" {
 			return true
 		}

@@ -15,8 +15,11 @@ import (
 	"example.com/crate/pkg/snapshot"
 )
 
-// maxHops is how many links are followed in a row.
-const maxHops = 40
+// These are Linux's limits: no tool follows more links in a row, or opens a longer path.
+const (
+	maxHops = 40
+	maxPath = 4096
+)
 
 // A scanner gathers a state.
 type scanner struct {
@@ -59,7 +62,7 @@ func (s *scanner) discover(top string, snap *snapshot.Snapshot) {
 	for e := range snap.Named(MayBe) {
 		dir, name := filepath.Dir(filepath.Join(top, e.Path)), filepath.Base(e.Path)
 		switch t := toolNamed(name); {
-		case s.isDependency(dir):
+		case s.isDependency(dir), len(dir) > maxPath:
 		case t != nil:
 			s.watchTool(dir, t)
 		case strings.EqualFold(name, ".git"):
@@ -145,7 +148,7 @@ func (s *scanner) visit(t target) {
 		s.enterDotGit(t, v)
 	case v.isLink():
 		s.follow(t, t.path, v.data)
-	case v.mode.IsDir():
+	case v.mode.IsDir() && len(t.path) <= maxPath:
 		s.enter(t)
 	}
 }
@@ -173,7 +176,7 @@ func (s *scanner) record(path string, at site, v version) version {
 	guarded := s.grants.guard(path, at)
 	// Reading the samples, or a hook's thousands of dependencies, would slow every run.
 	worth := v.size <= maxFile && s.loaded < maxTotal && !at.isSample(path) && !inDependencies(strings.TrimPrefix(path, at.top))
-	if v.isLink() || v.isFile() && worth && guarded {
+	if v.isLink() || v.isFile() && worth && (guarded || at.syntax == gitFile) {
 		v = s.disk.load(path, v)
 		s.loaded += v.size
 	}

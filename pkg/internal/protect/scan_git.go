@@ -38,6 +38,13 @@ func (s *scanner) isGitFolder(dir string) bool {
 func (s *scanner) enterDotGit(t target, v version) {
 	dir := t.path
 	if !v.mode.IsDir() {
+		// Watch the way there too, which a link could lead out of the workspace.
+		if text, ok := strings.CutPrefix(v.data, "gitdir: "); ok || v.isLink() {
+			named := resolve(t.home, strings.TrimRight(text, "\r\n"))
+			if plan.WithinAny(named, s.disk.bases) && !s.disk.isFolder(named) {
+				s.watchGitFolder(named)
+			}
+		}
 		g := gitdir.Of(t.home)
 		if g == nil {
 			return
@@ -74,6 +81,10 @@ func (s *scanner) enterGit(t target) {
 	s.visit(child("config", single, gitConfig))
 	s.visit(child("config.worktree", single, gitConfig))
 	s.visit(child("commondir", single, commonDir))
+	// A common folder needs no HEAD, so nothing else would give it away.
+	if strings.TrimRight(s.files[t.path+"/commondir"].data, "\r\n") == "../.." {
+		s.watchGitFolder(resolve(t.path, "../.."))
+	}
 	s.visit(child("hooks", hooks, opaque))
 	s.visit(child("modules", gitFolders, opaque))
 	s.visit(child("worktrees", gitFolders, opaque))

@@ -32,25 +32,21 @@ func MayBe(name string) bool { return kindOf(name) != ordinary }
 
 // Find lists, in order, the secret files among the entries of s, relative to
 // root. It lists no link, but the untracked file in root that a link leads to.
-// A folder whose entries are unknown counts as a whole.
 func Find(root string, git *plan.Git, s *snapshot.Snapshot) ([]string, error) {
+	found, _ := New(root, git).find(s)
+	return found, nil
+}
+
+// Hide is Find for a run in root itself, whose command must not be able to free
+// a secret for a later run. It notes the files, and adds the user's folders that
+// cannot be listed: in those, a file can still be opened by name.
+func Hide(root string, git *plan.Git, s *snapshot.Snapshot) ([]string, error) {
 	j := New(root, git)
-	var found []string
-	for e := range s.Named(MayBe) {
-		k, rel, mode := kindOf(path.Base(e.Path)), e.Path, e.Mode
-		if mode&fs.ModeSymlink != 0 && !inDependency(k, rel) {
-			var ok bool
-			if rel, mode, ok = j.follow(rel); !ok || isExample(strings.ToLower(path.Base(rel))) {
-				continue
-			}
-		}
-		if j.judge(k, rel, mode) {
-			found = append(found, rel)
-		}
+	found, cleared := j.find(s)
+	if err := j.remember(found, cleared); err != nil {
+		return nil, fmt.Errorf("note the secret files: %w", err)
 	}
 	for _, rel := range s.Unreadable() {
-		// A command could otherwise take away the right to list a folder, and in
-		// the next run open the secret in it by name.
 		var st unix.Stat_t
 		if unix.Lstat(filepath.Join(root, rel), &st) != nil || int(st.Uid) != os.Geteuid() {
 			continue
@@ -61,7 +57,27 @@ func Find(root string, git *plan.Git, s *snapshot.Snapshot) ([]string, error) {
 		found = append(found, rel)
 	}
 	slices.Sort(found)
-	return slices.Compact(found), nil
+	return found, nil
+}
+
+// find also lists the files that were hidden once and are secrets no longer.
+func (j *Judge) find(s *snapshot.Snapshot) (found, cleared []string) {
+	for e := range s.Named(MayBe) {
+		k, rel, mode := kindOf(path.Base(e.Path)), e.Path, e.Mode
+		if mode&fs.ModeSymlink != 0 && !inDependency(k, rel) {
+			var ok bool
+			if rel, mode, ok = j.follow(rel); !ok || isExample(strings.ToLower(path.Base(rel))) {
+				continue
+			}
+		}
+		if j.judge(k, rel, mode) {
+			found = append(found, rel)
+		} else if !inDependency(k, rel) && j.wasHidden(rel) {
+			cleared = append(cleared, rel)
+		}
+	}
+	slices.Sort(found)
+	return slices.Compact(found), cleared
 }
 
 // A Judge decides for one path at a time. It is safe for concurrent use, and
@@ -69,6 +85,8 @@ func Find(root string, git *plan.Git, s *snapshot.Snapshot) ([]string, error) {
 type Judge struct {
 	root string
 	git  *plan.Git
+	// hidden gives, in order, what earlier runs hid.
+	hidden func() []string
 
 	mu      sync.Mutex
 	indexes map[string]*gitindex.Index // by folder; nil where no work tree starts
@@ -76,7 +94,8 @@ type Judge struct {
 
 // New returns a judge for the tree at root. git is nil outside a repository.
 func New(root string, git *plan.Git) *Judge {
-	return &Judge{root: root, git: git, indexes: map[string]*gitindex.Index{}}
+	hidden := sync.OnceValue(func() []string { return recall(root) })
+	return &Judge{root: root, git: git, hidden: hidden, indexes: map[string]*gitindex.Index{}}
 }
 
 // Secret reports whether the entry at rel, of that mode, is a secret file. A
@@ -94,11 +113,8 @@ func (j *Judge) judge(k kind, rel string, mode fs.FileMode) bool {
 		return k == always
 	}
 	index, inTree := j.indexOf(rel)
-	entry, tracked := index.Lookup(inTree)
-	// A command that cannot read a file can still enter its name in the index,
-	// with "git add -N" or "update-index --cacheinfo". Such an entry has no
-	// stat data, and counts only if the content is the file's.
-	if tracked && (entry.Mtime != 0 && !entry.IntentToAdd || entry.Stage != 0) {
+	tracked := index.Tracked(inTree)
+	if tracked && !j.wasHidden(rel) {
 		return false
 	}
 	if k == always && !tracked {

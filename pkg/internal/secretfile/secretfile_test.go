@@ -18,11 +18,12 @@ const (
 
 func find(t *testing.T, root string) string {
 	t.Helper()
+	t.Setenv("CRATE_HOME", filepath.Dir(root)+"/state")
 	s, err := snapshot.Take(root, snapshot.Options{Only: MayBe})
 	if err != nil {
 		t.Fatal(err)
 	}
-	found, err := Find(root, gitdir.Of(root), s)
+	found, err := Hide(root, gitdir.Of(root), s)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -88,8 +89,6 @@ func TestInARepository(t *testing.T) {
 		{"ignored", "put .gitignore '.env*'; commit; put a/.env a", "a/.env"},
 		{"tracked in a nested repository", "git init -q a; cd a; put .env a; commit; put .env.local a", "a/.env.local"},
 		{"tracked in a worktree", "put .env a; commit; git worktree add -q a; put a/.env.local a", "a/.env.local"},
-		{"only named in the index", "put .env a; put .envrc a; git add -N .env; git update-index --add --cacheinfo 100644,$(git rev-parse :README),.envrc", ".env .envrc"},
-		{"index without stat data", "put .env a; commit; rm .git/index; git read-tree HEAD", ""},
 		{"damaged index", "put .env a; commit; put .git/index junk", ".env"},
 		{"index is a fifo", "put .env a; rm .git/index; mkfifo .git/index", ".env"},
 		{"copy of a tracked key", "put test/a.pem '" + key + "'; commit; cp -R test out; put out/b.pem '" + key + "b'", "out/b.pem"},
@@ -104,6 +103,21 @@ func TestInARepository(t *testing.T) {
 				t.Errorf("found %q, want %q", got, c.want)
 			}
 		})
+	}
+}
+
+func TestANameInTheIndexDoesNotFreeASecret(t *testing.T) {
+	root := gittest.New(t, "")
+	for _, step := range []struct{ script, want string }{
+		{"put .env secret; put a/.env secret", ".env a/.env"},
+		{"put ../fake/.env fake; git --work-tree=../fake add .env; git init -q a; git -C a add -N .env; git commit -qm fake", ".env a/.env"},
+		{"git add .env", "a/.env"},
+		{"put .env edited", "a/.env"},
+	} {
+		gittest.Sh(t, root, step.script)
+		if got := find(t, root); got != step.want {
+			t.Errorf("after %s: found %q, want %q", step.script, got, step.want)
+		}
 	}
 }
 

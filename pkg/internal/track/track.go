@@ -41,6 +41,8 @@ type Tracker struct {
 	Before *snapshot.Snapshot
 	// Excluded lists what was left out of the replica, relative to Root.
 	Excluded []string
+	// PutBack lists the protected files that were restored. Set it before Finish.
+	PutBack []record.PutBack
 	// Diff is what Finish found.
 	Diff *snapshot.Diff
 
@@ -128,6 +130,7 @@ func (t *Tracker) Finish(after *snapshot.Snapshot) (counts record.Counts, warnin
 	if !t.options.NoDiff {
 		t.Diff = snapshot.Compare(t.Before, after)
 		t.dropOwnRecords()
+		t.dropPutBack()
 	}
 	if t.replica != nil {
 		if err := t.sealReplica(after); err != nil {
