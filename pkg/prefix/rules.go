@@ -1,7 +1,6 @@
 package prefix
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -48,15 +47,15 @@ func loadRules(path string) (*rules, error) {
 }
 
 func parseRules(path string, data []byte) (*rules, error) {
-	var r rules
+	r := rules{Profile: "build"}
 	if err := config.Decode(path, data, &r); err != nil {
 		return nil, err
 	}
 	if r.Schema != "" && r.Schema != rulesSchema {
 		return nil, fmt.Errorf("%s: this version reads %s, not %q", config.Place(path, data, "schema"), rulesSchema, r.Schema)
 	}
-	if r.Profile = cmp.Or(r.Profile, "build"); r.Profile == unconfined {
-		return nil, fmt.Errorf("%s: the default cannot be %s; quellis uninstall turns the sandbox off", config.Place(path, data, "profile"), unconfined)
+	if r.Profile == "" || r.Profile == unconfined {
+		return nil, fmt.Errorf("%s: the default profile cannot be %q; name one such as build", config.Place(path, data, "profile"), r.Profile)
 	}
 	for _, each := range r.all() {
 		if each.Profile == "" || len(each.Commands) == 0 || slices.ContainsFunc(each.Commands, func(c string) bool { return strings.TrimSpace(c) == "" }) {

@@ -92,7 +92,8 @@ func TestRulesAreStrict(t *testing.T) {
 		"[[rule]]\nprofile = 'safe'\ncomands = ['x']":    `agent.toml:3`,
 		"[[rule]]\ncommands = ['x']":                     "needs a profile",
 		"[[helper]]\nprofile = 'safe'\ncommands = [' ']": "not empty",
-		"profile = 'unconfined'":                         "cannot be unconfined",
+		"profile = 'unconfined'":                         `cannot be "unconfined"`,
+		"profile = ''":                                   `cannot be ""`,
 		"profile = 'wide.toml'":                          "not a profile's name",
 		"schema = 'agent.v2'":                            "reads agent.v1",
 	} {

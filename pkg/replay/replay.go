@@ -145,11 +145,12 @@ func (s *sitting) call(step *transcript.Step) {
 		return
 	}
 	s.BlockedCalls++
-	subject := call.Command
+	parts := []string{call.Command}
 	for _, edit := range call.Edits {
-		subject += " " + edit.Path
+		parts = append(parts, edit.Path)
 	}
-	s.report(Block{Time: step.Time, ID: v.ID, Message: v.Message, Tool: step.Tool, Subject: cmp.Or(strings.TrimSpace(subject), step.Input)})
+	subject := cmp.Or(strings.TrimSpace(strings.Join(parts, " ")), step.Input)
+	s.report(Block{Time: step.Time, ID: v.ID, Message: v.Message, Tool: step.Tool, Subject: subject})
 }
 
 func (s *sitting) turnEnded(v *stop.Verdict) {
