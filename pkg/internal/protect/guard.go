@@ -7,7 +7,6 @@
 package protect
 
 import (
-	"errors"
 	"fmt"
 	"maps"
 	"path/filepath"
@@ -62,7 +61,7 @@ func Begin(p *plan.Plan, root string, before *snapshot.Snapshot) (*Guard, error)
 	s := g.newScanner()
 	defer s.disk.close()
 	g.note(s)
-	if err := errors.Join(s.errs...); err != nil {
+	if err := oneLine(s.errs); err != nil {
 		g.Close()
 		return nil, fmt.Errorf("note the protected files: %w", err)
 	}

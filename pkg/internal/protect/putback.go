@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -52,6 +53,9 @@ func (k *keeper) putBack(changes []change) {
 	copies, failed := make([]string, len(changes)), make([]error, len(changes))
 	for i, c := range slices.Backward(changes) {
 		copies[i], failed[i] = k.takeAway(c, len(k.done)+i+1)
+		if errors.Is(failed[i], fs.ErrNotExist) {
+			failed[i] = nil // another run's command removed it meanwhile
+		}
 	}
 	for i, c := range changes {
 		if failed[i] == nil {
@@ -154,7 +158,20 @@ func (k *keeper) mkdirAll(dir string) error {
 
 func (k *keeper) finish(scanErrs []error) ([]record.PutBack, error) {
 	if len(k.kept) > 0 {
-		k.errs = append(k.errs, k.run.WriteJSON(keptList, keptFiles{KeptSchema, []byte(k.root), k.kept}))
+		if err := k.run.WriteJSON(keptList, keptFiles{KeptSchema, []byte(k.root), k.kept}); err != nil {
+			k.warn("crate restore will not work for this run: %v", err)
+		}
 	}
-	return k.done, errors.Join(append(scanErrs, k.errs...)...)
+	return k.done, oneLine(append(k.errs, scanErrs...))
+}
+
+// oneLine gives the first error, and how many followed.
+func oneLine(errs []error) error {
+	switch len(errs) {
+	case 0:
+		return nil
+	case 1:
+		return errs[0]
+	}
+	return fmt.Errorf("%w, and %s", errs[0], text.Count(len(errs)-1, "more failure"))
 }
