@@ -63,7 +63,7 @@ func TestCalls(t *testing.T) {
 
 func TestBadPayloadsNameTheirCause(t *testing.T) {
 	for input, want := range map[string]string{
-		" \n":                "no input",
+		"\r\n":               "no input",
 		"[]":                 "one JSON object",
 		"\xff\xfe{\x00}\x00": "UTF-8",
 		`{"tool_name":"Ba`:   "unexpected end",

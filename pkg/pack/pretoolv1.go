@@ -38,7 +38,7 @@ func parsePretoolV1(name string, data []byte) (*Pack, error) {
 	p := &Pack{Path: name, Schema: pretoolV1}
 	seen := map[string]bool{}
 	for i, old := range file.Triggers {
-		t := &Trigger{ID: old.ID, Type: cmp.Or(old.Type, NonNegotiable), Message: old.Reason, Examples: old.Examples}
+		t := &Trigger{ID: old.ID, Type: cmp.Or(old.Type.lower(), NonNegotiable), Message: old.Reason, Examples: old.Examples}
 		t.Flat = &Flat{old.Tool, PythonPattern(old.Match, "m"), PythonPattern(old.Suppress, "")}
 		fault := ""
 		switch {

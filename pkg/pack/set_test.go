@@ -47,7 +47,7 @@ func triggerIDs(s *Set) (ids []string) {
 
 func TestDiscovery(t *testing.T) {
 	s := withFiles(t, map[string]string{
-		"packs/a.TOML":                         "\ufeff" + strings.ReplaceAll(soundPack, "\n", "\r\n"),
+		"packs/a.TOML":                         "\ufeff" + strings.NewReplacer("\n", "\r\n", "convention", "Convention").Replace(soundPack),
 		"packs/._a.toml":                       "\x00",
 		"packs/core/stop-triggers.toml":        `schema_version = "stop.v1"`,
 		"packs/core/doctrine.toml":             "x = 1",

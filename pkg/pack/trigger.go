@@ -136,7 +136,10 @@ func (t *Trigger) eachCondition(f func(*Condition) error) error {
 	return nil
 }
 
+func (t Type) lower() Type { return Type(strings.ToLower(strings.TrimSpace(string(t)))) }
+
 func (t *Trigger) finish(p *Pack) error {
+	t.Type = t.Type.lower()
 	switch {
 	case t.ID == "" || strings.ContainsAny(t.ID, " \t\n[]*"):
 		return errors.New(`it needs an id without spaces, such as "convention.no-todo"`)

@@ -172,18 +172,24 @@ func (t *trial) tryFlat(trigger *pack.Trigger, subjects []match.Subject) {
 func (t *trial) applies(trigger *pack.Trigger, s *match.Subject) bool {
 	f := s.File
 	if f == nil || trigger.Protect {
-		return t.Any(trigger.When, s) && !t.Any(trigger.Except, s) && (!t.verdict.done || f == nil || t.alters(f))
+		return t.covers(trigger, s) && (!t.verdict.done || f == nil || t.alters(f))
 	}
-	if s.Place.Outside || f.Kind == change.Deleted || f.Kind == change.Restored || !t.Any(trigger.When, s) || t.Any(trigger.Except, s) {
+	if s.Place.Outside || f.Kind == change.Deleted || f.Kind == change.Restored || !t.covers(trigger, s) {
 		return false
 	}
 	if f.Kind == change.Carried { // code that was under the rule already is not new to it
 		before := *s
-		if before.Place = match.PlaceOf(f.From, t.Root); !before.Place.Outside && t.Any(trigger.When, &before) && !t.Any(trigger.Except, &before) {
+		if before.Place = match.PlaceOf(f.From, t.Root); !before.Place.Outside && t.covers(trigger, &before) {
 			return false
 		}
 	}
 	return t.alters(f)
+}
+
+// covers rules out by place first, so that no file is read for a trigger that
+// exempts its folder.
+func (t *trial) covers(trigger *pack.Trigger, s *match.Subject) bool {
+	return match.Possible(trigger.When, s) && !t.Any(trigger.Except, s) && t.Any(trigger.When, s)
 }
 
 // alters tells an edit from a write of the same text, and from a formatter's work.

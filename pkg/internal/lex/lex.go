@@ -71,7 +71,10 @@ func languageOf(ext string) language {
 func Tokens(source, ext string) iter.Seq[Token] {
 	return func(yield func(Token) bool) {
 		s := scanner{language: languageOf(ext), source: source}
-		for t, ok := s.next(); ok && yield(t); t, ok = s.next() {
+		for {
+			if t, ok := s.next(); !ok || !yield(t) {
+				return
+			}
 		}
 	}
 }
@@ -145,7 +148,7 @@ func isWord(c byte) bool {
 }
 
 func (s *scanner) expectsValue() bool {
-	return s.last.Text == "return" || s.last.Kind == Punct && strings.Contains("(,=:[!&|?;", s.last.Text)
+	return s.last.Text == "return" || s.last.Kind == Punct && strings.ContainsAny(s.last.Text, "(,=:[!&|?;")
 }
 
 func (s *scanner) comment(opener, closer string) Token {
@@ -175,7 +178,7 @@ func (s *scanner) quoted(quote string, holes bool) (Token, bool) {
 	}
 	s.pos += len(quote)
 	t, start := Token{Kind: String, Quote: quote}, s.pos
-	for s.pos < len(s.source) && !(oneLine && s.source[s.pos] == '\n') {
+	for s.pos < len(s.source) && (!oneLine || s.source[s.pos] != '\n') {
 		switch rest := s.source[s.pos:]; {
 		case rest[0] == quote[0] && strings.HasPrefix(rest, quote):
 			t.Text = s.source[start:s.pos]

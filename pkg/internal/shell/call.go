@@ -141,10 +141,9 @@ func (w *walker) children(c Command, s scope) {
 	case len(child.Wrappers) > maxScopes:
 		w.err = ErrLimit
 	case name == "find":
-		child.globs = nil
-		for _, args := range findActions(&c) {
-			child.Args = args
-			child.markGlob(findPattern(&c))
+		found := findPattern(&c)
+		child.globs = map[string]bool{found: true}
+		for _, child.Args = range findActions(&c, found) {
 			w.run(child, s)
 		}
 	case name == "trap" && len(c.Args) > 2:
@@ -208,8 +207,7 @@ func findPattern(c *Command) string {
 	return path.Join(root, "**", name)
 }
 
-func findActions(c *Command) (actions [][]string) {
-	found := findPattern(c)
+func findActions(c *Command, found string) (actions [][]string) {
 	for i := 1; i < len(c.Args); i++ {
 		switch c.Args[i] {
 		case "-delete":

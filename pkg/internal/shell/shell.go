@@ -16,11 +16,11 @@ const Unknown = "\uFFFC"
 
 // Limits, all far beyond real use.
 const (
-	MaxScript = 4 << 20 // bytes
-	maxScopes = 16      // scripts inside scripts, and function calls
-	maxSteps  = 50_000  // commands, with loops unrolled
-	maxItems  = 64      // rounds of one loop, words from braces, wrappers
-	maxText   = 64 << 20
+	MaxScript = 4 << 20  // bytes
+	maxScopes = 16       // scripts inside scripts, and function calls
+	maxSteps  = 30_000   // statements, commands and writes, with loops unrolled
+	maxItems  = 64       // rounds of one loop, words from braces, wrappers
+	maxText   = 32 << 20 // bytes of expanded text
 )
 
 // A Command is one simple command.

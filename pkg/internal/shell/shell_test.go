@@ -140,6 +140,7 @@ func TestLimits(t *testing.T) {
 		"doubling":      "x=aaaaaaaa;" + strings.Repeat("x=$x$x;", 60),
 		"loops":         strings.Repeat("for i in 1 2 3 4 5 6 7 8; do ", 12) + "a" + strings.Repeat("; done", 12),
 		"a file":        "echo aaaaaaaa > f;" + strings.Repeat("cat f f > f;", 60),
+		"writes":        "rm " + strings.Repeat("a ", 100_000),
 		"itself":        "echo 'sh s; sh s' > s; sh s",
 	} {
 		if _, err := Parse(script, "/p"); !errors.Is(err, ErrLimit) {

@@ -117,7 +117,7 @@ func (w *walker) add(s scope, c Command) *Command {
 }
 
 func (w *walker) record(c *Command, write Write, remote bool) {
-	if remote || strings.HasPrefix(write.Path, "/dev/") {
+	if w.steps++; remote || strings.HasPrefix(write.Path, "/dev/") || !w.spend(len(write.Path)) {
 		return
 	}
 	if w.written == nil {
@@ -230,7 +230,7 @@ func (w *walker) catted() string {
 
 func (w *walker) loop(loop *syntax.ForClause, s scope) string {
 	iter, ok := loop.Loop.(*syntax.WordIter)
-	if !ok {
+	if !ok || iter.Name == nil { // zsh allows several names
 		return w.list(loop.Do, s)
 	}
 	items, globs := w.fields(iter.Items, s)

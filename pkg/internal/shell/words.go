@@ -23,7 +23,7 @@ func (w *walker) fields(words []*syntax.Word, s scope) (args []string, globs map
 		for _, word := range braces(word) {
 			expanded := w.parts(word.Parts, s, false)
 			for field := range strings.SplitSeq(expanded, separator) {
-				if field == "" && !(expanded == "" && isQuoted(word)) {
+				if field == "" && (expanded != "" || !isQuoted(word)) {
 					continue
 				}
 				arg := strings.ReplaceAll(field, wildcard, "")

@@ -116,15 +116,13 @@ func transfers(c *Command, program string, args []string) (list []Write) {
 		takeValue = "-i -P -o -F -J"
 	}
 	o := parseOptions(args, takeValue, false)
-	sources, target := o.operands, ""
+	sources, target := o.operands, "./"
 	switch folder := o.value("-t", "--target-directory"); {
 	case len(sources) == 0, program == "install" && o.has("-d"), program == "rsync" && o.has("-n", "--dry-run"):
 		return nil
 	case folder != "":
 		target = folder + "/"
-	case len(sources) == 1 && op == Link:
-		target = "./"
-	default:
+	case len(sources) > 1 || op != Link:
 		sources, target = sources[:len(sources)-1], sources[len(sources)-1]
 	}
 	if (program == "rsync" || program == "scp") && strings.Contains(target, ":") {
@@ -205,7 +203,7 @@ func streamEditor(c *Command) (scripts, files []string, inPlace bool) {
 	}
 	o := parseOptions(args, takeValue, false)
 	scripts, files = o.values("-e", "--expression"), o.operands
-	if len(scripts) == 0 && !o.has("-f", "--file") && len(files) > 0 && !(c.Name() == "perl" && o.has("-E")) {
+	if len(scripts) == 0 && !o.has("-f", "--file") && len(files) > 0 && (c.Name() != "perl" || !o.has("-E")) {
 		scripts, files = files[:1], files[1:]
 	}
 	return scripts, files, inPlace

@@ -19,7 +19,11 @@ type collector struct {
 	links   map[string]string
 	folders map[string]bool
 	command *shell.Command
+	copied  int
 }
+
+// maxCopied bounds the bytes handled for files that a call changes more than once.
+const maxCopied = 256 << 20
 
 // Of lists what a call's edits, or its commands, would change. A file reached
 // through a symbolic link is listed under both names.
@@ -56,10 +60,13 @@ func (c *collector) current(path string) func() Texts {
 }
 
 func (c *collector) step(path string, kind Kind, apply func(*Texts)) *File {
-	previous := c.current(path)
+	previous, again := c.current(path), c.byPath[path] != nil
 	next := New(path, func() Texts {
 		t := previous()
-		if len(t.After)+len(t.New) > MaxText*4 { // a loop that copies a file onto its own end
+		if again {
+			c.copied += len(t.After) + len(t.New)
+		}
+		if again && c.copied > maxCopied { // such as a loop that keeps appending
 			t.After, t.New = shell.Unknown, shell.Unknown
 		}
 		apply(&t)
@@ -94,7 +101,12 @@ func become(text func() string) func(*Texts) {
 	return func(t *Texts) { t.After = text(); t.New = t.After }
 }
 
-func given(text string) func() string { return func() string { return clean(text) } }
+func given(text string) func() string {
+	if len(text) > MaxText {
+		text = text[:MaxText] + shell.Unknown
+	}
+	return func() string { return clean(text) }
+}
 
 func (c *collector) contentOf(path string) func() string {
 	texts := c.current(path)

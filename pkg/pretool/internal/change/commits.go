@@ -127,8 +127,14 @@ func (c *Commits) Edit(path, text string, written time.Time) (before string, err
 			tips = append(tips, id)
 		}
 	}
+	read := map[string]bool{"": true}
 	for i, tip := range tips {
-		other, _ := r.text(tip, rel) // a ref may name anything
+		id, _ := r.blobID(tip, rel) // a ref may name anything
+		if read[id] {
+			continue
+		}
+		read[id] = true
+		other := r.blob(id)
 		if other == text {
 			return text, nil
 		}
@@ -178,8 +184,16 @@ func (r *repo) headAt(since time.Time) string {
 
 // text returns "" if the commit, or the file in it, does not exist.
 func (r *repo) text(commit, rel string) (string, error) {
+	id, err := r.blobID(commit, rel)
+	if id == "" {
+		return "", err
+	}
+	return r.blob(id), nil
+}
+
+func (r *repo) blobID(commit, rel string) (string, error) {
 	id := commit
-	for _, name := range strings.Split("/"+rel, "/") {
+	for name := range strings.SplitSeq("/"+rel, "/") {
 		if strings.Trim(id, "0") == "" {
 			return "", nil
 		}
@@ -189,14 +203,15 @@ func (r *repo) text(commit, rel string) (string, error) {
 		}
 		id = entries[name]
 	}
-	if id == "" {
-		return "", nil
-	}
+	return id, nil
+}
+
+func (r *repo) blob(id string) string {
 	kind, data, err := r.Read(id, MaxText)
 	if err != nil || kind != "blob" {
-		return shell.Unknown, nil //nolint:nilerr // too large, or left out of a partial clone
+		return shell.Unknown // too large, or left out of a partial clone
 	}
-	return clean(string(data)), nil
+	return clean(string(data))
 }
 
 func (r *repo) entries(id string) (map[string]string, error) {

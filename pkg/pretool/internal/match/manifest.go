@@ -18,7 +18,7 @@ import (
 
 // addsDependency lists in s.Names the matching packages that are new to a package.json.
 func addsDependency(globs []string, s *Subject) bool {
-	if filepath.Base(s.File.Path) != "package.json" {
+	if !isManifest(s.File) {
 		return false
 	}
 	t := s.File.Texts()
@@ -32,6 +32,8 @@ func addsDependency(globs []string, s *Subject) bool {
 	return len(s.Names) > 0
 }
 
+func isManifest(f *change.File) bool { return f != nil && filepath.Base(f.Path) == "package.json" }
+
 func dependencies(manifest string) (names []string) {
 	var m struct{ Dependencies, DevDependencies, PeerDependencies, OptionalDependencies map[string]string }
 	if json.Unmarshal([]byte(manifest), &m) == nil {
@@ -43,7 +45,7 @@ func dependencies(manifest string) (names []string) {
 	// Only a part of the text is known: take each "name": "version" in it.
 	var last [2]lex.Token
 	for t := range lex.Tokens(manifest, ".json") {
-		isVersion := t.Kind == lex.String && t.Text != "" && (strings.Contains("^~*>0123456789", t.Text[:1]) || t.Text == "latest")
+		isVersion := t.Kind == lex.String && t.Text != "" && (strings.ContainsAny(t.Text[:1], "^~*>0123456789") || t.Text == "latest")
 		if isVersion && last[0].Kind == lex.String && last[1].Text == ":" {
 			names = append(names, last[0].Text)
 		}

@@ -43,6 +43,17 @@ func (x *Context) Any(conditions []pack.Condition, s *Subject) bool {
 	return false
 }
 
+// Possible is false if the subject's path alone rules out every condition.
+func Possible(conditions []pack.Condition, s *Subject) bool {
+	for i := range conditions {
+		c := &conditions[i]
+		if (len(c.Commands) == 0 || s.Command != nil) && (len(c.Dependencies) == 0 || isManifest(s.File)) && placeHolds(c, s) {
+			return true
+		}
+	}
+	return false
+}
+
 // holds tries the cheap keys first, so that most calls compile no pattern.
 func (x *Context) holds(c *pack.Condition, s *Subject) bool {
 	return callHolds(c, s) && placeHolds(c, s) && x.textHolds(c, s) &&

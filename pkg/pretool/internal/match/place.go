@@ -25,7 +25,7 @@ type Place struct {
 func PlaceOf(path string, roots ...string) Place {
 	p := Place{Rel: path, Outside: true, abs: path}
 	within := func(root string) bool { return strings.HasPrefix(path, strings.TrimSuffix(root, "/")+"/") }
-	root := ""
+	var root string
 	if i := slices.IndexFunc(roots, within); i >= 0 {
 		root = roots[i]
 	} else {
