@@ -111,6 +111,12 @@ func TestAFileInTheHostsTmp(t *testing.T) {
 	}
 }
 
+func TestLearnARemoval(t *testing.T) {
+	a := newAccount(t)
+	a.Sh("crate learn --profile build -- rm ~/lib/a.h >learned.toml")
+	a.Sh("test -e ~/lib/a.h && crate run --profile learned.toml -- rm ~/lib/a.h").OK()
+}
+
 func TestLearnLeadsToAPassingBuild(t *testing.T) {
 	harness.NeedProgram(t, "bash")
 	a := newAccount(t)

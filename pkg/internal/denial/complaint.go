@@ -22,6 +22,7 @@ const (
 	readOnly                      // EROFS, EXDEV
 	busy                          // EBUSY, which a mount point gives
 	missing                       // ENOENT
+	special                       // git, of the device that masks a hidden file
 )
 
 // wordings holds how tools spell each error, in lower case.
@@ -33,6 +34,7 @@ var wordings = []struct {
 	{refused, "accessdeniedexception"}, {refused, "(os error 13)"}, {refused, "[errno 13]"}, {refused, "access is denied"},
 	{refused, "failed to create directory"}, {refused, "can't create directory"}, {refused, "unable to access jarfile"},
 	{readOnly, "read-only file system"}, {readOnly, "erofs"}, {readOnly, "cross-device link"}, {readOnly, "exdev"},
+	{special, "can only add regular files"}, {special, "unsupported file type"},
 	{busy, "resource busy"}, {busy, "ebusy"},
 	{missing, "no such file"}, {missing, "enoent"}, {missing, "nosuchfileexception"}, {missing, "not found"},
 	{missing, "directory nonexistent"}, {missing, "cannot find module"}, {missing, "can't cd"}, {missing, "does not exist"},

@@ -22,6 +22,15 @@ func (j *Judge) confirm(c complaint) (record.Denial, bool) {
 			}
 			continue
 		}
+		if c.kind == special {
+			// Git names it from the top of the work tree.
+			if path = filepath.Join(j.in.Root, name); slices.Contains(j.hidden, path) {
+				d, ok := j.File(path, record.Read)
+				d.Reason += "; add it to .gitignore, and git will pass over it"
+				return d, ok
+			}
+			continue
+		}
 		if j.inPrivateTmp(filepath.Clean(path)) && c.kind != readOnly || strings.ContainsRune(path, 0) {
 			continue
 		}

@@ -97,7 +97,7 @@ func TestWordings(t *testing.T) {
 		},
 		"read ~/.ssh/id credential":          {"cat: ~/.ssh/id: Permission denied"},
 		"read ~/.npmrc credential":           {"cat: ~/.npmrc: Permission denied"},
-		"read ~/src/app/.env credential":     {"cat: .env: Permission denied", "bash: line 1: .env: Permission denied"},
+		"read ~/src/app/.env credential":     {"cat: .env: Permission denied", "bash: line 1: .env: Permission denied", "error: .env: can only add regular files, symbolic links or git-directories"},
 		"read ~/src/lib/.env credential":     {"cat: ../lib/.env: Permission denied"},
 		"read ~/src/app/data/x.db":           {"cat: data/x.db: Permission denied"},
 		"read ~":                             {"ls: cannot open directory '~': Permission denied"},
@@ -124,6 +124,8 @@ func TestWordings(t *testing.T) {
 			"git@git.example: Permission denied (publickey).",
 			"FAIL: expected 403 permission denied for /api/users/1",
 			"ERROR: permission denied for table users",
+			"error: main.c: unsupported file type",
+			"listen tcp :80: bind: permission denied",
 			"kill: (1): Operation not permitted",
 			"bash: ~/.bashrc: Permission denied",
 			"WARNING: cannot create '~/src/lib/new': Permission denied",
@@ -216,6 +218,18 @@ func TestSeenConnections(t *testing.T) {
 		in.Seen = []record.Denial{{Access: record.Connect, Target: target}}
 		if got := explain(in, home, "1 test failed"); got != want {
 			t.Errorf("%s: %s", target, got)
+		}
+	}
+}
+
+func TestAServerUnderSafe(t *testing.T) {
+	in, home := newRun(t)
+	in.Plan.Network.Mode = plan.None
+	for _, output := range []string{
+		"Error: listen EACCES: permission denied 127.0.0.1:3000", "  self.socket.bind(address)\nPermissionError: [Errno 13] Permission denied",
+	} {
+		if got := explain(in, home, output); got != "connect listen --profile build" {
+			t.Errorf("%s: %s", output, got)
 		}
 	}
 }

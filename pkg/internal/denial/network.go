@@ -53,6 +53,9 @@ func (j *Judge) Connections() []record.Denial {
 	}
 	lines := splitLines(j.in.Output)
 	found = append(found, j.lookups(lines, askedDNS, len(found) > 0)...)
+	if d := (record.Denial{Access: record.Connect, Target: "listen"}); j.in.Plan.Network.Mode == plan.None && refusedBind(lines) && j.completeConnect(&d) {
+		found = append(found, d)
+	}
 	if len(found) == 0 && j.missedOffline(lines) {
 		found = append(found, record.Denial{
 			Access: record.Connect, Target: "a package registry", Flag: "--profile install",
@@ -60,6 +63,19 @@ func (j *Judge) Connections() []record.Denial {
 		})
 	}
 	return found
+}
+
+// refusedBind reports whether a server could not take its port. Landlock
+// refuses that before the broker sees a listen.
+func refusedBind(lines []string) bool {
+	for i, line := range lines {
+		if lower := asciiLower(line); containsAny(lower, "permission denied", "eacces") && !strings.Contains(lower, "/") {
+			if containsAny(lower, "listen", "bind") || i > 0 && strings.Contains(lines[i-1], ".bind(") {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // completeConnect fills in d, and reports whether it can have made a difference.

@@ -21,7 +21,8 @@ func harmless(path string, access record.Access) bool {
 	if access == record.Write {
 		return plan.Within(path, "/sys")
 	}
-	return plan.WithinAny(path, []string{"/sys", "/run/systemd", "/etc/selinux", "/etc/machine-id", "/etc/mtab", "/etc/fstab", "/run/utmp", "/var/run/utmp"}) ||
+	return plan.WithinAny(path, []string{"/sys", "/run/systemd", "/run/utmp", "/var/run/utmp",
+		"/etc/selinux", "/etc/machine-id", "/etc/mtab", "/etc/fstab", "/etc/login.defs", "/etc/ldap", "/etc/openldap", "/etc/krb5.conf", "/etc/gss", "/etc/gcrypt"}) ||
 		slices.Contains([]string{".bashrc", ".bash_profile", ".bash_login", ".profile", ".zshrc", ".zshenv", ".zprofile", ".curlrc", ".wgetrc", ".mavenrc"}, filepath.Base(path))
 }
 

@@ -46,6 +46,9 @@ func Propose(w io.Writer, in denial.Input) error {
 			continue
 		}
 		tried[seen] = true
+		if seen.Access == record.Write && isDir(seen.Target) {
+			continue // mkdir -p tries every folder on its way
+		}
 		if d, ok := p.judge.File(seen.Target, seen.Access); ok && !denial.Harmless(d) {
 			p.addFile(d)
 		}
@@ -53,9 +56,13 @@ func Propose(w io.Writer, in denial.Input) error {
 	// Without a broker to watch, the output is all there is.
 	in.Seen = slices.DeleteFunc(slices.Clone(in.Seen), func(d record.Denial) bool { return d.Access != record.Connect })
 	for _, d := range denial.Explain(in) {
-		if d.Access == record.Connect {
+		switch dir := filepath.Dir(d.Target); {
+		case d.Access == record.Connect:
 			p.addConnect(d)
-		} else if len(tried) == 0 || strings.HasPrefix(d.Flag, "--direct") {
+		case exists(d.Target) && d.Flag == "--write "+text.ShellWord(dir): // only the output tells a removal
+			d.Target = dir
+			p.addFile(d)
+		case len(tried) == 0 || strings.HasPrefix(d.Flag, "--direct"):
 			p.addFile(d)
 		}
 	}

@@ -54,7 +54,7 @@ func TestProposal(t *testing.T) {
 		strings.Fields("src/lib/a/x.h src/lib/b/y.h data/1/f data/2/f data/3/f out/old .config/tool.conf .ssh/id .bashrc"),
 		"read ~/src/app/Makefile", "read /usr/bin/env", "read ~/src/lib/a/x.h", "read ~/src/lib/b/y.h", "read ~/src/lib/gone.h",
 		"read ~/data/1/f", "read ~/data/2/f", "read ~/data/3/f", "read ~/.config/tool.conf", "write ~/out/new",
-		"read ~", "read ~/src", "read /", "read ~/.bashrc", "write ~/src/lib/__pycache__", "read ~/.ssh/id", "write ~/.bashrc", "write ~/new",
+		"write ~/data", "read ~", "read ~/src", "read /", "read ~/.bashrc", "write ~/src/lib/__pycache__", "read ~/.ssh/id", "write ~/.bashrc", "write ~/new",
 		"connect 127.0.0.1:5432", "connect a.example:443", "connect unix:/var/run/nscd/socket")
 	const want = `# Proposed by crate learn. Read it, then pass it to --profile.
 extends = "build"
