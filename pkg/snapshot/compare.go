@@ -33,12 +33,24 @@ type Diff struct {
 // Compare tells what changed between two snapshots. A renamed entry is deleted
 // and created. Nothing is said about a folder that either did not enter.
 func Compare(before, after *Snapshot) *Diff {
-	d := &Diff{Root: after.Root}
-	d.compare(nil, before.top, after.top)
-	return d
+	// Counting first spares a long list the copies of growing.
+	c := comparison{counting: true}
+	c.compare(nil, before.top, after.top)
+	if c.count > 0 {
+		c = comparison{Diff: Diff{Changes: make([]Change, 0, c.count)}}
+		c.compare(nil, before.top, after.top)
+	}
+	c.Root = after.Root
+	return &c.Diff
 }
 
-func (d *Diff) compare(prefix []byte, before, after *folder) {
+type comparison struct {
+	Diff
+	counting bool
+	count    int
+}
+
+func (d *comparison) compare(prefix []byte, before, after *folder) {
 	if before.state == unreadable || after.state == unreadable {
 		path := "."
 		if len(prefix) > 0 {
@@ -74,7 +86,9 @@ func (d *Diff) compare(prefix []byte, before, after *folder) {
 			j++
 		}
 		if !was.Same(now) {
-			d.Changes = append(d.Changes, NewChange(string(prefix)+name, was, now))
+			if d.count++; !d.counting {
+				d.Changes = append(d.Changes, NewChange(string(prefix)+name, was, now))
+			}
 		}
 		if from != to {
 			d.compare(append(append(prefix, name...), '/'), from, to)

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"example.com/crate/pkg/internal/document"
 	"example.com/crate/pkg/internal/nofollow"
 	"example.com/crate/pkg/internal/text"
 )
@@ -147,13 +148,14 @@ func writeDocument[T any](w io.Writer, h head, list string, items iter.Seq[T]) e
 }
 
 // readDocument streams a document, calling each for the items of its list.
-// Members that it doesn't know are left for later versions to add.
+// Members that it doesn't know are left for later versions to add. The schema may
+// be missing, as it is after jq '{changes}': the list's name tells enough.
 func readDocument[T any](r io.Reader, schema, list string, each func(T) error) (head, error) {
 	in := bufio.NewReader(r)
 	if mark, _ := in.Peek(3); string(mark) == "\ufeff" {
 		_, _ = in.Discard(3)
 	}
-	doc := document{limit: io.LimitedReader{R: in, N: maxValue}, schema: schema}
+	doc := reader{limit: io.LimitedReader{R: in, N: maxValue}, schema: schema}
 	doc.dec = json.NewDecoder(&doc.limit)
 	err := doc.read(list, func() error {
 		var item T
@@ -170,25 +172,25 @@ func readDocument[T any](r io.Reader, schema, list string, each func(T) error) (
 		err = fmt.Errorf("it is empty, where a %s document should be", schema)
 	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
 		err = errors.New("it is cut off")
-	case doc.head.Schema == "":
+	case doc.head.Schema == "" && !doc.listed:
 		err = fmt.Errorf("it is not a %s document: %w", schema, err)
 	}
 	return doc.head, err
 }
 
-type document struct {
+type reader struct {
 	dec    *json.Decoder
 	limit  io.LimitedReader
 	schema string
 	head   head
+	listed bool
 }
 
-func (d *document) read(list string, item func() error) error {
+func (d *reader) read(list string, item func() error) error {
 	members := map[string]any{
 		"schema": &d.head.Schema, "root": &d.head.Root, "root_base64": &d.head.ExactRoot,
 		"skip_ignored": &d.head.SkipIgnored, "unreadable": &d.head.Unreadable,
 	}
-	listed := false
 	err := d.within('{', func() error {
 		token, err := d.dec.Token()
 		if err != nil {
@@ -196,7 +198,7 @@ func (d *document) read(list string, item func() error) error {
 		}
 		key, _ := token.(string)
 		if key == list {
-			listed = true
+			d.listed = true
 			return d.within('[', item)
 		}
 		into, known := members[key]
@@ -206,14 +208,12 @@ func (d *document) read(list string, item func() error) error {
 		if err := d.dec.Decode(into); err != nil || key != "schema" {
 			return err
 		}
-		return d.checkSchema()
+		return document.CheckSchema(d.head.Schema, d.schema)
 	})
 	switch {
 	case err != nil:
 		return err
-	case d.head.Schema == "":
-		return errors.New(`"schema" is missing`)
-	case !listed:
+	case !d.listed:
 		return fmt.Errorf("%q is missing", list)
 	case d.dec.More():
 		return errors.New("more text follows the document")
@@ -222,7 +222,7 @@ func (d *document) read(list string, item func() error) error {
 }
 
 // within calls each for the members of an object or the items of an array.
-func (d *document) within(open json.Delim, each func() error) error {
+func (d *reader) within(open json.Delim, each func() error) error {
 	if token, err := d.dec.Token(); err != nil {
 		return err
 	} else if token != open {
@@ -236,16 +236,4 @@ func (d *document) within(open json.Delim, each func() error) error {
 	}
 	_, err := d.dec.Token()
 	return err
-}
-
-func (d *document) checkSchema() error {
-	name, _, _ := strings.Cut(d.schema, ".")
-	switch got := d.head.Schema; {
-	case got == d.schema:
-		return nil
-	case strings.HasPrefix(got, name+".v"):
-		return fmt.Errorf("it is a %.40s document and this version reads %s; upgrade Crate", got, d.schema)
-	default:
-		return fmt.Errorf("it is a %.40q document, not %s", got, d.schema)
-	}
 }

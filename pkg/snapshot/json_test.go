@@ -55,6 +55,7 @@ const (
 func TestDiffAsOtherToolsSaveIt(t *testing.T) {
 	for _, doc := range []string{
 		sampleDiff,
+		strings.Replace(sampleDiff, `"schema":"fs-diff.v1",`, "", 1),
 		"\ufeff" + strings.ReplaceAll(sampleDiff, ",", ",\r\n  ") + "\r\n\r\n",
 		`{"changes":[{"kind":"created","later":1,"path":"x","path_base64":"/w=="}],"later":{},"root":"/p","schema":"fs-diff.v1"}`,
 	} {
@@ -75,7 +76,7 @@ func TestBadDocuments(t *testing.T) {
 		sampleSnapshot + sampleSnapshot:        "more text",
 		"hello":                                "not a snapshot.v1",
 		"[]":                                   "not a snapshot.v1",
-		"{}":                                   `"schema" is missing`,
+		"{}":                                   "not a snapshot.v1",
 		sampleDiff:                             "fs-diff.v1",
 		`{"schema":"snapshot.v2"}`:             "snapshot.v2",
 		`{"schema":"snapshot.v1","root":"/"}`:  `"entries" is missing`,

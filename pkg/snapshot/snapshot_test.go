@@ -229,7 +229,7 @@ func TestOptions(t *testing.T) {
 			treetest.Write(t, root, ".gitignore", "\ufeffbuild/\r\n.claude\r\nnew\r\n", "a/.gitignore", "!build\n/gen\n", ".git/info/exclude", "cache\n",
 				"build/", "", "a/build/", "", "a/gen/", "", "cache/", "", ".claude/", "")
 			before := take(t, root, c.options)
-			for _, dir := range strings.Fields(".claude .git a a/build a/gen build cache") {
+			for dir := range strings.FieldsSeq(".claude .git a a/build a/gen build cache") {
 				treetest.Write(t, root, dir+"/new", "")
 			}
 			var want []string

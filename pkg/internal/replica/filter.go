@@ -1,6 +1,7 @@
 package replica
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -14,8 +15,8 @@ import (
 	"example.com/crate/pkg/plan"
 )
 
-// IgnoreFiles, at the top of a workspace, name what stays out of a replica. A
-// rule in the later one wins.
+// IgnoreFiles name what stays out of a replica. They lie at the workspace's top,
+// and a rule in the later one wins.
 var IgnoreFiles = [...]string{".clawcrateignore", ".crateignore"}
 
 // A filter says, by path alone, what stays out of a replica.
@@ -49,6 +50,10 @@ func newFilter(workspace nofollow.Dir, p *plan.Plan, own []string) (*filter, err
 		}
 		if err != nil {
 			return nil, err
+		}
+		// A lone CR can be part of a name, as in "Icon\r", unless it is the only line end.
+		if !slices.Contains(rules, '\n') {
+			rules = bytes.ReplaceAll(rules, []byte("\r"), []byte("\n"))
 		}
 		f.rules = f.rules.With("", rules)
 	}

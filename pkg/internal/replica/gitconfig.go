@@ -48,7 +48,7 @@ func format(entries []gitconfig.Entry) []byte {
 
 func dropsSetting(section, name string) bool {
 	switch section {
-	case "credential", "include", "includeif", "sendemail", "imap", "maintenance":
+	case "", "credential", "include", "includeif", "sendemail", "imap", "maintenance":
 		return true
 	case "core":
 		return slices.Contains([]string{"worktree", "bare", "askpass", "sshcommand", "gitproxy", "fsmonitor"}, name)

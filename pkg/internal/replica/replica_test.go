@@ -57,7 +57,7 @@ func TestWhatStaysOut(t *testing.T) {
 	write(t, root, ".env.test", "tracked=1", ".gitignore", "node_modules\n")
 	treetest.Commit(t, root)
 	write(t, root,
-		".clawcrateignore", "*.log\nold/\n", ".crateignore", "\ufeff# data\r\n\r\n/data/\r\n!keep.log\r\n!.env\r\n",
+		".clawcrateignore", "*.log\rold/\r", ".crateignore", "\ufeff# data\r\n\r\n/data/\r\n!keep.log\r\n!.env\r\n",
 		".env", "canary", "app/.env.local", "canary", "app/.env", "-> ../vault.txt", "vault.txt", "canary",
 		"a.log", "canary", "old/x", "canary", "data/x", "canary", "denied/x", "canary", "x/y.sqlite", "canary", "cred", "canary",
 		".env.example", "", ".env.granted", "", "keep.log", "", "app/data/x", "", "node_modules/p/index.js", "")

@@ -111,17 +111,7 @@ func (g Group) Kind() snapshot.Kind {
 func (g Group) Detail() string {
 	c := g.Changes[0]
 	if strings.TrimSuffix(g.Path, "/") != c.Path || len(g.Changes) > 1 {
-		files := slices.DeleteFunc(slices.Clone(g.Changes), func(c snapshot.Change) bool { return c.Last().Mode.IsDir() })
-		if len(files) == 0 {
-			return text.Count(len(g.Changes), "folder")
-		}
-		if n := Count(files); max(n.Created, n.Modified, n.Deleted) < len(files) {
-			return Totals(n)
-		}
-		if folders := len(g.Changes) - len(files); folders > 1 {
-			return text.Count(len(files), "file") + " in " + text.Count(folders, "folder")
-		}
-		return text.Count(len(files), "file")
+		return g.size()
 	}
 	before, after := nofollow.Perm(c.Before.Mode), nofollow.Perm(c.After.Mode)
 	switch {
@@ -135,6 +125,25 @@ func (g Group) Detail() string {
 	return ""
 }
 
+func (g Group) size() string {
+	var n record.Counts
+	for _, c := range g.Changes {
+		if !c.Last().Mode.IsDir() {
+			add(&n, c.Kind)
+		}
+	}
+	files := n.Created + n.Modified + n.Deleted
+	switch folders := len(g.Changes) - files; {
+	case files == 0:
+		return text.Count(folders, "folder")
+	case max(n.Created, n.Modified, n.Deleted) < files:
+		return Totals(n)
+	case folders > 1:
+		return text.Count(files, "file") + " in " + text.Count(folders, "folder")
+	}
+	return text.Count(files, "file")
+}
+
 // String gives the path, safe for a terminal, and the detail.
 func (g Group) String() string {
 	if detail := g.Detail(); detail != "" {
@@ -146,16 +155,20 @@ func (g Group) String() string {
 // Count sums changes up.
 func Count(changes []snapshot.Change) (n record.Counts) {
 	for _, c := range changes {
-		switch c.Kind {
-		case snapshot.Created:
-			n.Created++
-		case snapshot.Modified:
-			n.Modified++
-		case snapshot.Deleted:
-			n.Deleted++
-		}
+		add(&n, c.Kind)
 	}
 	return n
+}
+
+func add(n *record.Counts, kind snapshot.Kind) {
+	switch kind {
+	case snapshot.Created:
+		n.Created++
+	case snapshot.Modified:
+		n.Modified++
+	case snapshot.Deleted:
+		n.Deleted++
+	}
 }
 
 // Totals writes counts out: "2 created, 1 deleted".
