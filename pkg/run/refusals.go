@@ -80,6 +80,7 @@ func (j *job) explain() error {
 	if failed {
 		j.guessLimits(in.Output)
 	}
+	j.explainSignals(in.Output)
 	redact := j.env.Redactor.String
 	for _, d := range denial.Explain(in) {
 		d.Target, d.Reason, d.Flag = redact(d.Target), redact(d.Reason), redact(d.Flag)
@@ -90,6 +91,20 @@ func (j *job) explain() error {
 		cache.Recheck(j.plan)
 	}
 	return nil
+}
+
+// explainSignals speaks up when kill or pkill was refused. No flag allows that, so it is no denial.
+func (j *job) explainSignals(output []byte) {
+	for line := range bytes.Lines(output) {
+		if j.result.Guarantees[record.Signals] == record.Enforced && bytes.Contains(line, []byte("kill")) && bytes.Contains(line, []byte("not permitted")) {
+			advice := "stop the process from outside the sandbox"
+			if j.Agent {
+				advice = "stop a background command with the client's own tool"
+			}
+			j.warn("a command can't signal processes outside its run; " + advice)
+			return
+		}
+	}
 }
 
 // guessLimits names the limits that the kernel enforces by failing a call, which only the command sees.
