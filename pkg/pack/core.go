@@ -8,7 +8,7 @@ var core = &Pack{
 	Description: "The core triggers.",
 	Lists: map[string][]string{
 		"code":       {"*.{ts,tsx,js,jsx,mjs,cjs,mts,cts,vue,svelte,astro,py,ipynb,rb,rake,go,rs,java,kt,kts,scala,groovy,cs,fs,php,swift,m,c,h,cc,cpp,hpp,ex,exs,erl,clj,dart,lua,pl,hs,ml,r,jl,sol,zig,sql,rego}"},
-		"docs":       {"*.{md,mdx,rst,adoc,txt}", "{doc,docs,documentation}/**"},
+		"docs":       {"*.{md,mdx,rst,adoc,txt}", "{doc,documentation}/**", "**/docs/**"},
 		"javascript": {"*.{ts,tsx,js,jsx,mjs,cjs,mts,cts,vue,svelte,astro}"},
 		"migrations": {"**/{migrations,migration,db/migrate,db/post_migrate,db/data_migrate,alembic/versions,db/changelog}/**"},
 		"money":      {"billing", "payment", "payments", "scoring", "invoice", "invoices", "invoicing", "pricing", "stripe", "paypal", "braintree", "refund", "refunds", "payout", "payouts", "proration"},
@@ -129,7 +129,7 @@ var core = &Pack{
 			},
 			Except: []Condition{
 				{
-					Paths: []string{"**/{test,tests,spec,specs,e2e,cypress,testdata,testing,testutil,testutils,test-utils,fixtures,mocks,__tests__,__mocks__,__fixtures__,androidtest}/**", "**/*{.,-,_}{test,tests}/**", "**/*Tests/**", "{test_*,conftest.py,tests.*,test.*,mock_*}", "*{.test,.spec,-spec,.e2e,.cy,.stories,.mock,_mock,.bench}.*", "*_{test,tests}.{go,py,rs,rb,exs,dart,ts,js,c,cc,cpp,clj}", "*{_spec.rb,-test.js,-test.ts}", "*{Test,Tests,Spec,IT}.*", "*.{md,mdx,rst,adoc,txt}", "{doc,docs,documentation}/**", "**/{node_modules,vendor,third_party,site-packages,.venv,.next,dist,generated,__generated__}/**", "*.{min.js,pb.go,gen.ts,gen.go}", "**/{migrations,migration,db/migrate,db/post_migrate,db/data_migrate,alembic/versions,db/changelog}/**"},
+					Paths: []string{"**/{test,tests,spec,specs,e2e,cypress,testdata,testing,testutil,testutils,test-utils,fixtures,mocks,__tests__,__mocks__,__fixtures__,androidtest}/**", "**/*{.,-,_}{test,tests}/**", "**/*Tests/**", "{test_*,conftest.py,tests.*,test.*,mock_*}", "*{.test,.spec,-spec,.e2e,.cy,.stories,.mock,_mock,.bench}.*", "*_{test,tests}.{go,py,rs,rb,exs,dart,ts,js,c,cc,cpp,clj}", "*{_spec.rb,-test.js,-test.ts}", "*{Test,Tests,Spec,IT}.*", "*.{md,mdx,rst,adoc,txt}", "{doc,documentation}/**", "**/docs/**", "**/{node_modules,vendor,third_party,site-packages,.venv,.next,dist,generated,__generated__}/**", "*.{min.js,pb.go,gen.ts,gen.go}", "**/{migrations,migration,db/migrate,db/post_migrate,db/data_migrate,alembic/versions,db/changelog}/**"},
 				},
 				{
 					Paths: []string{"*.{tsx,jsx,vue,svelte,astro}"},
@@ -185,7 +185,7 @@ var core = &Pack{
 			},
 			Except: []Condition{
 				{
-					Paths: []string{"**/{test,tests,spec,specs,e2e,cypress,testdata,testing,testutil,testutils,test-utils,fixtures,mocks,__tests__,__mocks__,__fixtures__,androidtest}/**", "**/*{.,-,_}{test,tests}/**", "**/*Tests/**", "{test_*,conftest.py,tests.*,test.*,mock_*}", "*{.test,.spec,-spec,.e2e,.cy,.stories,.mock,_mock,.bench}.*", "*_{test,tests}.{go,py,rs,rb,exs,dart,ts,js,c,cc,cpp,clj}", "*{_spec.rb,-test.js,-test.ts}", "*{Test,Tests,Spec,IT}.*", "*.{md,mdx,rst,adoc,txt}", "{doc,docs,documentation}/**", "**/{node_modules,vendor,third_party,site-packages,.venv,.next,dist,generated,__generated__}/**", "*.{min.js,pb.go,gen.ts,gen.go}", "{__init__.py,env.py,index.*,*.Designer.cs,*Snapshot.cs}"},
+					Paths: []string{"**/{test,tests,spec,specs,e2e,cypress,testdata,testing,testutil,testutils,test-utils,fixtures,mocks,__tests__,__mocks__,__fixtures__,androidtest}/**", "**/*{.,-,_}{test,tests}/**", "**/*Tests/**", "{test_*,conftest.py,tests.*,test.*,mock_*}", "*{.test,.spec,-spec,.e2e,.cy,.stories,.mock,_mock,.bench}.*", "*_{test,tests}.{go,py,rs,rb,exs,dart,ts,js,c,cc,cpp,clj}", "*{_spec.rb,-test.js,-test.ts}", "*{Test,Tests,Spec,IT}.*", "*.{md,mdx,rst,adoc,txt}", "{doc,documentation}/**", "**/docs/**", "**/{node_modules,vendor,third_party,site-packages,.venv,.next,dist,generated,__generated__}/**", "*.{min.js,pb.go,gen.ts,gen.go}", "{__init__.py,env.py,index.*,*.Designer.cs,*Snapshot.cs}"},
 				},
 			},
 			Unless: []Condition{
@@ -212,6 +212,14 @@ var core = &Pack{
 					Content: Pattern{source: `(?i)price|amount|subtotal|cents\b|currency|\btax|\bvat\b|\bfees?\b|_fee|discount|coupon|\btrial|invoice|\bcart\b|prorat|shipping|stripe|webhook|payment|billing|grace_?(days|period)`},
 				},
 				{
+					Paths: []string{"*.{json,yaml,yml,toml}"},
+					Words: []string{"scoring", "pricing"},
+					Added: Pattern{source: `[:=]\s*-?\d`},
+					Not: &Condition{
+						Paths: []string{"{package*,tsconfig*,cargo,pyproject,*compose*,deploy*,values*}.*", ".*/**"},
+					},
+				},
+				{
 					Paths:   []string{"*.{ts,tsx,js,jsx,mjs,cjs,mts,cts,vue,svelte,astro,py,ipynb,rb,rake,go,rs,java,kt,kts,scala,groovy,cs,fs,php,swift,m,c,h,cc,cpp,hpp,ex,exs,erl,clj,dart,lua,pl,hs,ml,r,jl,sol,zig,sql,rego}"},
 					Folders: []string{"paddle", "checkout", "charge", "charges", "subscription", "subscriptions", "score"},
 					Not: &Condition{
@@ -234,7 +242,7 @@ var core = &Pack{
 			},
 			Except: []Condition{
 				{
-					Paths: []string{"**/{test,tests,spec,specs,e2e,cypress,testdata,testing,testutil,testutils,test-utils,fixtures,mocks,__tests__,__mocks__,__fixtures__,androidtest}/**", "**/*{.,-,_}{test,tests}/**", "**/*Tests/**", "{test_*,conftest.py,tests.*,test.*,mock_*}", "*{.test,.spec,-spec,.e2e,.cy,.stories,.mock,_mock,.bench}.*", "*_{test,tests}.{go,py,rs,rb,exs,dart,ts,js,c,cc,cpp,clj}", "*{_spec.rb,-test.js,-test.ts}", "*{Test,Tests,Spec,IT}.*", "*.{md,mdx,rst,adoc,txt}", "{doc,docs,documentation}/**", "**/{node_modules,vendor,third_party,site-packages,.venv,.next,dist,generated,__generated__}/**", "*.{min.js,pb.go,gen.ts,gen.go}", "**/{migrations,migration,db/migrate,db/post_migrate,db/data_migrate,alembic/versions,db/changelog}/**"},
+					Paths: []string{"**/{test,tests,spec,specs,e2e,cypress,testdata,testing,testutil,testutils,test-utils,fixtures,mocks,__tests__,__mocks__,__fixtures__,androidtest}/**", "**/*{.,-,_}{test,tests}/**", "**/*Tests/**", "{test_*,conftest.py,tests.*,test.*,mock_*}", "*{.test,.spec,-spec,.e2e,.cy,.stories,.mock,_mock,.bench}.*", "*_{test,tests}.{go,py,rs,rb,exs,dart,ts,js,c,cc,cpp,clj}", "*{_spec.rb,-test.js,-test.ts}", "*{Test,Tests,Spec,IT}.*", "*.{md,mdx,rst,adoc,txt}", "{doc,documentation}/**", "**/docs/**", "**/{node_modules,vendor,third_party,site-packages,.venv,.next,dist,generated,__generated__}/**", "*.{min.js,pb.go,gen.ts,gen.go}", "**/{migrations,migration,db/migrate,db/post_migrate,db/data_migrate,alembic/versions,db/changelog}/**"},
 				},
 				{
 					Words: []string{"music", "chess", "fuzzy", "search", "git", "vcs", "graphql", "pubsub", "mqtt", "battery"},
@@ -307,7 +315,7 @@ var core = &Pack{
 			},
 			Except: []Condition{
 				{
-					Paths: []string{"*.{md,mdx,rst,adoc,txt}", "{doc,docs,documentation}/**", "**/{node_modules,vendor,third_party,site-packages,.venv,.next,dist,generated,__generated__}/**", "*.{min.js,pb.go,gen.ts,gen.go}"},
+					Paths: []string{"*.{md,mdx,rst,adoc,txt}", "{doc,documentation}/**", "**/docs/**", "**/{node_modules,vendor,third_party,site-packages,.venv,.next,dist,generated,__generated__}/**", "*.{min.js,pb.go,gen.ts,gen.go}"},
 				},
 			},
 		},
@@ -327,7 +335,7 @@ var core = &Pack{
 			},
 			Except: []Condition{
 				{
-					Paths: []string{"*.{md,mdx,rst,adoc,txt}", "{doc,docs,documentation}/**", "**/{node_modules,vendor,third_party,site-packages,.venv,.next,dist,generated,__generated__}/**", "*.{min.js,pb.go,gen.ts,gen.go}"},
+					Paths: []string{"*.{md,mdx,rst,adoc,txt}", "{doc,documentation}/**", "**/docs/**", "**/{node_modules,vendor,third_party,site-packages,.venv,.next,dist,generated,__generated__}/**", "*.{min.js,pb.go,gen.ts,gen.go}"},
 				},
 			},
 		},
