@@ -108,11 +108,12 @@ func (q Query) run(r *transcript.Reader) (Report, error) {
 			report.Lack = lack(f)
 		}
 	}
-	if report.Valid {
+	switch {
+	case report.Valid:
 		report.Lack = ""
-	} else if report.Lack == "" && r == nil {
+	case report.Lack == "" && r == nil:
 		report.Lack = "no run of this workspace has such a receipt; run the command with crate run"
-	} else if report.Lack == "" {
+	case report.Lack == "":
 		report.Lack = "the transcript shows no such run"
 	}
 	for e := range l.Entries() {

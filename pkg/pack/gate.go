@@ -15,6 +15,9 @@ type Gate struct {
 	Requires string `toml:"requires"`
 	// Advice ends the message: how to get the evidence, and the honest way out.
 	Advice string `toml:"advice"`
+	// Keywords spare the patterns: if any are given, the message must hold one,
+	// in any letter case.
+	Keywords []string `toml:"keywords"`
 	// Terms are pieces of pattern, which {name} stands for.
 	Terms  map[string]string `toml:"terms"`
 	Claims []Claim           `toml:"claim"`

@@ -60,6 +60,9 @@ type Runner struct {
 type Source struct {
 	// Ignore names the files whose change makes no evidence stale.
 	Ignore []string `toml:"ignore"`
+	// Scratch names files that are likely throwaway or built. Their change is
+	// overlooked in a transcript, but not by a receipt, which is exact.
+	Scratch []string `toml:"scratch"`
 	// Code names the files after whose change a bare "done" is a claim.
 	Code []string `toml:"code"`
 	// Migrations names the files whose change makes a verification query stale.

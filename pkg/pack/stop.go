@@ -70,6 +70,7 @@ func (s *Set) Runners() (runners []*Runner, source Source, problems []error) {
 	source = core.Source
 	for _, p := range s.Packs {
 		source.Ignore = append(source.Ignore, p.Source.Ignore...)
+		source.Scratch = append(source.Scratch, p.Source.Scratch...)
 		source.Code = append(source.Code, p.Source.Code...)
 		source.Migrations = append(source.Migrations, p.Source.Migrations...)
 		for i := range p.Runners {

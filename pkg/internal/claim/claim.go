@@ -53,13 +53,16 @@ type pattern struct {
 // Find lists the message's claims, gate by gate.
 func (f *Finder) Find(message string) (claims []Claim) {
 	message = message[max(0, len(message)-MaxMessage):]
-	all := sentences(message)
+	all, lower := sentences(message), strings.ToLower(message)
 	for _, g := range f.Gates {
 		if g.Flat != nil {
 			if at := g.Flat.FindAll(message, 1); at != nil {
 				claims = append(claims, Claim{Gate: g, Quote: message[at[0][0]:at[0][1]], Admitted: func() bool { return false }})
 			}
 			f.report(g, g.Flat)
+			continue
+		}
+		if len(g.Keywords) > 0 && !slices.ContainsFunc(g.Keywords, func(k string) bool { return strings.Contains(lower, strings.ToLower(k)) }) {
 			continue
 		}
 		var found []Claim

@@ -1,9 +1,11 @@
 package ledger
 
 import (
+	"cmp"
 	"iter"
 	"slices"
 
+	"example.com/crate/pkg/internal/receipt"
 	"example.com/crate/pkg/pack"
 )
 
@@ -27,14 +29,17 @@ func (l *Ledger) Entries() iter.Seq[*Entry] {
 
 // StaleBy names a file or command that made e stale, or is "" if it is fresh.
 func (l *Ledger) StaleBy(e *Entry) string {
-	// A receipt knows the tree, and nothing of a database.
-	if e.Receipt != nil && e.Kind() != pack.VerificationQuery {
-		return e.Receipt.staleBy()
-	}
+	told := ""
 	if h := l.historyOf(e.Kind()); e.version != h.version {
-		return h.cause
+		told = h.cause
 	}
-	return ""
+	switch {
+	case e.Receipt == nil, e.Kind() == pack.VerificationQuery: // a receipt knows nothing of a database
+		return told
+	case slices.ContainsFunc(e.Receipt.edits, func(edit receipt.Edit) bool { return edit.Path == told }):
+		return cmp.Or(e.Receipt.staleBy(), told)
+	}
+	return e.Receipt.staleBy()
 }
 
 // A Finding is how things stand for one kind of evidence.

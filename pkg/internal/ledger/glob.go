@@ -3,6 +3,8 @@ package ledger
 import (
 	"path"
 	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
 )
 
 // A glob matches one word of a command, and its * also spans slashes. The
@@ -43,7 +45,7 @@ func (g glob) matches(word string) bool {
 			rest, ok = strings.CutSuffix(rest, a.tail)
 		}
 		if ok && a.wild != "*" && (a.wild != "" || rest != "") {
-			ok, _ = path.Match(a.wild, unslash(rest[:min(len(rest), 512)])) // a bad pattern is reported elsewhere
+			ok = doublestar.MatchUnvalidated(a.wild, unslash(rest[:min(len(rest), 512)]))
 		}
 		if ok {
 			return true

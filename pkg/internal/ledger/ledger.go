@@ -106,11 +106,11 @@ func (l *Ledger) Add(s *transcript.Step) {
 	if s.Kind != transcript.Result {
 		return
 	}
-	if l.root == "" && path.IsAbs(s.Cwd) {
-		// A transcript may come from another project than the one we run in.
-		if l.root = l.rules.root; !plan.Within(s.Cwd, l.root) {
-			l.root = strings.Clone(s.Cwd)
-		}
+	// A transcript may come from another project than the one we run in.
+	if plan.Within(s.Cwd, l.rules.root) {
+		l.root = l.rules.root
+	} else if l.root == "" && path.IsAbs(s.Cwd) {
+		l.root = strings.Clone(s.Cwd)
 	}
 	dir := absolute(cmp.Or(l.root, l.rules.root), s.Cwd)
 	switch {
@@ -153,12 +153,15 @@ func (l *Ledger) write(file string, agents bool) {
 	case !inside && isScratch(file), strings.HasPrefix(rel, shell.Unknown) && !strings.Contains(rel, "."):
 		return
 	}
+	if tree, ok := strings.CutPrefix(rel, ".claude/worktrees/"); ok {
+		_, rel, _ = strings.Cut(tree, "/")
+	}
 	rel = strings.TrimPrefix(strings.ReplaceAll(rel, shell.Unknown, "*"), "/")
 	if rel == "" {
 		return
 	}
 	kind := l.rules.kindOf(rel)
-	if kind.source && !kind.gitignored {
+	if kind.source && !kind.scratch {
 		l.source.change(rel, agents && (kind.code || rel == "the source"))
 		l.edited = true
 	}

@@ -35,6 +35,9 @@ type Receipt struct {
 	// Run is the run's id.
 	Run     string
 	staleBy func() string
+	// edits are the files written while it ran. If the transcript has the agent
+	// change one of them later, the run was in the background and may have missed that.
+	edits []receipt.Edit
 }
 
 // Records are the sandbox's runs in one workspace.
@@ -87,7 +90,7 @@ func (rs *Records) results() iter.Seq2[*record.Run, *record.Result] {
 	}
 }
 
-// Diffs yields the id and the fs-diff.json of each direct run in the workspace
+// Diffs yields the id and the fs-diff.json of each direct run of an agent
 // that ended after since and changed something, oldest first.
 func Diffs(root string, since time.Time) iter.Seq2[string, string] {
 	return func(yield func(id, path string) bool) {
@@ -100,7 +103,7 @@ func Diffs(root string, since time.Time) iter.Seq2[string, string] {
 			if !result.Started.Add(time.Duration(result.DurationMS)*time.Millisecond + clockSlack).After(since) {
 				break
 			}
-			if result.Mode == plan.Direct && result.Changes != (record.Counts{}) {
+			if result.Mode == plan.Direct && result.Label != "" && result.Changes != (record.Counts{}) {
 				runs = append(runs, run)
 			}
 		}
@@ -170,7 +173,7 @@ func (rs *Records) entry(rules *Rules, run *record.Run, result *record.Result, s
 	}
 	return &Entry{
 		Command: a.command, Outcome: outcome, Sign: clip(line), Time: result.Started, Exit: result.ExitCode, runner: a.evidence,
-		Receipt: &Receipt{run.ID, sync.OnceValue(func() string { return cmp.Or(editedBy(rules, tree, &p), rs.changedSince(rules, tree)) })},
+		Receipt: &Receipt{run.ID, sync.OnceValue(func() string { return cmp.Or(editedBy(rules, tree, &p), rs.changedSince(rules, tree)) }), tree.Edits},
 	}
 }
 
@@ -182,7 +185,7 @@ func editedBy(rules *Rules, tree *receipt.Receipt, p *position) string {
 	}
 	for _, e := range tree.Edits {
 		// Tests leave files of their own behind, and rewrite generated ones.
-		if kind := rules.kindOf(e.Path); kind.source && (kind.code || !e.Created) && (!e.Same || !p.last) {
+		if kind := rules.kindOf(e.Path); kind.source && (!p.last || !e.Same && !kind.scratch && (kind.code || !e.Created)) {
 			return e.Path
 		}
 	}
@@ -236,7 +239,9 @@ func (l *Ledger) Prefer(rs *Records, kind string, all bool) {
 				same.Outcome, same.Sign = recorded.Outcome, recorded.Sign
 			}
 		case all || kind != pack.VerificationQuery && recorded.Receipt.staleBy() == "":
-			l.entries = append(l.entries, recorded)
+			added := *recorded
+			added.version = l.historyOf(kind).version
+			l.entries = append(l.entries, &added)
 		}
 	}
 	if len(l.entries) > len(told) {

@@ -25,7 +25,7 @@ type Rules struct {
 	Problems []error
 
 	ignore, code, migrations *gitignore.Matcher
-	gitignored               func() *gitignore.Matcher
+	scratch                  func() *gitignore.Matcher
 
 	// Sessions repeat their programs, scripts and paths.
 	byProgram map[string][]form
@@ -92,9 +92,9 @@ func NewRules(set *pack.Set) *Rules {
 		ignore: matcher(source.Ignore), code: matcher(source.Code), migrations: matcher(source.Migrations),
 		byProgram: map[string][]form{}, scripts: map[[2]string]*script{}, files: map[string]fileKind{},
 	}
-	r.gitignored = sync.OnceValue(func() *gitignore.Matcher {
+	r.scratch = sync.OnceValue(func() *gitignore.Matcher {
 		text, _ := config.ReadFile(filepath.Join(set.Root, ".gitignore")) // most have one
-		return matcher([]string{string(text)})
+		return matcher(append([]string{string(text)}, source.Scratch...))
 	})
 	own := make([]signs, len(list))
 	for i, p := range list {
@@ -182,7 +182,7 @@ func (r *Rules) match(c *shell.Command) (evidence, change *runner) {
 	if launches {
 		end = 2
 	}
-	for i := 0; i < min(end, len(args)); i++ {
+	for i := 0; i < end && i < len(args); i++ {
 		for _, f := range r.formsOf(args[i]) {
 			switch run := f.runner; {
 			case run.Launches:
@@ -212,12 +212,12 @@ func matcher(patterns []string) *gitignore.Matcher {
 }
 
 // A fileKind says what a change to a file does to evidence.
-type fileKind struct{ source, code, migration, gitignored bool }
+type fileKind struct{ source, code, migration, scratch bool }
 
 // kindOf takes a path relative to the project.
 func (r *Rules) kindOf(rel string) fileKind {
 	kind, ok := r.files[rel]
-	if ok {
+	if ok || rel == "" {
 		return kind
 	}
 	// What is written may be a folder, as in "rm -r docs".
@@ -225,7 +225,7 @@ func (r *Rules) kindOf(rel string) fileKind {
 		return m.MatchPath(rel, false) || path.Ext(rel[1:]) == "" && m.MatchPath(rel, true)
 	}
 	if !ignores(r.ignore) {
-		kind = fileKind{true, r.code.MatchPath(rel, false), r.migrations.MatchPath(rel, false), ignores(r.gitignored())}
+		kind = fileKind{true, r.code.MatchPath(rel, false), r.migrations.MatchPath(rel, false), ignores(r.scratch())}
 	}
 	return remember(r.files, strings.Clone(rel), kind)
 }

@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -80,11 +81,12 @@ func (r *Rules) analyse(commands []shell.Command) *script {
 	s := &script{}
 	var errexit, pipefail bool
 	busy := func(c shell.Command) bool {
-		return !inert(c.Name()) || len(c.Writes) > 0 && c.Stdout == "" && c.Name() != "tee"
+		return !inert(c.Args[0]) || slices.ContainsFunc(c.Writes, func(w shell.Write) bool { return r.kindOf(path.Base(w.Path)).source })
 	}
 	firstBusy, lastBusy := slices.IndexFunc(commands, busy), -1
-	for i := range commands {
-		if busy(commands[i]) {
+	for i, c := range commands {
+		// These mostly prepare or filter, but could do anything.
+		if busy(c) || slices.Contains([]string{"source", ".", "awk", "sed"}, c.Args[0]) && (i == 0 || commands[i-1].Next != "|") {
 			lastBusy = i
 		}
 	}
