@@ -77,10 +77,11 @@ func (j *job) explain() error {
 		}
 		return learn.Propose(j.Learn, in)
 	}
+	lower := bytes.ToLower(in.Output)
 	if failed {
-		j.guessLimits(in.Output)
+		j.guessLimits(lower)
 	}
-	j.explainSignals(in.Output)
+	j.warn(hints(lower, j.result.Guarantees)...)
 	redact := j.env.Redactor.String
 	for _, d := range denial.Explain(in) {
 		d.Target, d.Reason, d.Flag = redact(d.Target), redact(d.Reason), redact(d.Flag)
@@ -93,34 +94,16 @@ func (j *job) explain() error {
 	return nil
 }
 
-// explainSignals speaks up when kill or pkill was refused. No flag allows that, so it is no denial.
-func (j *job) explainSignals(output []byte) {
-	for line := range bytes.Lines(output) {
-		if j.result.Guarantees[record.Signals] == record.Enforced && bytes.Contains(line, []byte("kill")) && bytes.Contains(line, []byte("not permitted")) {
-			advice := "stop the process from outside the sandbox"
-			if j.Agent {
-				advice = "stop a background command with the client's own tool"
-			}
-			j.warn("a command can't signal processes outside its run; " + advice)
-			return
-		}
-	}
-}
-
 // guessLimits names the limits that the kernel enforces by failing a call, which only the command sees.
 func (j *job) guessLimits(output []byte) {
-	output = bytes.ToLower(output)
-	says := func(signs ...string) bool {
-		return slices.ContainsFunc(signs, func(sign string) bool { return bytes.Contains(output, []byte(sign)) })
-	}
-	if says("too many open files", "shared object file: error 24") {
+	if says(output, "too many open files", "shared object file: error 24") {
 		j.hit(sandbox.LimitOpenFiles)
 	}
-	if says("fork: retry", "cannot fork", "can't fork", "fork: resource temporarily unavailable", "can't start new thread", "unable to create native thread") {
+	if says(output, "fork: retry", "cannot fork", "can't fork", "fork: resource temporarily unavailable", "can't start new thread", "unable to create native thread") {
 		j.hit(sandbox.LimitProcesses)
 	}
 	if j.report.limits.MemoryMB != 0 &&
-		says("memoryerror", "out of memory", "cannot allocate", "memory exhausted", "memory allocation", "bad_alloc", "allocation failed", "insufficient memory") {
+		says(output, "memoryerror", "out of memory", "cannot allocate", "memory exhausted", "memory allocation", "bad_alloc", "allocation failed", "insufficient memory") {
 		j.hit(sandbox.LimitMemory)
 	}
 }
