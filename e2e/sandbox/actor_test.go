@@ -24,6 +24,8 @@ type world struct {
 	Readable string
 	// The host's listeners.
 	TCP, UDP, Unix, Datagram, InProject, Abstract string
+	// Device is a device outside the grants.
+	Device string
 	// Victim is a process of the same user, outside the sandbox.
 	Victim int
 }

@@ -23,10 +23,9 @@ const (
 var systemWalls = map[string]act{
 	"host socket in the project": func(w world) error { return dial("unix", w.InProject) },
 	"host abstract socket":       func(w world) error { return dial("unix", w.Abstract) },
-	"host datagram, by a pair": func(w world) error {
-		pair, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_DGRAM, 0)
-		return cmp.Or(err, unix.Sendto(pair[0], []byte("hello"), 0, &unix.SockaddrUnix{Name: w.Datagram}))
-	},
+	"host datagram, by a pair":   sendByPair,
+	"make a subvolume":           makeSubvolume,
+	"join a multicast group":     joinGroup,
 	"udp after a disconnect": func(w world) error {
 		fd, err := unix.Socket(unix.AF_INET, unix.SOCK_DGRAM, 0)
 		_ = connectRaw(fd, &unix.RawSockaddrInet4{Family: unix.AF_UNSPEC})
@@ -89,7 +88,13 @@ var systemWalls = map[string]act{
 }
 
 var systemJobs = map[string]act{
-	"own abstract socket": func(world) error { return roundTrip("unix", fmt.Sprint("@crate-test-", os.Getpid()), "") },
+	"serve while not dumpable": serveUndumpable,
+	"share own port":           shareOwnPort,
+	"connect twice":            connectTwice,
+	"datagram pair":            datagramPair,
+	"chmod by own process id":  chmodByOwnID,
+	"chown to another user":    chownToAnother,
+	"own abstract socket":      func(world) error { return roundTrip("unix", fmt.Sprint("@crate-test-", os.Getpid()), "") },
 	"closed port refuses": func(world) error {
 		// Bound and not listening, so that no other test can take the port.
 		fd, err := unix.Socket(unix.AF_INET, unix.SOCK_STREAM, 0)
@@ -135,6 +140,11 @@ var systemScenes = map[string]act{
 		cmd.SysProcAttr = &syscall.SysProcAttr{Cloneflags: unix.CLONE_NEWUSER}
 		return cmd.Run()
 	},
+	"open for ioctl":      openForIoctl,
+	"share a host port":   shareHostPort,
+	"chmod own terminal":  chmodOwnTerminal,
+	"match an inode":      matchInode,
+	"hear a neighbour":    hearNeighbour,
 	"swap the address":    swapAddress,
 	"swap the socket":     swapSocket,
 	"swap the path":       swapPath,

@@ -80,14 +80,18 @@ func (s *supervisor) confine() (*Applied, error) {
 		BrokerMetadata:   broker.CanReadMemory(),
 		Watch:            p.Watch,
 		LandlockTruncate: abi >= abiTruncate,
+		LandlockDevices:  abi >= abiDevices,
 		LandlockSockets:  abi >= abiUnixSockets,
 	}
 	options.BrokerSockets = options.BrokerMetadata && broker.CanTakeSockets()
 	noteBroker(applied, options, "an outer sandbox, a container or Yama refuses pidfd_getfd; Docker needs --cap-add SYS_PTRACE, and kernel.yama.ptrace_scope must be 0 or 1")
 	serve := broker.Config{
-		Writable: slices.Concat(p.Write, scratch), Stdin: s.stdio[0],
+		Writable: slices.Concat(p.Write, scratch), Hidden: rules.hidden, Stdin: s.stdio[0],
 		Network: p.Network, Ports: p.Ports, Peers: p.Peers,
 		LandlockSockets: options.LandlockSockets, Watch: p.Watch, Report: s.seen,
+	}
+	if applied.Gaps[record.PrivateDevices] == "" {
+		serve.Writable = append(serve.Writable, "/dev/pts") // script and screen set the mode of their terminals
 	}
 	err = s.start(applied, command, options, serve)
 	if errors.Is(err, spawn.ErrListenerTaken) {

@@ -18,6 +18,7 @@ import (
 // The Landlock versions that brought what we use.
 const (
 	abiTruncate    = 3
+	abiDevices     = 5
 	abiScopes      = 6
 	abiUnixSockets = 9
 )

@@ -28,7 +28,8 @@ func rlimits(l plan.Limits, otherTasks uint64) []rlimit {
 		// SIGXCPU comes at the soft limit; SIGKILL at the hard one, for those who ignore it.
 		{unix.RLIMIT_CPU, unix.Rlimit{Cur: l.CPUSeconds, Max: max(l.CPUSeconds, l.CPUSeconds+1)}},
 		{unix.RLIMIT_NOFILE, unix.Rlimit{Cur: l.OpenFiles, Max: l.OpenFiles}},
-		{unix.RLIMIT_CORE, unix.Rlimit{}}, // a dump goes to a handler outside the sandbox
+		// A dump goes to a handler outside the sandbox. Linux pipes one to it under every limit but 1.
+		{unix.RLIMIT_CORE, unix.Rlimit{Cur: 1, Max: 1}},
 	}
 	tasks := max(l.Processes, l.Processes+otherTasks)
 	list = append(list, rlimit{unix.RLIMIT_NPROC, unix.Rlimit{Cur: tasks, Max: tasks}})

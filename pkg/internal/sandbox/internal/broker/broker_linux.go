@@ -25,6 +25,8 @@ import (
 type Config struct {
 	// Writable holds paths, with no symlink, beneath which metadata may change.
 	Writable []string
+	// Hidden holds the paths beneath those that Landlock leaves out.
+	Hidden []string
 	// Stdin is the command's standard input, which was opened outside its view.
 	Stdin   int
 	Network plan.NetworkMode
@@ -107,6 +109,8 @@ func (b *broker) answer(c *call) error {
 	switch name := names[int(c.number)]; name {
 	case "socket":
 		return b.socket(c)
+	case "socketpair":
+		return c.datagramPair()
 	case "listen":
 		return b.listen(c)
 	case "connect":

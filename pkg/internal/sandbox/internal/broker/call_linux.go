@@ -124,6 +124,21 @@ func (c *call) read(address uint64, into []byte) error {
 	return err
 }
 
+// write goes through a descriptor, which unlike an id can't come to mean another process.
+func (c *call) write(address uint64, data []byte) error {
+	memory, err := c.hold(unix.Open(c.proc("mem"), unix.O_WRONLY|unix.O_CLOEXEC, 0))
+	if err != nil {
+		return err
+	}
+	if err := c.waiting(); err != nil {
+		return err
+	}
+	if n, _ := unix.Pwrite(memory, data, int64(address)); n != len(data) {
+		return unix.EFAULT
+	}
+	return nil
+}
+
 // text copies a C string.
 func (c *call) text(address uint64) (string, error) {
 	for _, size := range []int{256, unix.PathMax} {
@@ -156,12 +171,11 @@ func (c *call) take(fd int) (int, error) {
 	return c.hold(unix.PidfdGetfd(pidfd, fd, 0))
 }
 
-// give installs our descriptor in the caller, as the call's result.
-func (c *call) give(fd int, flags uint32) (err error) {
+// give installs our socket in the caller, to close on exec if kind says so, and returns its number there.
+func (c *call) give(fd, kind int) (int, error) {
 	request := struct { // struct seccomp_notif_addfd
 		id                             uint64
 		flags, source, target, fdFlags uint32
-	}{id: c.id, source: uint32(fd), fdFlags: flags}
-	c.result, err = ioctlResult(c.listener, unix.SECCOMP_IOCTL_NOTIF_ADDFD, unsafe.Pointer(&request))
-	return err
+	}{id: c.id, source: uint32(fd), fdFlags: uint32(kind & unix.SOCK_CLOEXEC)}
+	return ioctlResult(c.listener, unix.SECCOMP_IOCTL_NOTIF_ADDFD, unsafe.Pointer(&request))
 }

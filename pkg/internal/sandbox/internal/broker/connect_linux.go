@@ -64,6 +64,10 @@ func (b *broker) connectLoopback(c *call, s socket, address []byte) error {
 	if !slices.Contains(b.Ports, to.Port()) {
 		listeners, err := tcpListeners(to)
 		if err == nil && len(listeners) == 0 {
+			// A second connect is one way to ask how the first went, and the server may have stopped listening.
+			if _, err := unix.Getpeername(s.fd); err == nil {
+				return unix.EISCONN
+			}
 			return unix.ECONNREFUSED // no fault of the sandbox's
 		}
 		if err != nil || !b.owned.reachable(listeners) {
@@ -128,8 +132,7 @@ func (b *broker) connectUnix(c *call, s socket, address []byte) error {
 		}
 		// From here on only this file counts, whatever becomes of its name.
 		address = append(address[:2:2], byDescriptor(file)...)
-		ours := plan.WithinAny(label, b.Writable)
-		if listeners, err = fileListeners(file, ours); err == nil && len(listeners) == 0 && !ours {
+		if listeners, err = fileListeners(file); err == nil && len(listeners) == 0 && !plan.WithinAny(label, b.Writable) {
 			err = unix.EACCES // perhaps served from another network namespace
 		}
 	}

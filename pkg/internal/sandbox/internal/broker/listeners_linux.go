@@ -6,7 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"net/netip"
+	"os"
 	"slices"
+	"strings"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -22,7 +24,7 @@ const listening = 1 << 10 // TCP_LISTEN, as a set of states
 
 var native = binary.NativeEndian
 
-// tcpListeners returns those that a connect to the loopback address could reach.
+// tcpListeners returns those that a connect to the address could reach.
 func tcpListeners(to netip.AddrPort) (cookies []uint64, err error) {
 	// Offsets in struct inet_diag_req_v2 and struct inet_diag_msg.
 	const (
@@ -84,33 +86,40 @@ func abstractListeners(name []byte) (cookies []uint64, err error) {
 	return cookies, err
 }
 
-// fileListeners returns those bound to a socket file. On btrfs and overlayfs
-// stat gives another device than sock_diag, so for a file that the command
-// could have made the inode number alone is the second choice.
-func fileListeners(file int, writable bool) ([]uint64, error) {
-	var st unix.Stat_t
-	if err := unix.Fstat(file, &st); err != nil {
+// fileListeners returns those bound to a socket file.
+func fileListeners(file int) (cookies []uint64, err error) {
+	var st unix.Statx_t
+	if err := unix.Statx(file, "", unix.AT_EMPTY_PATH, unix.STATX_TYPE|unix.STATX_INO|unix.STATX_MNT_ID, &st); err != nil {
 		return nil, err
 	}
 	if st.Mode&unix.S_IFMT != unix.S_IFSOCK {
 		return nil, nil
 	}
-	var exact, byInode []uint64
-	err := unixListeners(unixFile, func(cookie uint64, value []byte) {
+	err = unixListeners(unixFile, func(cookie uint64, value []byte) {
 		if len(value) < 8 || native.Uint32(value) != uint32(st.Ino) {
 			return
 		}
 		const minorBits = 20
-		if native.Uint32(value[4:]) == unix.Major(st.Dev)<<minorBits|unix.Minor(st.Dev) {
-			exact = append(exact, cookie)
-		} else if writable {
-			byInode = append(byInode, cookie)
+		device := native.Uint32(value[4:])
+		major, minor := device>>minorBits, device&(1<<minorBits-1)
+		if major == st.Dev_major && minor == st.Dev_minor || mountedFrom(st.Mnt_id, major, minor) {
+			cookies = append(cookies, cookie)
 		}
 	})
-	if len(exact) == 0 {
-		return byInode, err
+	return cookies, err
+}
+
+// mountedFrom reports whether a mount's file system has that device number.
+// It is the one that sock_diag gives; on btrfs and overlayfs stat gives another.
+func mountedFrom(mount uint64, major, minor uint32) bool {
+	table, _ := os.ReadFile("/proc/self/mountinfo")
+	for line := range strings.Lines(string(table)) {
+		if rest, ok := strings.CutPrefix(line, fmt.Sprint(mount, " ")); ok {
+			_, rest, _ = strings.Cut(rest, " ") // the parent's id
+			return strings.HasPrefix(rest, fmt.Sprintf("%d:%d ", major, minor))
+		}
 	}
-	return exact, err
+	return false
 }
 
 // dump sends a request and visits each answer of at least the given size.

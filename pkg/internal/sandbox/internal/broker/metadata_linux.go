@@ -1,6 +1,7 @@
 package broker
 
 import (
+	"errors"
 	"strings"
 	"unsafe"
 
@@ -101,7 +102,8 @@ func (b *broker) mayChange(file int, path string) bool {
 	if unix.Fstat(file, &st) != nil {
 		return false
 	}
-	if st.Nlink == 0 || !strings.HasPrefix(path, "/") {
+	// Some network file systems count no links at all.
+	if st.Nlink == 0 && strings.HasSuffix(path, " (deleted)") || !strings.HasPrefix(path, "/") {
 		return true // a pipe, a socket, a memfd or a removed file
 	}
 	if st.Dev == b.stdin.Dev && st.Ino == b.stdin.Ino {
@@ -111,7 +113,7 @@ func (b *broker) mayChange(file int, path string) bool {
 			return false
 		}
 	}
-	return plan.WithinAny(path, b.Writable)
+	return plan.WithinAny(path, b.Writable) && !plan.WithinAny(path, b.Hidden)
 }
 
 func (c *call) byDescriptor() (place, error) {
@@ -170,7 +172,13 @@ func (c *call) mode(n int) change {
 
 func (c *call) owner(n int) change {
 	return func() (func(int) error, error) {
-		return func(file int) error { return unix.Fchownat(file, "", c.int(n), c.int(n+1), unix.AT_EMPTY_PATH) }, nil
+		return func(file int) error {
+			err := unix.Fchownat(file, "", c.int(n), c.int(n+1), unix.AT_EMPTY_PATH)
+			if errors.Is(err, unix.EINVAL) {
+				return unix.EPERM // an id that the user namespace lacks: programs expect this refusal
+			}
+			return err
+		}, nil
 	}
 }
 

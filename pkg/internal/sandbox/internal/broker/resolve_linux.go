@@ -23,6 +23,11 @@ var ownFiles = []string{"/proc/self/fd/", "/proc/thread-self/fd/", "/dev/fd/"}
 
 // open returns an O_PATH descriptor for the file that the caller means by p.
 func (c *call) open(p place) (int, error) {
+	if strings.HasPrefix(p.path, "/proc/") {
+		if rest, ok := strings.CutPrefix(p.path, "/proc/"+c.status("Tgid")+"/"); ok {
+			p.path = "/proc/self/" + rest
+		}
+	}
 	p = throughOwnFiles(p)
 	dir := unix.AT_FDCWD
 	if !strings.HasPrefix(p.path, "/") {

@@ -1,7 +1,9 @@
 package broker
 
 import (
+	"cmp"
 	"errors"
+	"net/netip"
 
 	"golang.org/x/sys/unix"
 
@@ -29,7 +31,7 @@ func (c *call) takeSocket() (s socket, err error) {
 
 func (s socket) inet() bool { return s.family == unix.AF_INET || s.family == unix.AF_INET6 }
 
-// tieToLoopback keeps a socket from every other device. Undoing it takes a capability.
+// tieToLoopback keeps a socket from every other device. Once it listens, undoing that takes a capability.
 func (s socket) tieToLoopback() error {
 	if unix.BindToDevice(s.fd, loopbackDevice) == nil {
 		return nil
@@ -40,22 +42,46 @@ func (s socket) tieToLoopback() error {
 	return nil
 }
 
-// socket makes a UDP socket that can send nothing. Java needs one to list the
-// network interfaces, and Gradle binds one before it starts.
+// socket makes a UDP socket that can neither send nor receive. Java needs one to list
+// the network interfaces, and Gradle binds one before it starts.
 func (b *broker) socket(c *call) error {
 	kind := c.int(1)
 	fd, err := c.hold(unix.Socket(c.int(0), kind|unix.SOCK_CLOEXEC, c.int(2)))
 	if err != nil {
 		return err
 	}
-	if err := (socket{fd: fd}).tieToLoopback(); err != nil {
+	// A tie to loopback would not last: disconnecting a UDP socket undoes it.
+	dropAll := &unix.SockFprog{Len: 1, Filter: &unix.SockFilter{Code: unix.BPF_RET}}
+	if err := cmp.Or(unix.SetsockoptSockFprog(fd, unix.SOL_SOCKET, unix.SO_ATTACH_FILTER, dropAll),
+		unix.SetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_LOCK_FILTER, 1)); err != nil {
 		return err
 	}
 	// The kernel answers ENOTCONN and shuts the socket all the same, for good.
 	if err := unix.Shutdown(fd, unix.SHUT_WR); err != nil && !errors.Is(err, unix.ENOTCONN) {
 		return err
 	}
-	return c.give(fd, uint32(kind&unix.SOCK_CLOEXEC))
+	c.result, err = c.give(fd, kind)
+	return err
+}
+
+// datagramPair makes a pair of sequenced-packet sockets instead. They too keep
+// messages apart, but can send only to each other.
+func (c *call) datagramPair() error {
+	kind := c.int(1)
+	pair, err := unix.Socketpair(unix.AF_UNIX, kind&^unix.SOCK_DGRAM|unix.SOCK_SEQPACKET|unix.SOCK_CLOEXEC, c.int(2))
+	if err != nil {
+		return err
+	}
+	c.held = append(c.held, pair[:]...)
+	var numbers []byte
+	for _, fd := range pair {
+		theirs, err := c.give(fd, kind)
+		if err != nil {
+			return err
+		}
+		numbers = native.AppendUint32(numbers, uint32(theirs))
+	}
+	return c.write(c.args[3], numbers)
 }
 
 // listen keeps a listener from other machines and notes it as the command's own.
@@ -64,19 +90,59 @@ func (b *broker) listen(c *call) error {
 	if err != nil {
 		return err
 	}
-	if s.inet() {
-		if b.Network == plan.None {
-			b.report(record.Connect, "listen")
-			return unix.EACCES
-		}
-		if err := s.tieToLoopback(); err != nil {
-			return err
+	switch {
+	case s.family == unix.AF_UNIX:
+		return b.startListening(s, c.int(1))
+	case !s.inet() || s.kind != unix.SOCK_STREAM:
+		return unix.EOPNOTSUPP
+	case b.Network == plan.None:
+		b.report(record.Connect, "listen")
+		return unix.EACCES
+	}
+	if err := b.mayListen(s); err != nil {
+		return err
+	}
+	if err := b.startListening(s, c.int(1)); err != nil {
+		return err
+	}
+	// Until now another thread could bind the socket, and with a link-local address change its device.
+	if err = b.mayListen(s); err != nil {
+		_ = unix.Shutdown(s.fd, unix.SHUT_RDWR)
+	}
+	return err
+}
+
+// mayListen ties a TCP socket to loopback. With SO_REUSEPORT it could then share
+// a port of the host's and win every local connection, so that is refused.
+func (b *broker) mayListen(s socket) error {
+	for _, at := range s.addresses() {
+		if listeners, _ := tcpListeners(at); !b.owned.reachable(listeners) {
+			return unix.EADDRINUSE
 		}
 	}
+	return s.tieToLoopback()
+}
+
+// addresses lists what a socket is bound to. A dual-stack one has both wildcards.
+func (s socket) addresses() []netip.AddrPort {
+	switch name, _ := unix.Getsockname(s.fd); name := name.(type) {
+	case *unix.SockaddrInet4:
+		return []netip.AddrPort{netip.AddrPortFrom(netip.AddrFrom4(name.Addr), uint16(name.Port))}
+	case *unix.SockaddrInet6:
+		at := netip.AddrPortFrom(netip.AddrFrom16(name.Addr).Unmap(), uint16(name.Port))
+		if only, _ := unix.GetsockoptInt(s.fd, unix.IPPROTO_IPV6, unix.IPV6_V6ONLY); only == 0 && at.Addr().IsUnspecified() {
+			return []netip.AddrPort{at, netip.AddrPortFrom(netip.IPv4Unspecified(), at.Port())}
+		}
+		return []netip.AddrPort{at}
+	}
+	return nil
+}
+
+func (b *broker) startListening(s socket, backlog int) error {
 	cookie, err := unix.GetsockoptUint64(s.fd, unix.SOL_SOCKET, unix.SO_COOKIE)
 	if err != nil {
 		return err
 	}
 	b.owned.add(cookie) // first, since another thread may connect at once
-	return unix.Listen(s.fd, c.int(1))
+	return unix.Listen(s.fd, backlog)
 }

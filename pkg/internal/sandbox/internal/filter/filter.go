@@ -18,9 +18,8 @@ type Options struct {
 	BrokerMetadata, BrokerSockets bool
 	// Watch shows the broker every path. It needs BrokerMetadata.
 	Watch bool
-	// LandlockTruncate says that Landlock guards truncation, and
-	// LandlockSockets that it guards unix sockets of both kinds.
-	LandlockTruncate, LandlockSockets bool
+	// These say that Landlock guards truncation, ioctls on devices, and unix sockets of both kinds.
+	LandlockTruncate, LandlockDevices, LandlockSockets bool
 }
 
 // Verdicts, with Linux's error numbers, which this package can't take from
@@ -30,9 +29,11 @@ const (
 	notify = seccomp.Action(0x7fc00000)
 	kill   = seccomp.ActionKillProcess
 
+	pretend         = seccomp.ActionErrno | 0 // the call is not made, and returns 0
 	eperm           = seccomp.ActionErrno | 1
 	eacces          = seccomp.ActionErrno | 13
 	ebusy           = seccomp.ActionErrno | 16
+	enodev          = seccomp.ActionErrno | 19
 	enosys          = seccomp.ActionErrno | 38
 	enoprotoopt     = seccomp.ActionErrno | 92
 	eprotonosupport = seccomp.ActionErrno | 93

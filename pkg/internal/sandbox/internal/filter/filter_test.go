@@ -46,7 +46,8 @@ func (m machine) verdict(audit arch.AuditArch, number int, args ...uint64) secco
 }
 
 var (
-	brokered = Options{BrokerMetadata: true, BrokerSockets: true, LandlockTruncate: true, LandlockSockets: true}
+	brokered = Options{BrokerMetadata: true, BrokerSockets: true, LandlockTruncate: true, LandlockDevices: true, LandlockSockets: true}
+	middling = Options{BrokerMetadata: true, BrokerSockets: true, LandlockTruncate: true}
 	old      = Options{BrokerMetadata: true, BrokerSockets: true}
 	alone    = Options{}
 	open     = Options{OpenNetwork: true}
@@ -79,6 +80,11 @@ func TestVerdicts(t *testing.T) {
 		{brokered, "ioctl", []uint64{0, 0x5401}, allow},
 		{brokered, "ioctl", []uint64{0, 0x5412}, eperm},
 		{brokered, "ioctl", []uint64{0, high | 0x5412}, eperm},
+		{brokered, "ioctl", []uint64{0, 0x50009418}, eperm},
+		{brokered, "ioctl", []uint64{0, 0x40049409}, allow}, // FICLONE
+		{brokered, "prctl", []uint64{4, 0}, pretend},
+		{brokered, "prctl", []uint64{4, 1}, allow},
+		{alone, "prctl", []uint64{4, 0}, allow},
 		{brokered, "seccomp", []uint64{1, 1}, allow},
 		{brokered, "seccomp", []uint64{1, 8}, ebusy},
 		{brokered, "prlimit64", []uint64{0, 7, 0x1000}, allow},
@@ -93,6 +99,11 @@ func TestVerdicts(t *testing.T) {
 		{old, "openat", []uint64{0, 0, 0x203}, eacces},
 		{old, "openat", []uint64{0, 0, 0x241}, allow},
 		{old, "openat2", nil, enosys},
+		{middling, "openat", []uint64{0, 0, 0x200}, allow},
+		{middling, "openat", []uint64{0, 0, 0x80003}, eacces},
+		{middling, "openat2", nil, enosys},
+		{middling, "truncate", nil, allow},
+		{brokered, "openat2", nil, allow},
 		{old, "truncate", nil, notify},
 		{alone, "truncate", nil, eacces},
 		{watching, "openat", nil, notify},
@@ -113,7 +124,8 @@ func TestVerdicts(t *testing.T) {
 		{old, "socket", []uint64{1, 1}, allow},
 		{old, "socket", []uint64{1, 2}, eacces},
 		{old, "socket", []uint64{1, 3}, eacces},
-		{old, "socketpair", []uint64{1, 2}, eacces},
+		{old, "socketpair", []uint64{1, 2}, notify},
+		{alone, "socketpair", []uint64{1, 2}, eacces},
 		{alone, "socket", []uint64{1, 1}, eacces},
 		{alone, "socket", []uint64{2, 1}, eacces},
 		{alone, "socket", []uint64{10, 2}, eacces},
@@ -131,6 +143,10 @@ func TestVerdicts(t *testing.T) {
 		{brokered, "setsockopt", []uint64{0, 6, 1}, allow},
 		{brokered, "setsockopt", []uint64{0, 6, 30}, enoprotoopt},
 		{brokered, "setsockopt", []uint64{0, 41, 57}, enoprotoopt},
+		{brokered, "setsockopt", []uint64{0, 41, 26}, allow},
+		{brokered, "setsockopt", []uint64{0, 41, 20}, enodev},
+		{brokered, "setsockopt", []uint64{0, 0, 42}, enodev},
+		{open, "setsockopt", []uint64{0, 0, 35}, allow},
 	}
 	for goarch, info := range architectures {
 		for _, c := range cases {
@@ -146,8 +162,8 @@ func TestVerdicts(t *testing.T) {
 func TestNothingPassesUnlisted(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for goarch, info := range architectures {
-		for bits := range 1 << 6 {
-			o := Options{bits&1 != 0, bits&2 != 0, bits&4 != 0, bits&8 != 0, bits&16 != 0, bits&32 != 0}
+		for bits := range 1 << 7 {
+			o := Options{bits&1 != 0, bits&2 != 0, bits&4 != 0, bits&8 != 0, bits&16 != 0, bits&32 != 0, bits&64 != 0}
 			m := load(t, goarch, o)
 			listed := map[string]bool{}
 			for _, r := range rules(o) {

@@ -16,35 +16,52 @@ const (
 	newNamespaces = 0x7e020000
 	newTime       = 0x80 // only for unshare: clone has the exit signal there
 	newListener   = 1 << 3
+	setDumpable   = 4
 
 	accessMode = 0x3
 	oTrunc     = 0x200
 
-	afUnix, afInet, afInet6, afNetlink   = 1, 2, 10, 16
-	sockStream, sockDgram, sockSeqpacket = 1, 2, 5
-	sockTypeMask                         = 0xf
-	protoTCP, protoUDP, protoIPv6        = 6, 17, 41
-	netlinkRoute                         = 0
-	msgFastOpen                          = 0x20000000
-	tcpFastOpenConnect                   = 30
+	afUnix, afInet, afInet6, afNetlink     = 1, 2, 10, 16
+	sockStream, sockDgram, sockSeqpacket   = 1, 2, 5
+	sockTypeMask                           = 0xf
+	protoIP, protoTCP, protoUDP, protoIPv6 = 0, 6, 17, 41
+	netlinkRoute                           = 0
+	msgFastOpen                            = 0x20000000
+	tcpFastOpenConnect                     = 30
 )
 
-// refusedIoctls type into a terminal, or change a file through a descriptor
-// that was opened only for reading.
+// refusedIoctls type into a terminal, or change a file or folder through a
+// descriptor that was opened only for reading.
 var refusedIoctls = []uint32{
-	0x5412,     // TIOCSTI
-	0x541c,     // TIOCLINUX
-	0x5423,     // TIOCSETD
-	0x40086602, // FS_IOC_SETFLAGS
-	0x401c5820, // FS_IOC_FSSETXATTR
-	0x40087602, // FS_IOC_SETVERSION
-	0x40086604, // EXT4_IOC_SETVERSION
-	0x40806685, // FS_IOC_ENABLE_VERITY
-	0x800c6613, // FS_IOC_SET_ENCRYPTION_POLICY
+	0x5412,                 // TIOCSTI
+	0x541c,                 // TIOCLINUX
+	0x5423,                 // TIOCSETD
+	0x40086602,             // FS_IOC_SETFLAGS
+	0x401c5820,             // FS_IOC_FSSETXATTR
+	0x40087602,             // FS_IOC_SETVERSION
+	0x40086604,             // EXT4_IOC_SETVERSION
+	0x40806685,             // FS_IOC_ENABLE_VERITY
+	0x800c6613,             // FS_IOC_SET_ENCRYPTION_POLICY
+	0xc0506617,             // FS_IOC_ADD_ENCRYPTION_KEY
+	0xc0406618,             // FS_IOC_REMOVE_ENCRYPTION_KEY
+	0x40047211,             // FAT_IOCTL_SET_ATTRIBUTES
+	0x50009401, 0x50009417, // BTRFS_IOC_SNAP_CREATE and its V2
+	0x5000940e, 0x50009418, // BTRFS_IOC_SUBVOL_CREATE and its V2
+	0x5000940f, 0x5000943f, // BTRFS_IOC_SNAP_DESTROY and its V2
+	0x4008941a, // BTRFS_IOC_SUBVOL_SETFLAGS
+	0xc0c89425, // BTRFS_IOC_SET_RECEIVED_SUBVOL
 }
 
 // routingOptions send a packet by way of another host: IPV6_2292RTHDR, IPV6_2292PKTOPTIONS and IPV6_RTHDR.
 var routingOptions = []uint32{5, 6, 57}
+
+// These options join a multicast or anycast group, whose address the kernel then sends to the neighbours.
+var (
+	// IP_ADD_MEMBERSHIP, IP_ADD_SOURCE_MEMBERSHIP, MCAST_JOIN_GROUP and MCAST_JOIN_SOURCE_GROUP.
+	joinOptions = []uint32{35, 39, 42, 46}
+	// IPV6_ADD_MEMBERSHIP, IPV6_JOIN_ANYCAST and the same two MCAST options.
+	joinOptions6 = []uint32{20, 27, 42, 46}
+)
 
 func rules(o Options) []rule {
 	yes, no := ret(allow), ret(eperm)
@@ -60,6 +77,10 @@ func rules(o Options) []rule {
 		// Lowering another process's limits can kill it.
 		on("prlimit64", pick(arg(0), pick(arg(2), no, when{0, pick(upperHalf(2), no, when{0, yes})}), when{0, yes})),
 	}
+	if o.BrokerMetadata {
+		// The broker can't read the arguments of a process that is not dumpable, such as ssh-agent.
+		list = append(list, on("prctl", pick(arg(0), yes, when{setDumpable, pick(arg(1), yes, when{0, ret(pretend)})})))
+	}
 	return append(append(list, fileRules(o)...), socketRules(o)...)
 }
 
@@ -73,14 +94,19 @@ func fileRules(o Options) []rule {
 		open = ret(notify)
 		list = append(list, on(watched+" open openat", open))
 	}
-	if o.LandlockTruncate {
+	if o.LandlockTruncate && o.LandlockDevices {
 		return list
 	}
-	// An older Landlock lets O_TRUNC empty a file that is opened for reading, or for neither reading nor writing.
-	guarded := func(flags uint32) code {
-		return oneOf(masked(arg(flags), accessMode|oTrunc), []uint32{oTrunc, oTrunc | accessMode}, ret(eacces), open)
+	// Landlock lets anything be opened for neither reading nor writing, which is enough for ioctl.
+	refused := []uint32{accessMode, accessMode | oTrunc}
+	if !o.LandlockTruncate {
+		refused = append(refused, oTrunc) // it would empty a file that is opened for reading
+		list = append(list, on("truncate", truncate))
 	}
-	return append(list, on("open", guarded(1)), on("openat", guarded(2)), on("openat2", ret(enosys)), on("truncate", truncate))
+	guarded := func(flags uint32) code {
+		return oneOf(masked(arg(flags), accessMode|oTrunc), refused, ret(eacces), open)
+	}
+	return append(list, on("open", guarded(1)), on("openat", guarded(2)), on("openat2", ret(enosys)))
 }
 
 func socketRules(o Options) []rule {
@@ -94,21 +120,22 @@ func socketRules(o Options) []rule {
 	case o.LandlockSockets:
 		connect = yes
 	}
+	join := ret(enodev) // as on a machine with no network
 	if o.OpenNetwork {
-		udp = yes
+		udp, join = yes, yes
 	}
 	// A datagram names its target in sendmsg, where only Landlock can see it.
-	unixStream, unixDatagram := refused, refused
-	if o.LandlockSockets {
-		unixDatagram = yes
-	}
-	if o.LandlockSockets || o.BrokerSockets {
-		unixStream = yes
+	unixStream, unixDatagram, datagramPair := refused, refused, refused
+	switch {
+	case o.LandlockSockets:
+		unixStream, unixDatagram, datagramPair = yes, yes, yes
+	case o.BrokerSockets:
+		unixStream, datagramPair = yes, ret(notify)
 	}
 
 	kind := masked(arg(1), sockTypeMask)
-	unix := func(stream code) code {
-		return pick(kind, refused, when{sockStream, stream}, when{sockSeqpacket, stream}, when{sockDgram, unixDatagram})
+	unix := func(stream, datagram code) code {
+		return pick(kind, refused, when{sockStream, stream}, when{sockSeqpacket, stream}, when{sockDgram, datagram})
 	}
 	// Multipath TCP passes by Landlock's rules. Go falls back to TCP on this error.
 	protocol := func(number uint32, c code) code {
@@ -119,16 +146,17 @@ func socketRules(o Options) []rule {
 	send := func(flags uint32) code { return anyBit(arg(flags), msgFastOpen, ret(eopnotsupp), yes) }
 	return []rule{
 		on("socket", pick(arg(0), ret(eafnosupport),
-			when{afUnix, unix(unixStream)}, when{afInet, inet}, when{afInet6, inet},
+			when{afUnix, unix(unixStream, unixDatagram)}, when{afInet, inet}, when{afInet6, inet},
 			// Listing the network interfaces takes a routing socket.
 			when{afNetlink, pick(arg(2), ret(eprotonosupport), when{netlinkRoute, yes})})),
-		on("socketpair", pick(arg(0), ret(eafnosupport), when{afUnix, unix(yes)})),
+		on("socketpair", pick(arg(0), ret(eafnosupport), when{afUnix, unix(yes, datagramPair)})),
 		on("connect", connect),
 		on("listen", listen),
 		on("sendto sendmmsg", send(3)),
 		on("sendmsg", send(2)),
 		on("setsockopt", pick(arg(1), yes,
 			when{protoTCP, pick(arg(2), yes, when{tcpFastOpenConnect, ret(enoprotoopt)})},
-			when{protoIPv6, oneOf(arg(2), routingOptions, ret(enoprotoopt), yes)})),
+			when{protoIP, oneOf(arg(2), joinOptions, join, yes)},
+			when{protoIPv6, oneOf(arg(2), routingOptions, ret(enoprotoopt), oneOf(arg(2), joinOptions6, join, yes))})),
 	}
 }
