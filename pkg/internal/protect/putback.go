@@ -9,10 +9,13 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/crate/pkg/internal/atomicfile"
 	"example.com/crate/pkg/internal/gitdir"
+	"example.com/crate/pkg/internal/secretfile"
 	"example.com/crate/pkg/internal/text"
 	"example.com/crate/pkg/plan"
 	"example.com/crate/pkg/record"
+	"example.com/crate/pkg/scrub"
 )
 
 // A keeper puts changes back and keeps the command's versions.
@@ -88,10 +91,7 @@ func (k *keeper) takeAway(c change, number int) (kept string, err error) {
 	if !c.now.loaded {
 		return k.moveAway(c, kept)
 	}
-	if err := k.run.Write(kept, func(w io.Writer) error {
-		_, err := io.WriteString(w, c.now.data)
-		return err
-	}); err != nil {
+	if kept, err = k.keep(c, kept); err != nil {
 		k.warn("the command's version of %s is lost: %v", text.Printable(k.name(c.path)), err)
 		kept = ""
 	}
@@ -101,16 +101,32 @@ func (k *keeper) takeAway(c change, number int) (kept string, err error) {
 	return kept, k.disk.remove(c.path, c.now)
 }
 
+// keep stores the command's version. One that holds a secret stays out of a
+// folder named by --out, which is often shared and may be in the workspace.
+func (k *keeper) keep(c change, name string) (string, error) {
+	if k.run.Dir != k.run.State && (scrub.NewRedactor().String(c.now.data) != c.now.data ||
+		c.was.exists && secretfile.New(k.root, k.git).Secret(k.name(c.path), c.now.mode)) {
+		return k.inState(name), atomicfile.WriteBytes(filepath.Join(k.run.State, name), 0o600, []byte(c.now.data))
+	}
+	return name, k.run.Write(name, func(w io.Writer) error {
+		_, err := io.WriteString(w, c.now.data)
+		return err
+	})
+}
+
+// inState is the way from the run folder to a file that only its state folder holds.
+func (k *keeper) inState(name string) string {
+	rel, _ := filepath.Rel(k.run.Dir, filepath.Join(k.run.State, name)) // both are absolute
+	return rel
+}
+
 // moveAway is for what cannot be copied: a huge file, a folder, a FIFO.
 func (k *keeper) moveAway(c change, kept string) (string, error) {
 	if !c.now.isFile() && k.disk.remove(c.path, c.now) == nil {
 		return "", nil
 	}
 	if k.disk.rename(c.path, filepath.Join(k.run.State, kept)) == nil {
-		if k.run.Dir != k.run.State {
-			kept, _ = filepath.Rel(k.run.Dir, filepath.Join(k.run.State, kept))
-		}
-		return kept, nil
+		return k.inState(kept), nil
 	}
 	aside := filepath.Join(filepath.Dir(c.path), spareName())
 	err := k.disk.rename(c.path, aside)
@@ -129,7 +145,7 @@ func (k *keeper) bringIn(c change) error {
 	case c.want.mode.IsDir():
 		return k.mkdirAll(c.path)
 	case !c.want.loaded:
-		return errors.New("it was too large to hold a copy of, so it is missing now")
+		return errors.New("it was too large to hold a copy of, so the changed file was moved away and none is there now")
 	}
 	err := k.mkdirAll(filepath.Dir(c.path))
 	if err == nil {
@@ -158,7 +174,7 @@ func (k *keeper) mkdirAll(dir string) error {
 
 func (k *keeper) finish(scanErrs []error) ([]record.PutBack, error) {
 	if len(k.kept) > 0 {
-		if err := k.run.WriteJSON(keptList, keptFiles{KeptSchema, []byte(k.root), k.kept}); err != nil {
+		if err := atomicfile.WriteJSON(filepath.Join(k.run.State, keptList), keptFiles{KeptSchema, []byte(k.root), k.kept}); err != nil {
 			k.warn("crate restore will not work for this run: %v", err)
 		}
 	}
