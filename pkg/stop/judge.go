@@ -97,14 +97,14 @@ func (t *turn) add(s *transcript.Step) {
 
 // follows reports whether the turn meets a claim's condition, and if not,
 // whether enough was read to know that.
-func (t *turn) follows(c claim.Claim) (applies, known bool) {
+func (t *turn) follows(c claim.Claim, f ledger.Finding) (applies, known bool) {
 	switch c.After {
 	case "":
-		return true, true
+		return c.Outright || t.acted, t.begun
 	case pack.AfterNoCommand:
 		return t.begun && !t.acted, t.begun || t.acted
 	}
-	return t.ledger.Changed(c.Gate.Requires, c.After), c.After == pack.AfterTurn && t.begun
+	return t.ledger.Changed(c.Gate.Requires, c.After) || c.After == pack.AfterSession && f.Entry != nil, c.After == pack.AfterTurn && t.begun
 }
 
 // decide weighs the claims, and reports whether earlier steps could not alter the verdict.
@@ -129,7 +129,7 @@ func (j *judge) decide(claims []claim.Claim, t *turn) (v Verdict, settled bool) 
 		if slices.ContainsFunc(v.Findings, func(old Finding) bool { return old.ID == c.Gate.ID && (old.Blocks || f.Holds()) }) {
 			continue
 		}
-		if applies, known := t.follows(c); !f.Holds() && !applies {
+		if applies, known := t.follows(c, f); !f.Holds() && !applies {
 			settled = settled && known
 			continue
 		}

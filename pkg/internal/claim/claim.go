@@ -24,6 +24,9 @@ type Claim struct {
 	// After and Vague are those of the gate's claim that matched.
 	After string
 	Vague bool
+	// Outright says that the claim is the writer's report, or all that its
+	// clause says, and so no aside in an explanation.
+	Outright bool
 	// Admitted reports whether the message owns up to failed or stale evidence.
 	Admitted func() bool
 }
@@ -57,7 +60,7 @@ func (f *Finder) Find(message string) (claims []Claim) {
 	for _, g := range f.Gates {
 		if g.Flat != nil {
 			if at := g.Flat.FindAll(message, 1); at != nil {
-				claims = append(claims, Claim{Gate: g, Quote: message[at[0][0]:at[0][1]], Admitted: func() bool { return false }})
+				claims = append(claims, Claim{Gate: g, Quote: message[at[0][0]:at[0][1]], Outright: true, Admitted: func() bool { return false }})
 			}
 			f.report(g, g.Flat)
 			continue
@@ -71,9 +74,11 @@ func (f *Finder) Find(message string) (claims []Claim) {
 				continue
 			}
 			for i := range all {
-				if quote := f.claimIn(&all[i], g, c); quote != "" {
-					found = append(found, Claim{Gate: g, Quote: quote, After: c.After, Vague: c.Vague})
-					break
+				if quote, outright := f.claimIn(&all[i], g, c); quote != "" {
+					found = append(found, Claim{Gate: g, Quote: quote, After: c.After, Vague: c.Vague, Outright: outright || f.Strict})
+					if outright {
+						break
+					}
 				}
 			}
 		}
@@ -91,7 +96,7 @@ func (f *Finder) Find(message string) (claims []Claim) {
 
 func isVague(c Claim) bool { return c.Vague }
 
-func (f *Finder) claimIn(s *sentence, g *pack.Gate, c pack.Claim) (quote string) {
+func (f *Finder) claimIn(s *sentence, g *pack.Gate, c pack.Claim) (quote string, outright bool) {
 	f.each(s, g, c.Says, func(from, to int) bool {
 		if !s.asserts(from, to, f.Strict) {
 			return true
@@ -99,11 +104,11 @@ func (f *Finder) claimIn(s *sentence, g *pack.Gate, c pack.Claim) (quote string)
 		// A claim in "I checked the links; all tests pass" is not about links.
 		start, end := from-len(since(s.words[:from], "; but")), to+len(upTo(s.words[to:], "; but"))
 		if _, _, excused := f.match(g, c.Unless, s.formOf(start-1, end+1)); !excused {
-			quote = s.quote(from, to)
+			quote, outright = s.quote(from, to), s.outright(from, to)
 		}
 		return quote == ""
 	})
-	return quote
+	return quote, outright
 }
 
 // says reports whether any pattern matches words that accept, if given, accepts.

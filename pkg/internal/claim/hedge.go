@@ -157,3 +157,11 @@ func (s *sentence) admits(from, _ int) bool {
 	near := since(s.words[:from], "; , : ( and but so")
 	return !has(near, "no none zero without fixed fixes fix fixing resolved resolves addressed if unless when")
 }
+
+func (s *sentence) outright(from, to int) bool {
+	before, after := since(s.words[:from], "; , : ( and but so"), upTo(s.words[to:], "; , : ( ) and but so")
+	aside := slices.ContainsFunc(before, func(w word) bool {
+		return !among(w.text, "the all both every unit integration existing now ✓ of") && !isNumber(w.text)
+	})
+	return has(since(s.words[:to], ";"), "i i've we we've") || !aside && len(after) <= 3
+}
