@@ -92,6 +92,7 @@ func TestKilledMovesCanBeFinishedOrReversed(t *testing.T) {
 func TestFailedWriteCanBeFinishedOrReversed(t *testing.T) {
 	// The limit would hold for go test's own files too.
 	if os.Getenv("TEST_CHILD") == "" {
+		treetest.Ordinary(t)
 		if out, err := treetest.Again(t, "TEST_CHILD=1").CombinedOutput(); err != nil {
 			t.Fatalf("%v\n%s", err, out)
 		}

@@ -63,7 +63,7 @@ func (r *Review) move(op operation, o MoveOptions) error {
 	}
 	m, err := set.Plan(op.direction, picked.has)
 	if err != nil {
-		return fmt.Errorf("cannot %s run %s: %w", op.verb, r.run.ID, err)
+		return fmt.Errorf("cannot %s run %s: %w; nothing was changed", op.verb, r.run.ID, err)
 	}
 	defer m.Close()
 	event := record.Applied{Paths: picked}

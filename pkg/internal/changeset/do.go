@@ -21,7 +21,7 @@ var ErrPartial = errors.New("stopped part of the way")
 
 // Do carries the move out. Unless its error is ErrPartial, nothing has changed.
 func (m *Move) Do(progress io.Writer) error {
-	m.copier.Progress = treecopy.Show(progress, "copying")
+	m.copier.Progress = treecopy.Show(progress, "changing the workspace")
 	defer m.copier.Progress.Stop()
 	var todo []*step
 	states := []byte(m.set.Journal.States)
@@ -110,6 +110,7 @@ func (m *Move) remove(st *step) error {
 		flags = unix.AT_REMOVEDIR
 	}
 	st.seen = snapshot.Stat{}
+	m.copier.Progress.Add(1, 0)
 	return unix.Unlinkat(int(in), name, flags)
 }
 

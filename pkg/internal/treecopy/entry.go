@@ -84,7 +84,7 @@ func (c *Copier) File(src int, st *unix.Stat_t, to nofollow.Dir, name string, a 
 		_ = unix.Fchown(dst, a.Owner.UID, a.Owner.GID)
 		a.Owner = nil
 	}
-	c.Progress.add(1, 0)
+	c.Progress.Add(1, 0)
 	if err == nil && (!a.unmasked || cloned) {
 		err = unix.Fchmod(dst, a.Perm)
 	}
@@ -141,7 +141,7 @@ func (c *Copier) content(dst, src int, st *unix.Stat_t) error {
 			return err
 		}
 		at += int64(n)
-		c.Progress.add(0, int64(n))
+		c.Progress.Add(0, int64(n))
 	}
 	return nil
 }

@@ -26,7 +26,7 @@ func Show(w io.Writer, doing string) *Progress {
 	if w == nil {
 		return nil
 	}
-	format, every, erase := "%s: %s, %d MB\n", 10*time.Second, ""
+	format, every, erase := "crate: %s: %s, %d MB\n", 10*time.Second, ""
 	if f, ok := w.(*os.File); ok && term.IsTerminal(int(f.Fd())) {
 		format, every, erase = "\r\x1b[K%s: %s, %d MB", 100*time.Millisecond, "\r\x1b[K"
 	}
@@ -53,7 +53,8 @@ func (p *Progress) Stop() {
 	}
 }
 
-func (p *Progress) add(files, bytes int64) {
+// Add counts work that is done.
+func (p *Progress) Add(files, bytes int64) {
 	if p != nil {
 		p.files.Add(files)
 		p.bytes.Add(bytes)
