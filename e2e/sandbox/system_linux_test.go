@@ -151,6 +151,7 @@ var systemScenes = map[string]act{
 	"swap the link":       swapLink,
 	"slow connect":        slowConnect,
 	"refuse pidfd_getfd":  func(world) error { return refuse(unix.SYS_PIDFD_GETFD, unix.EPERM) },
+	"refuse sock_diag":    refuseSockDiag,
 	"refuse mount":        func(world) error { return refuse(unix.SYS_MOUNT, unix.EACCES) },
 	"switch Landlock off": func(world) error { return refuse(unix.SYS_LANDLOCK_CREATE_RULESET, unix.EOPNOTSUPP) },
 	"refuse restriction":  func(world) error { return refuse(unix.SYS_LANDLOCK_RESTRICT_SELF, unix.EPERM) },
@@ -165,12 +166,27 @@ func connectRaw(fd int, to *unix.RawSockaddrInet4) error {
 
 // refuse plays a system that fails one call, and becomes the shell command in $THEN.
 func refuse(call uint32, errno unix.Errno) error {
-	filter := []unix.SockFilter{
+	return becomeFiltered([]unix.SockFilter{
 		{Code: unix.BPF_LD | unix.BPF_W | unix.BPF_ABS},
 		{Code: unix.BPF_JMP | unix.BPF_JEQ, K: call, Jf: 1},
 		{Code: unix.BPF_RET, K: unix.SECCOMP_RET_ERRNO | uint32(errno)},
 		{Code: unix.BPF_RET, K: unix.SECCOMP_RET_ALLOW},
-	}
+	})
+}
+
+func refuseSockDiag(world) error {
+	const thirdArgument = 32
+	return becomeFiltered([]unix.SockFilter{
+		{Code: unix.BPF_LD | unix.BPF_W | unix.BPF_ABS},
+		{Code: unix.BPF_JMP | unix.BPF_JEQ, K: unix.SYS_SOCKET, Jf: 3},
+		{Code: unix.BPF_LD | unix.BPF_W | unix.BPF_ABS, K: thirdArgument},
+		{Code: unix.BPF_JMP | unix.BPF_JEQ, K: unix.NETLINK_SOCK_DIAG, Jf: 1},
+		{Code: unix.BPF_RET, K: unix.SECCOMP_RET_ERRNO | uint32(unix.EPROTONOSUPPORT)},
+		{Code: unix.BPF_RET, K: unix.SECCOMP_RET_ALLOW},
+	})
+}
+
+func becomeFiltered(filter []unix.SockFilter) error {
 	runtime.LockOSThread()
 	program := &unix.SockFprog{Len: uint16(len(filter)), Filter: &filter[0]}
 	if err := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); err != nil {

@@ -85,6 +85,18 @@ func TestAContainerThatRefusesPidfdGetfd(t *testing.T) {
 	})
 }
 
+func TestAKernelWithoutSockDiagFailsClosedAndSaysWhy(t *testing.T) {
+	t.Parallel()
+	s := newStage(t, harness.New(t))
+	s.Setenv("CRATE_MAX_LANDLOCK_ABI", "8")
+	s.serve()
+	s.decode(s.under("refuse sock_diag", s.crate(s.line("host port", "host socket", "host abstract socket")))).allFail(t)
+	for _, own := range []string{"own tcp", "own unix socket"} {
+		failing := append([]string{"sh", "-c", `"$@"; exit 1`, "sh"}, s.line(own)...)
+		s.under("refuse sock_diag", s.crate(failing)).Exits(1).Says("tcp_diag and unix_diag")
+	}
+}
+
 func TestANestedRunHasLessNeverMore(t *testing.T) {
 	eachSetting(t, func(t *testing.T, s *stage, _ bool) {
 		s.serve()

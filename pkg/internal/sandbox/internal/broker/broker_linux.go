@@ -85,12 +85,16 @@ func (b *broker) work() {
 		if err == nil {
 			err = b.answer(&c)
 		}
-		c.reply(err)
+		c.release()
+		// Counted before the reply, or the caller's next call would find no one idle and start a thread.
 		const spareWorkers = 2
-		if b.idle.Load() >= spareWorkers {
+		stay := b.idle.Load() < spareWorkers
+		if stay {
+			b.idle.Add(1)
+		}
+		if c.reply(err); !stay {
 			return
 		}
-		b.idle.Add(1)
 	}
 }
 
@@ -127,11 +131,24 @@ func (b *broker) answer(c *call) error {
 }
 
 func (b *broker) report(access record.Access, target string) {
+	b.reportOnce(record.Denial{Access: access, Target: target})
+}
+
+// refuseConnect gives a reason only if the listener may have been the command's own.
+func (b *broker) refuseConnect(target string, cause error) error {
+	d := record.Denial{Access: record.Connect, Target: target}
+	if errors.Is(cause, errNoDiagnostics) {
+		d.Reason = "the kernel doesn't say who listens there; load its tcp_diag and unix_diag modules"
+	}
+	b.reportOnce(d)
+	return unix.EACCES
+}
+
+func (b *broker) reportOnce(d record.Denial) {
 	most := 1000 // so that a scan can't fill the disk
 	if b.Watch {
 		most = 500_000
 	}
-	d := record.Denial{Access: access, Target: target}
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if !b.reported[d] && len(b.reported) < most {

@@ -63,10 +63,13 @@ func asError(errno unix.Errno) error {
 	return nil
 }
 
-func (c *call) reply(err error) {
+func (c *call) release() {
 	for _, fd := range c.held {
 		_ = unix.Close(fd)
 	}
+}
+
+func (c *call) reply(err error) {
 	r := response{id: c.id}
 	switch errno, ok := errors.AsType[unix.Errno](err); {
 	case err == nil:

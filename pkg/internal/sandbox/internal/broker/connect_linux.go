@@ -58,8 +58,7 @@ func (b *broker) connectLoopback(c *call, s socket, address []byte) error {
 		return unix.EACCES
 	}
 	if !to.Addr().IsLoopback() {
-		b.report(record.Connect, to.String())
-		return unix.EACCES
+		return b.refuseConnect(to.String(), nil)
 	}
 	if !slices.Contains(b.Ports, to.Port()) {
 		listeners, err := tcpListeners(to)
@@ -71,8 +70,7 @@ func (b *broker) connectLoopback(c *call, s socket, address []byte) error {
 			return unix.ECONNREFUSED // no fault of the sandbox's
 		}
 		if err != nil || !b.owned.reachable(listeners) {
-			b.report(record.Connect, to.String())
-			return unix.EACCES
+			return b.refuseConnect(to.String(), err)
 		}
 	}
 	if err := s.tieToLoopback(); err != nil {
@@ -148,8 +146,7 @@ func (b *broker) connectUnix(c *call, s socket, address []byte) error {
 		}
 		return c.dial(s, address)
 	}
-	b.report(record.Connect, "unix:"+label)
-	return unix.EACCES
+	return b.refuseConnect("unix:"+label, err)
 }
 
 // dial connects the caller's socket. A caller that waits for the broker is deaf
