@@ -29,7 +29,7 @@ const (
 	notify = seccomp.Action(0x7fc00000)
 	kill   = seccomp.ActionKillProcess
 
-	pretend         = seccomp.ActionErrno | 0 // the call is not made, and returns 0
+	pretend         = seccomp.ActionErrno // the call is not made, and returns 0
 	eperm           = seccomp.ActionErrno | 1
 	eacces          = seccomp.ActionErrno | 13
 	ebusy           = seccomp.ActionErrno | 16
