@@ -306,6 +306,23 @@ func TestAClosedFolderUncoversNothing(t *testing.T) {
 	})
 }
 
+func TestAClosedGrantUncoversNothing(t *testing.T) {
+	eachSetting(t, func(t *testing.T, s *stage, _ bool) {
+		s.Write("~/.cargo/credentials.toml", canary)
+		s.Write("~/data/vault/a.key", canary)
+		profile := s.Write("~/deny.toml", "extends = 'build'\n[filesystem]\ndeny = ['~/data/**/*.key']\n")
+		flags := []string{"--profile", profile, "--write", s.Path("~/.cargo"), "--write", s.Path("~/data")}
+		const script = "chmod 755 ~/.cargo ~/data/vault; cat ~/.cargo/credentials.toml ~/data/vault/a.key"
+		for _, mode := range []string{"0", "111", "444"} {
+			s.sh("chmod "+mode+" ~/.cargo ~/data/vault", flags...).OK()
+			if r := s.sh(script, flags...); strings.Contains(r.Stdout, canary) {
+				t.Errorf("after chmod %s the command read a secret: %s", mode, r)
+			}
+			s.Sh(script).OK().Says(canary)
+		}
+	})
+}
+
 // Another run may close the folder after the search and before the mounts.
 func TestAFlickeringFolderUncoversNothing(t *testing.T) {
 	t.Parallel()

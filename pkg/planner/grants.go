@@ -20,7 +20,8 @@ import (
 
 func (b *builder) findCredentials() {
 	for _, path := range b.expand.Paths(credential.Templates()...) {
-		if to := b.paths.Resolve(path); to.Exists && !to.Tainted && !home.HeldBy(to.Path, b.home) && !plan.Within(to.Path, "/dev") {
+		// One command can close a folder, and the next open it again.
+		if to := b.paths.Resolve(path); (to.Exists || to.Closed) && !to.Tainted && !home.HeldBy(to.Path, b.home) && !plan.Within(to.Path, "/dev") {
 			b.credentials = append(b.credentials, to.Path)
 		}
 	}

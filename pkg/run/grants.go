@@ -109,9 +109,19 @@ func (j *job) resolve(path string) (string, bool) {
 	return "", false
 }
 
+// resolveOrClosed gives path's real path, or that of the closed folder on the way
+// to it, which must be hidden in its place: a command could open it again.
+func resolveOrClosed(path string) (string, error) {
+	resolved, err := filepath.EvalSymlinks(path)
+	if errors.Is(err, fs.ErrPermission) && filepath.Dir(path) != path {
+		return resolveOrClosed(filepath.Dir(path))
+	}
+	return resolved, err
+}
+
 // around lists what must be hidden to hide path and leave the grants inside it visible.
 func around(path string, grants []string) []string {
-	resolved, err := filepath.EvalSymlinks(path)
+	resolved, err := resolveOrClosed(path)
 	if err != nil || !plan.WithinAny(resolved, grants) {
 		return nil
 	}
@@ -153,8 +163,8 @@ func matches(glob string, grants []string) (paths []string) {
 		_ = filepath.WalkDir(top, func(path string, e fs.DirEntry, err error) error {
 			rel, _ := filepath.Rel(base, path)
 			matched := err == nil && doublestar.MatchUnvalidated(pattern, rel) && (rel != "." || pattern == "**")
-			if matched {
-				if resolved, err := filepath.EvalSymlinks(path); err == nil && plan.WithinAny(resolved, grants) {
+			if matched || errors.Is(err, fs.ErrPermission) {
+				if resolved, err := resolveOrClosed(path); err == nil && plan.WithinAny(resolved, grants) {
 					paths = append(paths, resolved)
 				}
 			}

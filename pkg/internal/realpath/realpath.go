@@ -23,6 +23,7 @@ type Resolver struct {
 
 type entry struct {
 	exists bool
+	closed bool
 	target string // of a symlink
 }
 
@@ -31,6 +32,8 @@ type Result struct {
 	// Path holds no symlinks. Its missing part, if any, is as given.
 	Path   string
 	Exists bool
+	// Closed means that a folder on the way may not be entered, so the path may yet exist.
+	Closed bool
 	// Tainted means that a symlink in an untrusted folder was followed.
 	Tainted bool
 }
@@ -66,7 +69,7 @@ func (r *Resolver) Resolve(path string) Result {
 		}
 		e := r.look(path[:end])
 		if !e.exists || links == maxLinks {
-			result.Path = filepath.Clean(path)
+			result.Path, result.Closed = filepath.Clean(path), e.closed
 			return result
 		}
 		if e.target == "" {
@@ -95,6 +98,7 @@ func (r *Resolver) look(path string) entry {
 		if e.exists = err == nil || errors.Is(err, syscall.EINVAL); err == nil {
 			e.target = string(r.buffer[:n])
 		}
+		e.closed = errors.Is(err, syscall.EACCES)
 		r.seen[path] = e
 	}
 	return e
