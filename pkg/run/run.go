@@ -82,10 +82,12 @@ func Execute(o Options) (*Report, error) {
 	}
 	j := &job{Options: o, box: sandbox.Launch(!o.NoMounts)}
 	defer j.box.Close()
-	if err := j.readPlan(); err != nil {
+	read := make(chan error, 1)
+	go func() { read <- j.readPlan() }()
+	j.signals = catchSignals()
+	if err := j.signals.await(read); err != nil {
 		return nil, err
 	}
-	j.signals = catchSignals()
 	if err := j.open(); err != nil {
 		return nil, err
 	}

@@ -37,6 +37,20 @@ func catchSignals() *signals {
 	return s
 }
 
+// await waits for done. There is nothing to record yet, so a signal to end is obeyed at once.
+func (s *signals) await(done <-chan error) error {
+	for {
+		select {
+		case err := <-done:
+			return err
+		case sig := <-s.caught:
+			if slices.Contains(endingSignals, sig) {
+				os.Exit(128 + int(number(sig)))
+			}
+		}
+	}
+}
+
 // early returns a signal that has asked us to end before the command was started, or 0.
 func (s *signals) early() syscall.Signal {
 	for len(s.caught) > 0 {

@@ -76,6 +76,7 @@ func (s *Sandbox) start(mounts bool) error {
 	_ = unix.Close(pair[1])
 	s.wire = newWire(pair[0])
 	if err == nil {
+		warm()
 		var complaint string
 		if complaint, err = s.wire.in.ReadString('\n'); err == nil && complaint != "\n" {
 			err = errors.New(strings.TrimSpace(complaint))

@@ -61,7 +61,7 @@ func (s *supervisor) run() {
 		return
 	}
 	err := s.wire.sendLine(nil)
-	if err == nil {
+	if warm(); err == nil {
 		s.policy, s.stdio, err = s.wire.receivePolicy()
 	}
 	if err != nil {

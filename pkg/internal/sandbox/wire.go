@@ -65,6 +65,12 @@ func (w *wire) receive(v any) error {
 	return json.Unmarshal(line, v)
 }
 
+// warm has encoding/json study the messages' types, which is slow the first time, while we would only wait.
+func warm() {
+	_, _ = json.Marshal(Policy{})
+	_, _ = json.Marshal(event{})
+}
+
 // texts converts the policy's text. It travels quoted, because arguments,
 // variables and file names need not be UTF-8 and JSON would alter them.
 func (p *Policy) texts(convert func(string) string) {
