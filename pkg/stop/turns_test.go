@@ -90,15 +90,14 @@ func TestEvidenceFarBack(t *testing.T) {
 	}
 }
 
-func FuzzHook(f *testing.F) {
+func FuzzSession(f *testing.F) {
 	f.Add(rows(step{User: "go"}, step{Run: "git stash; rm -r / . ''; cp a b/ > c"}, edit, failing, step{Say: "Done, secrets removed."}))
 	f.Setenv("HOME", f.TempDir())
-	f.Setenv("CLAUDE_PROJECT_DIR", f.TempDir())
+	j := newJudge(f.TempDir())
 	f.Fuzz(func(t *testing.T, input []byte) {
-		if !isTranscript(input) {
-			t.Skip("a payload could name any file")
-		}
-		if v, _ := Hook(bytes.NewReader(input)); v.Block != (v.Message != "") {
+		isTranscript(input)
+		turn := j.read(transcript.NewReader(bytes.NewReader(input)))
+		if v, _ := j.decide(j.finder.Find(turn.said), turn); v.Block != (v.Message != "") {
 			t.Fatalf("%+v", v)
 		}
 	})

@@ -31,36 +31,73 @@ type block struct {
 	failed               bool
 }
 
-func blockOf(v value) (b block) {
-	for key, v := range v.fields() {
-		switch key {
-		case "type":
-			b.kind = v.str()
-		case "id", "tool_use_id":
-			b.id = v.str()
-		case "name":
-			b.name = v.str()
-		case "text":
-			b.text = v.str()
-		case "input":
-			b.input = v
-		case "content":
-			b.content = v
-		case "is_error":
-			b.failed = v.bool()
-		}
+// maxBlocks bounds the memory that one row can take.
+const maxBlocks = 1000
+
+func (r *row) messageField(key string, rest value) int {
+	if key != "content" {
+		return 0
 	}
-	return b
+	if !rest.is('[') {
+		r.text = rest.first()
+		return len(r.text)
+	}
+	return rest.walk(func(_ string, rest value) int {
+		if !rest.is('{') || len(r.blocks) == maxBlocks {
+			return 0
+		}
+		r.blocks = append(r.blocks, block{})
+		return rest.walk(r.blocks[len(r.blocks)-1].field)
+	})
+}
+
+func (b *block) field(key string, rest value) int {
+	v := rest.first()
+	switch key {
+	case "type":
+		b.kind = v.str()
+	case "id", "tool_use_id":
+		b.id = v.str()
+	case "name":
+		b.name = v.str()
+	case "text":
+		b.text = v.str()
+	case "input":
+		b.input = v
+	case "content":
+		b.content = v
+	case "is_error":
+		b.failed = v.bool()
+	}
+	return len(v)
+}
+
+// details are what the client adds to a command's result.
+type details struct {
+	present, interrupted bool
+	task, outputFile     string
+	stdout               value
+}
+
+func (d *details) field(key string, rest value) int {
+	v := rest.first()
+	switch d.present = true; key {
+	case "backgroundTaskId":
+		d.task = v.str()
+	case "persistedOutputPath":
+		d.outputFile = v.str()
+	case "stdout":
+		d.stdout = v
+	case "interrupted":
+		d.interrupted = v.bool()
+	}
+	return len(v)
 }
 
 func (d *decoder) claudeAssistant(r *row) {
-	content := r.message.get("content")
-	if !content.is('[') {
-		d.say(Say, content.str())
-		return
-	}
-	for v := range content.items() {
-		switch b := blockOf(v); b.kind {
+	d.say(Say, r.text.str())
+	for _, b := range r.blocks {
+		switch b.kind {
 		case "text":
 			d.say(Say, b.text)
 		case "tool_use":
@@ -81,23 +118,21 @@ func (d *decoder) claudeAssistant(r *row) {
 }
 
 func (d *decoder) claudeUser(r *row) {
-	content := r.message.get("content")
-	text := content.str()
-	if content.is('[') {
-		results := false
-		for v := range content.items() {
-			switch b := blockOf(v); b.kind {
-			case "text":
-				text = strings.TrimPrefix(text+"\n"+b.text, "\n")
-			case "tool_result":
-				results = true
-				d.claudeResult(r, b)
-			}
-		}
-		if results {
-			return
+	var texts []string
+	results := false
+	for _, b := range r.blocks {
+		switch b.kind {
+		case "text":
+			texts = append(texts, b.text)
+		case "tool_result":
+			results = true
+			d.claudeResult(r, b)
 		}
 	}
+	if results {
+		return
+	}
+	text := r.text.str() + strings.Join(texts, "\n")
 	feedback, isFeedback := strings.CutPrefix(text, "Stop hook feedback:")
 	switch {
 	case isFeedback:
@@ -126,7 +161,7 @@ func (d *decoder) claudeResult(r *row, b block) {
 		s.Exit, s.Paths = cmp.Or(code, 1), nil
 		s.unwrap = withoutExitLine
 	case s.Command != "":
-		d.claudeCommand(&s, r.result)
+		d.claudeCommand(&s, &r.details)
 	case s.Tool == "TaskOutput":
 		d.claudeTaskOutput(b.content.text())
 	}
@@ -135,24 +170,20 @@ func (d *decoder) claudeResult(r *row, b block) {
 
 // claudeCommand reads the signs that a command is not what "no error"
 // suggests. A subagent's rows have no details, so the text is read too.
-func (d *decoder) claudeCommand(s *Step, details value) {
-	task := ""
+func (d *decoder) claudeCommand(s *Step, details *details) {
+	task := details.task
 	if raw := string(s.output); strings.HasPrefix(raw, `"Command running in background with ID: `) {
 		task = between(raw, "ID: ", ".")
-	} else if details == "" && strings.Contains(raw, "moved to the background (ID: ") {
+	} else if !details.present && strings.Contains(raw, "moved to the background (ID: ") {
 		task = between(raw, "moved to the background (ID: ", ")")
 	} else if strings.HasPrefix(raw, `"<persisted-output>`) {
 		s.outputFile = between(s.output.str(), "saved to: ", "\n")
 	}
-	for key, v := range details.fields() {
-		switch {
-		case key == "backgroundTaskId":
-			task = v.str()
-		case key == "persistedOutputPath" && v.is('"'):
-			s.outputFile, s.output = v.str(), cmp.Or(details.get("stdout"), s.output)
-		case key == "interrupted" && v.bool():
-			s.Exit = 130
-		}
+	if details.outputFile != "" {
+		s.outputFile, s.output = details.outputFile, cmp.Or(details.stdout, s.output)
+	}
+	if details.interrupted {
+		s.Exit = 130
 	}
 	if task != "" || s.Tool == "Monitor" || value(s.Input).get("run_in_background").bool() {
 		s.output = ""

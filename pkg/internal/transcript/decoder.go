@@ -20,6 +20,7 @@ type decoder struct {
 	// now is the latest time seen, for ordering rows that have none.
 	now time.Time
 
+	row   row
 	queue []Step
 	read  int // how much of queue has been handed out
 
@@ -73,56 +74,76 @@ func (d *decoder) close() {
 	d.lines, d.closer = nil, nil
 }
 
-// A row holds the top-level fields that any client's steps are made from.
+// A row holds the fields that any client's steps are made from.
 type row struct {
-	kind, id, cwd, session, denial        string
-	meta, sidechain                       bool
-	time, message, payload, content       value
-	result, toolCalls, attachment, origin value
+	kind, id, cwd, session, denial                        string
+	meta, sidechain, hasMessage                           bool
+	time, payload, content, toolCalls, attachment, origin value
+	// Claude Code's message is text or blocks.
+	text    value
+	blocks  []block
+	details details
+}
+
+// field reads one of a row's fields, for walk.
+func (r *row) field(key string, rest value) int {
+	switch {
+	case key == "$set":
+		r.kind = key
+		return len(rest)
+	case key == "message" && rest.is('{'):
+		r.hasMessage = true
+		return rest.walk(r.messageField)
+	case key == "toolUseResult" && rest.is('{'):
+		return rest.walk(r.details.field)
+	}
+	v := rest.first()
+	switch key {
+	case "type":
+		if r.kind = v.str(); !r.known() {
+			return len(rest)
+		}
+	case "id":
+		r.id = v.str()
+	case "cwd":
+		r.cwd = v.str()
+	case "sessionId":
+		r.session = v.str()
+	case "toolDenialKind":
+		r.denial = v.str()
+	case "isMeta", "isCompactSummary":
+		r.meta = r.meta || v.bool()
+	case "isSidechain":
+		r.sidechain = v.bool()
+	case "timestamp":
+		r.time = v
+	case "payload":
+		r.payload = v
+	case "content":
+		r.content = v
+	case "toolCalls":
+		r.toolCalls = v
+	case "attachment":
+		r.attachment = v
+	case "origin":
+		r.origin = v
+	}
+	return len(v)
+}
+
+func (r *row) known() bool {
+	switch r.kind {
+	case "user", "assistant", "attachment", "queue-operation", "gemini", "event_msg", "response_item", "session_meta", "turn_context":
+		return true
+	}
+	return false
 }
 
 func (d *decoder) decode(line string) {
-	var r row
-	for key, v := range value(line).fields() {
-		switch key {
-		case "$set":
-			return
-		case "type":
-			switch r.kind = v.str(); r.kind {
-			case "user", "assistant", "attachment", "queue-operation", "gemini",
-				"event_msg", "response_item", "session_meta", "turn_context":
-			default:
-				return
-			}
-		case "id":
-			r.id = v.str()
-		case "cwd":
-			r.cwd = v.str()
-		case "sessionId":
-			r.session = v.str()
-		case "toolDenialKind":
-			r.denial = v.str()
-		case "isMeta", "isCompactSummary":
-			r.meta = r.meta || v.bool()
-		case "isSidechain":
-			r.sidechain = v.bool()
-		case "timestamp":
-			r.time = v
-		case "message":
-			r.message = v
-		case "payload":
-			r.payload = v
-		case "content":
-			r.content = v
-		case "toolUseResult":
-			r.result = v
-		case "toolCalls":
-			r.toolCalls = v
-		case "attachment":
-			r.attachment = v
-		case "origin":
-			r.origin = v
-		}
+	r := &d.row
+	*r = row{blocks: r.blocks[:0]}
+	if value(line).walk(r.field); !r.known() {
+		return
 	}
 	if t := timeOf(r.time); !t.IsZero() {
 		d.now = t
@@ -130,12 +151,12 @@ func (d *decoder) decode(line string) {
 	d.rowSize = len(line)
 	switch {
 	case r.payload != "":
-		d.codex(&r)
-	case r.kind == "gemini", r.kind == "user" && r.message == "":
-		d.gemini(&r)
+		d.codex(r)
+	case r.kind == "gemini", r.kind == "user" && !r.hasMessage:
+		d.gemini(r)
 	default:
 		first := len(d.queue)
-		d.claude(&r)
+		d.claude(r)
 		if main := d.reader; d == main.main && !main.partial && !main.begun && len(d.queue) > first {
 			main.begun, main.ofSubagent = true, r.sidechain
 		}

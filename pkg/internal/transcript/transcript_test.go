@@ -208,6 +208,9 @@ func agreesWithJSON(t interface{ Fatalf(string, ...any) }, data []byte) {
 	if json.Unmarshal(data, &want) != nil {
 		return
 	}
+	if n := value(data).walk(func(string, value) int { return 0 }); n != len(data) {
+		t.Fatalf("%s: walked %d bytes", data, n)
+	}
 	n := 0
 	for key, got := range value(data).fields() {
 		if n++; string(got) != string(want[key]) {

@@ -24,7 +24,26 @@ func (v value) str() string {
 	if strings.IndexByte(string(v), '\\') < 0 {
 		return string(v[1 : len(v)-1])
 	}
-	return gjson.Parse(string(v)).Str
+	// Output has an escape on every line, nearly always one of these.
+	var b strings.Builder
+	b.Grow(len(v))
+	for rest := string(v[1 : len(v)-1]); ; {
+		i := strings.IndexByte(rest, '\\')
+		if i < 0 {
+			b.WriteString(rest)
+			return b.String()
+		}
+		which := -1
+		if i+1 < len(rest) {
+			which = strings.IndexByte(`nt"\`, rest[i+1])
+		}
+		if which < 0 {
+			return gjson.Parse(string(v)).Str
+		}
+		b.WriteString(rest[:i])
+		b.WriteByte("\n\t\"\\"[which])
+		rest = rest[i+2:]
+	}
 }
 
 func (v value) int() int {
@@ -48,6 +67,29 @@ func (v value) get(keys ...string) value {
 	}
 	return v
 }
+
+// walk reads the object or array that v begins with, and returns its length.
+// visit gets each key and the text from its value on. It returns the value's
+// length if it found that out, else zero; so nothing nested is read twice.
+func (v value) walk(visit func(key string, rest value) int) int {
+	i := v.skip(1)
+	for i < len(v) && v[i] != '}' && v[i] != ']' {
+		key := ""
+		if v[0] == '{' {
+			keyEnd := v.stringEnd(i)
+			key, i = string(v[i+1:max(i+1, keyEnd-1)]), v.skip(keyEnd)
+		}
+		if n := visit(key, v[i:]); n > 0 {
+			i = v.skip(i + n)
+		} else {
+			i = v.skip(v.end(i))
+		}
+	}
+	return min(i+1, len(v))
+}
+
+// first cuts v after the value that it begins with.
+func (v value) first() value { return v[:v.end(0)] }
 
 // fields yields an object's keys, as written, and values.
 func (v value) fields() iter.Seq2[string, value] {
