@@ -117,6 +117,14 @@ func TestRealOutputFitsItsSchema(t *testing.T) {
 	}
 }
 
+// A key that is removed or given another type fails here.
+func TestStoredDocumentsStillFit(t *testing.T) {
+	seen := map[string]bool{}
+	if checkTree(t, "../fixtures/testdata", seen); !seen["result.v1"] {
+		t.Error("the fixtures hold no result")
+	}
+}
+
 // checkTree validates each document in each JSON file beneath dir.
 func checkTree(t *testing.T, dir string, seen map[string]bool) {
 	schemas := map[string]*jsonschema.Resolved{}
