@@ -134,7 +134,7 @@ func prefix(l *lab) contest {
 	dir := l.program("agent", emptyProgram)
 	l.sh(dir, "git init -q && git add main.go go.mod && git commit -qm start && quellis init --client claude --sandbox")
 	var settings struct{ Env map[string]string }
-	data, err := os.ReadFile(dir + "/.claude/settings.json")
+	data, err := os.ReadFile(dir + "/.claude/settings.local.json")
 	l.check(err)
 	l.check(json.Unmarshal(data, &settings))
 	script := fmt.Sprintf("source %s 2>/dev/null || true && eval true < /dev/null && pwd -P >| %s",

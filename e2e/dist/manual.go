@@ -20,6 +20,7 @@ func manual(c command, page, release string) string {
 	_, body, _ := strings.Cut(page, "\n\n")
 	opening, _, _ := strings.Cut(body, "\n\n")
 	summary := firstSentence(strings.NewReplacer("\n", " ", "`", "").Replace(opening))
+	summary = strings.TrimPrefix(summary, c.name+" ")
 	body = comment.ReplaceAllString(body, "")
 	body = pageLink.ReplaceAllString(body, "$1")
 	body = section.ReplaceAllStringFunc(body, func(line string) string { return strings.ToUpper(line[1:]) })
@@ -58,7 +59,7 @@ func options(c command) string {
 		fmt.Fprintf(&s, "`%s`\n: %s\n\n", strings.TrimSpace(name+" "+f.value), plain(f.about))
 	}
 	for _, sub := range c.subcommands {
-		fmt.Fprintf(&s, "## %s %s\n\n%s\n\n%s", c.name, sub.name, plain(sub.about), options(sub))
+		fmt.Fprintf(&s, "### %s %s\n\n%s\n\n%s", c.name, sub.name, plain(sub.about), options(sub))
 	}
 	return s.String()
 }

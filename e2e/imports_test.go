@@ -1,0 +1,33 @@
+package e2e
+
+import (
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+
+	"example.com/crate/e2e/internal/harness"
+)
+
+// TestImports holds the tools to docs/architecture.md.
+func TestImports(t *testing.T) {
+	const pkg = "example.com/crate/pkg/"
+	for tools, banned := range map[string][]string{
+		// Linking either slows every start.
+		"./...":         {"net/http", "crypto/tls"},
+		"./crate-...":   {pkg + "hook", pkg + "pack", pkg + "internal/transcript", pkg + "internal/session"},
+		"./quellis-...": {pkg + "run", pkg + "internal/sandbox"},
+	} {
+		list := exec.Command("go", "list", "-deps", tools)
+		list.Dir = harness.Root(t)
+		out, err := list.Output()
+		if err != nil || len(out) == 0 {
+			t.Fatalf("%s: no packages: %v", list, err)
+		}
+		for _, name := range strings.Fields(string(out)) {
+			if slices.Contains(banned, name) {
+				t.Errorf("%s imports %s", tools, name)
+			}
+		}
+	}
+}
