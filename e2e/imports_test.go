@@ -24,7 +24,7 @@ func TestImports(t *testing.T) {
 		if err != nil || len(out) == 0 {
 			t.Fatalf("%s: no packages: %v", list, err)
 		}
-		for _, name := range strings.Fields(string(out)) {
+		for name := range strings.FieldsSeq(string(out)) {
 			if slices.Contains(banned, name) {
 				t.Errorf("%s imports %s", tools, name)
 			}

@@ -115,10 +115,10 @@ func update(measured map[string]string) error {
 	if !ok {
 		return fmt.Errorf("%s has no place for the table", page)
 	}
-	table := header()
+	table := []string{before, tableStart, header()}
 	for _, r := range rows {
 		kept := regexp.MustCompile("(?m)^\\| `" + r.name + "` .*\n(\\|  .*\n)*").FindString(old)
-		table += cmp.Or(measured[r.name], kept)
+		table = append(table, cmp.Or(measured[r.name], kept))
 	}
-	return os.WriteFile(page, []byte(before+tableStart+table+"\n"+tableEnd+after), 0o644)
+	return os.WriteFile(page, []byte(strings.Join(table, "")+"\n"+tableEnd+after), 0o644)
 }

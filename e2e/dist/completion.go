@@ -91,12 +91,13 @@ func zshFlags(flags []flag) string {
 }
 
 func fishCompletion(c command) string {
-	s := fishFlags(c.name, "true", c.flags)
+	var s strings.Builder
+	s.WriteString(fishFlags(c.name, "true", c.flags))
 	for _, sub := range c.subcommands {
-		s += fmt.Sprintf("complete -c %s -n __fish_use_subcommand -f -a %s -d %s\n", c.name, sub.name, fishQuote(firstSentence(sub.about))) +
-			fishFlags(c.name, "__fish_seen_subcommand_from "+sub.name, sub.flags)
+		fmt.Fprintf(&s, "complete -c %s -n __fish_use_subcommand -f -a %s -d %s\n", c.name, sub.name, fishQuote(firstSentence(sub.about)))
+		s.WriteString(fishFlags(c.name, "__fish_seen_subcommand_from "+sub.name, sub.flags))
 	}
-	return s
+	return s.String()
 }
 
 func fishFlags(program, when string, flags []flag) string {

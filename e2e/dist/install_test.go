@@ -84,21 +84,15 @@ func TestFromClone(t *testing.T) {
 			}
 		}
 	}
-	t.Run("make install", func(t *testing.T) {
-		a.Run("make", "install", "PREFIX="+a.Outside+"/made").OK()
-		works(t, a.Outside+"/made/bin")
-	})
-	t.Run("archive", func(t *testing.T) {
-		a.Sh(`mkdir "$1" && tar -xzf dist/*.tar.gz --strip-components=1 -C "$1"`, a.Outside+"/archive").OK()
-		works(t, a.Outside+"/archive/bin")
-	})
-	t.Run("deb", func(t *testing.T) {
-		a.Sh(`mkdir -p "$1/var/lib/dpkg" && dpkg --root="$1" --log=/dev/null --force-not-root --install dist/*.deb`, a.Outside+"/deb").OK()
-		works(t, a.Outside+"/deb/usr/bin")
-	})
-	t.Run("builds itself in the sandbox", func(t *testing.T) {
-		a.Sh(`make clean && "$1/crate-plan" build | "$1/crate-exec" -- make && bin/crate --version`, a.Outside+"/made/bin").OK()
-	})
+	a.Run("make", "install", "PREFIX="+a.Outside+"/source").OK()
+	a.Sh(`mkdir "$1" && tar -xzf dist/*.tar.gz --strip-components=1 -C "$1"`, a.Outside+"/archive").OK()
+	a.Sh(`mkdir -p "$1/var/lib/dpkg" && PATH=$PATH:/usr/sbin:/sbin \
+		dpkg --root="$1" --log=/dev/null --force-not-root --install dist/*.deb`, a.Outside+"/deb").OK()
+	for _, bin := range []string{"source/bin", "archive/bin", "deb/usr/bin"} {
+		t.Run(bin, func(t *testing.T) { works(t, filepath.Join(a.Outside, bin)) })
+	}
+	// The project builds and vets itself in the sandbox, with no network.
+	a.Sh(`make clean && "$1/crate-plan" build | "$1/crate-exec" -- make && bin/crate --version`, a.Outside+"/source/bin").OK()
 }
 
 func TestDebVersion(t *testing.T) {

@@ -45,13 +45,12 @@ func checkRecipes(t *testing.T, a *harness.Account, follow func()) {
 			t.Errorf("the collector got no %s event:\n%s", event, log)
 		}
 	}
-	t.Run("MCP", func(t *testing.T) {
-		harness.NeedRegistry(t)
+	if harness.Registry() {
 		a.Write("~/.ssh/id_ed25519", "canary")
 		client := a.Write("~/mcp/client.mjs", mcpClient)
 		a.Run("node", client, "confined").OK().Says("project: ok", "key: refused", "write: refused")
 		a.Run("node", client, "bare").OK().Says("project: ok", "key: ok", "write: ok")
-	})
+	}
 }
 
 //go:embed testdata/client.mjs
