@@ -68,6 +68,10 @@ func isScratch(file string) bool {
 
 // writtenPath settles whether a copy's target is a folder, as far as names tell.
 func writtenPath(w shell.Write) string {
+	// A file of unknown name may be a log, but not one that is edited in place.
+	if w.Op == shell.Modify && path.Base(w.Path) == shell.Unknown {
+		return path.Join(path.Dir(w.Path), "*.*")
+	}
 	if w.Source != "" && w.Op != shell.Patch && (strings.HasSuffix(w.Path, "/") || path.Ext(w.Path) == "" && path.Ext(w.Source) != "") {
 		return path.Join(w.Path, path.Base(w.Source))
 	}
