@@ -66,8 +66,8 @@ func (r *Review) sayLeftBehind(set *changeset.Set, picked selection) {
 		}
 	}
 	for _, tree := range set.Journal.Commits {
-		r.say("commits are left behind, since .git is never applied; to get them: git -C %s fetch %s HEAD",
-			text.ShellWord(filepath.Join(set.Workspace, tree)), text.ShellWord(filepath.Join(set.AfterRoot(), tree)))
+		r.say("commits are left behind, since .git is never applied; to get them: git -C %s fetch -n %s HEAD:%s/HEAD 'refs/*:%[3]s/*'",
+			text.ShellWord(filepath.Join(set.Workspace, tree)), text.ShellWord(filepath.Join(set.AfterRoot(), tree)), "refs/crate/"+r.run.ID)
 	}
 }
 

@@ -76,15 +76,16 @@ func (p *patch) fill(c snapshot.Change, before, after *side) (why int, ok bool) 
 	if max(c.Before.Size, c.After.Size) > maxPatchFile {
 		return binary, false
 	}
-	if v.secrets.Secret(c.Path, c.Last().Mode) {
-		return secret, false
-	}
 	ok = true
 	if after.mode != "" {
 		after.content, ok = v.read(v.after, c.Path, c.After)
 	}
 	if ok && before.mode != "" && !strings.Contains(after.content, "\x00") {
 		before.content, ok = v.read(v.before, c.Path, c.Before)
+	}
+	if before.mode != "" && v.secrets.SecretWith(c.Path, c.Before.Mode, before.content) ||
+		after.mode != "" && v.secrets.SecretWith(c.Path, c.After.Mode, after.content) {
+		return secret, false
 	}
 	if strings.Contains(before.content, "\x00") || strings.Contains(after.content, "\x00") {
 		return binary, false

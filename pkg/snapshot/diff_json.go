@@ -55,7 +55,10 @@ func ReadDiff(r io.Reader) (*Diff, error) {
 }
 
 func (item changeJSON) change() (c Change, err error) {
-	if c.Path, err = item.decode(); err != nil {
+	if c.Path = item.Path; c.Path != "." || item.Kind != Modified || item.Type != "folder" {
+		c.Path, err = item.decode()
+	}
+	if err != nil {
 		return c, err
 	}
 	if c.Kind = item.Kind; c.Kind != Created && c.Kind != Modified && c.Kind != Deleted {

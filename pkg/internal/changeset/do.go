@@ -12,7 +12,9 @@ import (
 	"golang.org/x/sys/unix"
 
 	"example.com/crate/pkg/internal/nofollow"
+	"example.com/crate/pkg/internal/state"
 	"example.com/crate/pkg/internal/treecopy"
+	"example.com/crate/pkg/record"
 	"example.com/crate/pkg/snapshot"
 )
 
@@ -21,6 +23,13 @@ var ErrPartial = errors.New("stopped part of the way")
 
 // Do carries the move out. Unless its error is ErrPartial, nothing has changed.
 func (m *Move) Do(progress io.Writer) error {
+	// Two runs' moves take turns, so that the later finds out before it changes anything.
+	if home, err := record.Home(); err == nil {
+		if turn, err := os.Open(record.WorkspaceDir(home, m.set.Workspace)); err == nil {
+			defer turn.Close()
+			state.Lock(turn, state.Exclusive)
+		}
+	}
 	m.copier.Progress = treecopy.Show(progress, "changing the workspace")
 	defer m.copier.Progress.Stop()
 	var todo []*step
@@ -68,6 +77,12 @@ func (m *Move) prepare(st *step) error {
 	if err := m.workspace.still(st.path, st.seen); err != nil && !st.respelt {
 		return err
 	}
+	// Someone else's folder would stop the move halfway.
+	if in, _, err := m.workspace.parent(st.path); err == nil && (!st.seen.Mode.IsDir() || st.removes()) {
+		if err := unix.Faccessat(int(in), ".", unix.W_OK, 0); err != nil {
+			return err
+		}
+	}
 	if st.seen.Mode.Type() != st.from.Mode.Type() {
 		return nil
 	}
@@ -79,7 +94,7 @@ func (m *Move) prepare(st *step) error {
 func (m *Move) run(todo []*step) error {
 	// Build tools go by time. An old stamp would let what has been built since pass for current.
 	workedSince := sync.OnceValue(func() bool {
-		return m.set.workedIn("", func(path string) bool { return m.byPath[path] != nil })
+		return m.leavesOutput() || m.set.workedIn("", func(path string) bool { return m.byPath[path] != nil })
 	})
 	removals := slices.DeleteFunc(slices.Clone(todo), func(st *step) bool { return !st.removes() })
 	slices.Reverse(removals)
@@ -95,6 +110,16 @@ func (m *Move) run(todo []*step) error {
 		}
 		return m.put(st, st.seen.Exists && gitFolder(st.path) == "" && workedSince())
 	})
+}
+
+// leavesOutput reports whether an undo leaves a file that the run wrote.
+func (m *Move) leavesOutput() bool {
+	for i, c := range m.set.Changes {
+		if m.direction == Undo && m.set.Journal.States[i] == applied && c.After.Exists && !c.After.Mode.IsDir() && gitFolder(c.Path) == "" {
+			return true
+		}
+	}
+	return false
 }
 
 func (m *Move) remove(st *step) error {
@@ -142,6 +167,8 @@ func (m *Move) put(st *step, fresh bool) error {
 	}
 	attrs := func(kept *unix.Stat_t) treecopy.Attrs {
 		a := treecopy.Attrs{Perm: nofollow.Perm(st.to.Mode), Mtime: kept.Mtim.Nano(), Owner: m.owner(st, kept)}
+		// A kept version has these bits only if it has the owner that they stood for.
+		a.Perm &^= treecopy.SetID &^ nofollow.Perm(nofollow.Mode(kept))
 		if fresh {
 			a.Mtime = treecopy.Now
 		}

@@ -122,6 +122,9 @@ func (m *Move) begin() (err error) {
 	if err := s.readJournal(); err != nil {
 		return err
 	}
+	if err := nofollow.CheckReal(s.Workspace); err != nil {
+		return err
+	}
 	if m.trees, err = s.openTrees(); err != nil {
 		return err
 	}
@@ -205,6 +208,8 @@ func (m *Move) look(st *step) (err error) {
 	if st.seen, err = m.workspace.stat(st.path); err != nil || !st.seen.Mode.IsDir() {
 		return err
 	}
+	// The top folder has been opened already, as its own parent.
+	st.seen.Mode = cmp.Or(m.opener.modes[st.path], st.seen.Mode)
 	return m.opener.open(st.path)
 }
 

@@ -9,7 +9,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"example.com/crate/pkg/internal/atomicfile"
@@ -23,7 +22,7 @@ import (
 // that left an entry as it was. Of the journal, it fills in all but Held and Commits.
 func SealReplica(run *record.Run, workspace string, changes []snapshot.Change, j Journal, progress io.Writer) (*Set, error) {
 	j.Replica, j.Ended = filepath.Base(ReplicaRoot(run, workspace)), time.Now()
-	s := &Set{Workspace: workspace, Changes: changes, Journal: j, run: run}
+	s := &Set{Workspace: realPath(workspace), Changes: changes, Journal: j, run: run}
 	if err := os.MkdirAll(s.BeforeRoot(), 0o700); err != nil {
 		return nil, err
 	}
@@ -35,6 +34,12 @@ func SealReplica(run *record.Run, workspace string, changes []snapshot.Change, j
 	return s, s.write(pending)
 }
 
+// realPath resolves the links that a hand-written plan may have in its workspace.
+func realPath(workspace string) string {
+	resolved, _ := filepath.EvalSymlinks(workspace)
+	return cmp.Or(resolved, workspace)
+}
+
 // A Backup is the copy of a workspace that makes a direct run undoable.
 type Backup struct {
 	// Unread lists what could not be copied.
@@ -42,10 +47,13 @@ type Backup struct {
 
 	run   *record.Run
 	start *snapshot.Snapshot
+	// top is the workspace's own mode, which no snapshot has. It is 0 after a kill.
+	top fs.FileMode
 }
 
 // NewBackup copies all of the workspace, .git too, but the folders that skip names.
 func NewBackup(run *record.Run, workspace string, skip func(path string) bool, progress io.Writer) (*Backup, error) {
+	workspace = realPath(workspace)
 	s := &Set{Workspace: workspace, run: run}
 	if err := cmp.Or(os.Mkdir(s.BeforeRoot(), 0o700), os.Mkdir(s.AfterRoot(), 0o700)); err != nil {
 		return nil, err
@@ -56,6 +64,9 @@ func NewBackup(run *record.Run, workspace string, skip func(path string) bool, p
 	}
 	defer t.close()
 	b := &Backup{run: run}
+	if b.top, err = openTop(workspace); err != nil {
+		return nil, err
+	}
 	if b.start, err = snapshot.Take(workspace, snapshot.Options{EnterGit: true, Skip: skip}); err != nil {
 		return nil, err
 	}
@@ -90,7 +101,11 @@ func sealKilled(run *record.Run) (*Set, error) {
 func (b *Backup) seal(j Journal, progress io.Writer) (*Set, error) {
 	j.Ended = time.Now()
 	s := &Set{Workspace: b.start.Root, Journal: j, run: b.run}
-	t, err := s.openTrees()
+	var t *trees
+	top, err := openTop(s.Workspace)
+	if err == nil {
+		t, err = s.openTrees()
+	}
 	if err != nil {
 		return nil, fmt.Errorf("%w; the workspace's earlier state is in %s", err, s.BeforeRoot())
 	}
@@ -99,9 +114,12 @@ func (b *Backup) seal(j Journal, progress io.Writer) (*Set, error) {
 	if err != nil {
 		return nil, err
 	}
-	diff, err := b.compare(o)
+	diff, err := o.compare(b.start, snapshot.Options{EnterGit: true})
 	if err == nil {
-		s.Changes = diff.Changes
+		if s.Changes = diff.Changes; b.top != 0 && b.top != top {
+			was, is := snapshot.Stat{Exists: true, Mode: b.top}, snapshot.Stat{Exists: true, Mode: top}
+			s.Changes = slices.Insert(s.Changes, 0, snapshot.NewChange(".", was, is))
+		}
 		s.keepVersions(t, progress)
 	}
 	if err = cmp.Or(err, o.shut()); err == nil {
@@ -111,42 +129,10 @@ func (b *Backup) seal(j Journal, progress io.Writer) (*Set, error) {
 		return nil, err
 	}
 	_ = os.Remove(s.path(startFile))
-	b.dropUnchanged(s, diff.Unreadable)
-	return s, nil
-}
-
-// compare finds the changes, also in folders that the command shut.
-func (b *Backup) compare(o *opener) (*snapshot.Diff, error) {
-	for {
-		// Take, not Again: an edit right after the run must show as later work.
-		now, err := snapshot.Take(b.start.Root, snapshot.Options{EnterGit: true})
-		if err != nil {
-			return nil, err
-		}
-		diff, opened := snapshot.Compare(b.start, now), len(o.modes)
-		for _, path := range diff.Unreadable {
-			if err := o.open(path); err != nil {
-				return nil, err
-			}
-		}
-		if len(o.modes) > opened {
-			continue
-		}
-		// Opening a folder may have made it look changed, or unchanged.
-		changes := slices.DeleteFunc(diff.Changes, func(c snapshot.Change) bool { return o.modes[c.Path] != 0 })
-		for path, mode := range o.modes {
-			before, after := b.start.Lookup(path), now.Lookup(path)
-			if after.Mode = mode; after.Exists && !before.Same(after) {
-				changes = append(changes, snapshot.NewChange(path, before, after))
-			}
-		}
-		if diff.Changes = changes; opened > 0 {
-			slices.SortFunc(changes, func(a, b snapshot.Change) int {
-				return slices.Compare(strings.Split(a.Path, "/"), strings.Split(b.Path, "/"))
-			})
-		}
-		return diff, nil
+	if !slices.Contains(diff.Unreadable, ".") {
+		b.dropUnchanged(s, diff.Unreadable)
 	}
+	return s, nil
 }
 
 // keepVersions copies, for each change, the version that only the workspace has,

@@ -10,6 +10,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"golang.org/x/sys/unix"
@@ -27,6 +28,16 @@ var ErrNotRegular = errors.New("not a regular file")
 func Open(path string) (Dir, error) {
 	fd, err := openat(unix.AT_FDCWD, path, dirFlags, 0)
 	return Dir(fd), err
+}
+
+// CheckReal checks that a root, which was recorded as a real path, still is one.
+// A later run in a folder above it could have put a link in its place.
+func CheckReal(path string) error {
+	resolved, err := filepath.EvalSymlinks(path)
+	if err == nil && resolved != path {
+		err = fmt.Errorf("%s now leads through a symbolic link to %s", path, resolved)
+	}
+	return err
 }
 
 // Close releases the folder.

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"example.com/crate/pkg/internal/gitdir"
+	"example.com/crate/pkg/internal/nofollow"
 	"example.com/crate/pkg/internal/text"
 	"example.com/crate/pkg/plan"
 	"example.com/crate/pkg/record"
@@ -107,7 +108,28 @@ func readKept(run *record.Run) (list keptFiles, err error) {
 	if err := json.Unmarshal(data, &list); err != nil || list.Schema != KeptSchema {
 		return list, fmt.Errorf("%s of run %s is damaged or from a newer release", keptList, run.ID)
 	}
+	if started, err := run.Started(); err == nil && started.Mode == plan.Replica {
+		list.moveTo(started.Workspace)
+	}
+	if err := nofollow.CheckReal(string(list.Root)); err != nil {
+		return list, fmt.Errorf("%w; the kept copies are in %s", err, run.State)
+	}
 	return list, nil
+}
+
+// moveTo aims a replica's list at the workspace, since apply would never take
+// the files from the replica.
+func (list *keptFiles) moveTo(workspace string) {
+	move := func(path []byte) []byte {
+		if !plan.Within(string(path), string(list.Root)) {
+			return path
+		}
+		return append([]byte(workspace), path[len(list.Root):]...)
+	}
+	for i, f := range list.Files {
+		list.Files[i].Path, list.Files[i].Base = move(f.Path), move(f.Base)
+	}
+	list.Root = []byte(workspace)
 }
 
 // ErrNothingKept means that a run put nothing back.

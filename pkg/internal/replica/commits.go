@@ -2,10 +2,13 @@ package replica
 
 import (
 	"bytes"
+	"io"
 	"slices"
 	"strings"
 
 	"example.com/crate/pkg/internal/nofollow"
+	"example.com/crate/pkg/internal/safegit"
+	"example.com/crate/pkg/plan"
 )
 
 // maxRefDepth bounds the search through a refs folder that a command could write.
@@ -46,8 +49,14 @@ func refTargets(git nofollow.Dir) map[string]bool {
 	return targets
 }
 
+// An origin is a repository of the workspace, and its refs' targets when it was copied.
+type origin struct {
+	git     *plan.Git
+	targets map[string]bool
+}
+
 // NewCommits lists the work trees, "" for the top one, in which a branch, the
-// stash or HEAD has come to point at a commit that no ref pointed at before.
+// stash or HEAD has come to point at a commit that the workspace lacks.
 func (r *Replica) NewCommits() []string {
 	root, err := nofollow.Open(r.Root)
 	if err != nil {
@@ -55,19 +64,34 @@ func (r *Replica) NewCommits() []string {
 	}
 	defer root.Close()
 	var trees []string
-	for tree, before := range r.commits {
+	for tree, origin := range r.origins {
 		git, err := root.Sub(nofollow.Join(tree, ".git"))
 		if err != nil {
 			continue
 		}
+		var moved []string
 		for target, local := range refTargets(git) {
-			if _, known := before[target]; local && !known {
-				trees = append(trees, tree)
-				break
+			if _, known := origin.targets[target]; local && !known {
+				moved = append(moved, target)
 			}
 		}
 		git.Close()
+		if moved != nil && !r.hasAll(origin.git, moved) {
+			trees = append(trees, tree)
+		}
 	}
 	slices.Sort(trees)
 	return trees
+}
+
+func (r *Replica) hasAll(git *plan.Git, commits []string) bool {
+	repo, err := safegit.Open(git, append([]string{r.plan.Workspace, r.Root}, r.plan.Filesystem.Write...)...)
+	if err != nil {
+		return false
+	}
+	defer repo.Close()
+	return !slices.ContainsFunc(commits, func(id string) bool {
+		_, err := repo.Copy(io.Discard, id, maxLog)
+		return err != nil
+	})
 }

@@ -98,7 +98,7 @@ func (r *Replica) copyRepository(replica nofollow.Dir, tree string) error {
 			return err
 		}
 	}
-	r.commits[tree] = refTargets(to)
+	r.origins[tree] = origin{g, refTargets(to)}
 	config = append(config, r.readConfig(g.Dir, "config.worktree")...)
 	return writeText(to, "config", string(cleanConfig(config)))
 }

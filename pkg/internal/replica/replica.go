@@ -29,8 +29,8 @@ type Replica struct {
 	plan   *plan.Plan
 	filter *filter
 	copier treecopy.Copier
-	// commits holds what the refs of each repository pointed at, by work tree.
-	commits map[string]map[string]bool
+	// origins holds the repositories that were copied, by work tree.
+	origins map[string]origin
 }
 
 // Make copies p's workspace to the new folder root. It leaves out the absolute
@@ -41,7 +41,7 @@ func Make(p *plan.Plan, root string, own []string, progress io.Writer) (*Replica
 		return nil, err
 	}
 	defer from.Close()
-	r := &Replica{Root: root, plan: p, commits: map[string]map[string]bool{}}
+	r := &Replica{Root: root, plan: p, origins: map[string]origin{}}
 	if r.filter, err = newFilter(from, p, own); err != nil {
 		return nil, err
 	}

@@ -70,7 +70,7 @@ func (j *Judge) find(s *snapshot.Snapshot) (found, cleared []string) {
 				continue
 			}
 		}
-		if j.judge(k, rel, mode) {
+		if j.judge(k, rel, mode, j.read) {
 			found = append(found, rel)
 		} else if !inDependency(k, rel) && j.wasHidden(rel) {
 			cleared = append(cleared, rel)
@@ -101,10 +101,17 @@ func New(root string, git *plan.Git) *Judge {
 // Secret reports whether the entry at rel, of that mode, is a secret file. A
 // folder or a link never is.
 func (j *Judge) Secret(rel string, mode fs.FileMode) bool {
-	return j.judge(kindOf(path.Base(rel)), rel, mode)
+	return j.judge(kindOf(path.Base(rel)), rel, mode, j.read)
 }
 
-func (j *Judge) judge(k kind, rel string, mode fs.FileMode) bool {
+// SecretWith is Secret for a version of the file that need not be in the tree.
+func (j *Judge) SecretWith(rel string, mode fs.FileMode, content string) bool {
+	return j.judge(kindOf(path.Base(rel)), rel, mode, func(string) ([]byte, error) {
+		return []byte(content[:min(len(content), maxRead)]), nil
+	})
+}
+
+func (j *Judge) judge(k kind, rel string, mode fs.FileMode, read func(rel string) ([]byte, error)) bool {
 	if k == ordinary || mode&(fs.ModeDir|fs.ModeSymlink) != 0 || inDependency(k, rel) {
 		return false
 	}
@@ -120,7 +127,7 @@ func (j *Judge) judge(k kind, rel string, mode fs.FileMode) bool {
 	if k == always && !tracked {
 		return true
 	}
-	data, err := j.read(rel)
+	data, err := read(rel)
 	switch text := string(data); {
 	case err != nil:
 		// A command can take the read permission away and give it back later.

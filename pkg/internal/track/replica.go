@@ -47,6 +47,13 @@ func (t *Tracker) sealReplica(after *snapshot.Snapshot) error {
 		}
 		t.Diff = snapshot.Compare(t.Before, after)
 	}
+	if len(t.Diff.Unreadable) > 0 {
+		diff, err := changeset.CompareReplica(t.run, t.Before)
+		if err != nil {
+			return err
+		}
+		t.Diff = diff
+	}
 	journal := changeset.Journal{Commits: t.replica.NewCommits()}
 	var changes []snapshot.Change
 	held := map[string]bool{}

@@ -29,6 +29,9 @@ type Attrs struct {
 // Now is the Mtime of a file that must look new.
 const Now = -1 << 63
 
+// SetID holds the bits that a file loses if its copy can't have the same owner.
+const SetID = unix.S_ISUID | unix.S_ISGID
+
 // An Owner is a user and a group.
 type Owner struct{ UID, GID int }
 
@@ -81,7 +84,9 @@ func (c *Copier) File(src int, st *unix.Stat_t, to nofollow.Dir, name string, a 
 		err = c.content(dst, src, st)
 	}
 	if a.Owner != nil { // before the mode, since it clears setuid
-		_ = unix.Fchown(dst, a.Owner.UID, a.Owner.GID)
+		if unix.Fchown(dst, a.Owner.UID, a.Owner.GID) != nil {
+			a.Perm &^= SetID
+		}
 		a.Owner = nil
 	}
 	c.Progress.Add(1, 0)

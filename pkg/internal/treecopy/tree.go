@@ -31,7 +31,7 @@ type Options struct {
 
 // BackupAttrs are those of a backup of the entry that st describes.
 func BackupAttrs(st *unix.Stat_t) Attrs {
-	return Attrs{Perm: nofollow.Perm(nofollow.Mode(st))&0o100 | 0o600, Mtime: st.Mtim.Nano(), Owner: OwnerOf(st)}
+	return Attrs{Perm: nofollow.Perm(nofollow.Mode(st))&(SetID|0o100) | 0o600, Mtime: st.Mtim.Nano(), Owner: OwnerOf(st)}
 }
 
 // Tree copies what the folder from holds into the folder to. Devices, FIFOs and
@@ -184,7 +184,7 @@ func (t *tree) attrs(st *unix.Stat_t) Attrs {
 	if t.Backup {
 		a = BackupAttrs(st)
 	}
-	a.unmasked = a.Perm&t.mask == 0
+	a.unmasked = a.Perm&(t.mask|SetID) == 0
 	return a
 }
 
