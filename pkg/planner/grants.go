@@ -72,14 +72,13 @@ func (b *builder) grantNamed(prof *profile.Profile, o Options) error {
 // grantMissing deals with a write path that does not exist. The kernel can
 // grant only what does, and granting the parent would give far more.
 func (b *builder) grantMissing(given string) {
-	p, files := b.plan, &b.plan.Filesystem
+	files := &b.plan.Filesystem
 	path := b.paths.Resolve(given).Path
 	name := filepath.Base(path)
 	isFile := strings.Contains(name[1:], ".") || name[0] == '.' && strings.HasSuffix(name, "rc") || name == ".env"
 	switch {
 	case plan.WithinAny(path, files.Write): // it may lift a protected file
-	case isFile && !strings.HasSuffix(given, "/"), !b.paths.Resolve(filepath.Dir(path)).Exists,
-		p.Mode == plan.Replica && plan.Within(path, p.Workspace):
+	case isFile && !strings.HasSuffix(given, "/"), !b.paths.Resolve(filepath.Dir(path)).Exists:
 		b.warn("%s is not granted: it does not exist; create it first", given)
 		return
 	default:

@@ -28,6 +28,10 @@ func (j *job) command(root string, secrets, readOnly []string) error {
 	if p.MaxABI, err = maxABI(); err != nil {
 		return err
 	}
+	defer j.tidyFolders()
+	if err := j.makeFolders(); err != nil {
+		return err
+	}
 	if err := j.grant(secrets); err != nil {
 		return err
 	}

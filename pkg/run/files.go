@@ -20,7 +20,6 @@ import (
 // confine runs the command between two looks at its files.
 func (j *job) confine() error {
 	err := cache.Prepare(j.plan)
-	defer cache.Tidy(j.plan)
 	var files *track.Tracker
 	if err == nil {
 		files, err = track.Begin(j.run, j.plan, track.Options{

@@ -7,13 +7,10 @@ package cache
 import (
 	"crypto/sha256"
 	"encoding/hex"
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
-	"syscall"
 
 	"example.com/crate/pkg/internal/atomicfile"
 	"example.com/crate/pkg/internal/config"
@@ -25,13 +22,8 @@ import (
 // in the cache so that it goes when the cache does.
 const stampName = ".seeded"
 
-// Prepare makes the plan's folders and copies. Call it before the grants are opened.
+// Prepare makes the plan's caches and copies. Call it before the grants are opened.
 func Prepare(p *plan.Plan) error {
-	for _, dir := range p.Filesystem.Create {
-		if err := os.Mkdir(dir, 0o777); err != nil && !errors.Is(err, fs.ErrExist) {
-			return fmt.Errorf("cannot make a folder that the plan lets the command write: %w", err)
-		}
-	}
 	for _, c := range p.Filesystem.Copies {
 		if err := writeCopy(c); err != nil {
 			return fmt.Errorf("cannot copy %s without its credentials: %w", strings.Join(c.From, " and "), err)
@@ -57,13 +49,6 @@ func Prepare(p *plan.Plan) error {
 	_ = os.Remove(path)
 	_ = os.Symlink(want, path)
 	return nil
-}
-
-// Tidy removes the folders that Prepare made for the command, if it left them empty.
-func Tidy(p *plan.Plan) {
-	for _, dir := range p.Filesystem.Create {
-		_ = syscall.Rmdir(dir)
-	}
 }
 
 // Recheck has the next Prepare look through the host's caches again. Call it
