@@ -30,7 +30,8 @@ type flags struct {
 	Env       []string `placeholder:"NAME" help:"Keep this variable, even if it looks like a secret."`
 	AllowHost []string `placeholder:"HOST" help:"Allow this host or *.suffix through a proxy, and no other."`
 	AllowPort []uint16 `placeholder:"PORT" help:"Allow this port on the host's loopback."`
-	Explain   bool     `help:"Print a table for people instead of JSON."`
+	Explain   bool     `xor:"format" help:"Print a table for people instead of JSON."`
+	JSON      bool     `xor:"format" help:"Print JSON, which is the default."`
 }
 
 func main() {
