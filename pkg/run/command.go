@@ -76,7 +76,9 @@ func (j *job) supervise(secrets []string) error {
 		Started: func(applied sandbox.Applied) {
 			streams.Release()
 			j.signals.forward(j.box, streams, j.report.timeout)
-			j.applied = applied
+			if j.applied = applied; j.moved {
+				j.warn("the command was started in " + j.result.Cwd + ", since the plan doesn't grant the current folder")
+			}
 			j.assess(secrets)
 			j.run.Audit(record.SandboxApplied{Mechanisms: applied.Mechanisms, Guarantees: j.result.Guarantees})
 			j.run.Audit(record.ProcessStarted{PID: applied.PID})

@@ -67,6 +67,8 @@ type job struct {
 	policy   sandbox.Policy
 	applied  sandbox.Applied
 	refusals refusals
+	// moved says that the command does not start in the current folder.
+	moved bool
 	// excluded is what the replica left out.
 	excluded []string
 	report   *Report
@@ -130,6 +132,7 @@ func (j *job) open() (err error) {
 	j.env.Redactor = j.env.Redactor.WithArgs(j.Command)
 	command := j.env.Redactor.Args(j.Command)
 	cwd, moved := startingFolder(p)
+	j.moved = moved
 	j.result = &record.Result{
 		Command: command, Label: j.env.Redactor.String(j.Label), Cwd: cwd,
 		Workspace: p.Workspace, Profile: p.Profile, Mode: p.Mode,
@@ -138,9 +141,6 @@ func (j *job) open() (err error) {
 	}
 	j.report = &Report{Result: j.result, agent: j.Agent, limits: withDefaults(p.Limits), timeout: j.Timeout, notes: p.Warnings}
 	j.report.timeout = cmp.Or(j.Timeout, time.Duration(min(j.report.limits.WallSeconds, 1<<32))*time.Second)
-	if moved {
-		j.warn("the command was started in " + cwd + ", since the plan doesn't grant the current folder")
-	}
 	if j.Label != "" {
 		command = []string{j.result.Label}
 	}
