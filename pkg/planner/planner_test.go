@@ -211,11 +211,27 @@ func TestCachesFollowTheProfile(t *testing.T) {
 	if set := install.Environment.Set; !plan.Within(set["GOCACHE"], install.Cache.Dir) || set["GOPROXY"] != "" || set["CARGO_NET_OFFLINE"] != "" {
 		t.Errorf("install: %v", set)
 	}
+	for _, name := range []string{"YARN_ENABLE_GLOBAL_CACHE", "MISE_TRUSTED_CONFIG_PATHS"} {
+		if install.Environment.Set[name] == "" || safe.Environment.Set[name] != "" {
+			t.Errorf("%s is for replicas alone", name)
+		}
+	}
 	if set := m.build(planner.Options{Env: []string{"GOCACHE"}}).Environment.Set; set["GOCACHE"] != "" {
 		t.Errorf("--env GOCACHE was overridden with %s", set["GOCACHE"])
 	}
 	if got := m.sh("ls -A . src/app"); strings.Join(strings.Fields(got), " ") != ".: src src/app:" {
 		t.Errorf("planning made files:\n%s", got)
+	}
+}
+
+func TestGradleIsShownOnlyACacheThatExists(t *testing.T) {
+	m := newMachine(t, "put .gradle/caches/other")
+	if got := m.build(planner.Options{}).Environment.Set["GRADLE_RO_DEP_CACHE"]; got != "" {
+		t.Errorf("with no modules: %q", got)
+	}
+	m.sh("mkdir .gradle/caches/modules-2")
+	if got := m.build(planner.Options{}).Environment.Set["GRADLE_RO_DEP_CACHE"]; got != m.home+"/.gradle/caches" {
+		t.Errorf("with modules: %q", got)
 	}
 }
 

@@ -25,10 +25,18 @@ func (b *builder) setEnvironment(downloads bool) {
 		if p.Cache != nil {
 			tables = append(tables, s.EnvCached)
 		}
+		if p.Mode == plan.Replica {
+			tables = append(tables, s.EnvReplica)
+		}
 		if len(p.Network.Hosts)+len(p.Network.Ports) == 0 && !downloads {
 			tables = append(tables, s.EnvOffline)
 		} else if !downloads {
 			tables = append(tables, s.EnvNarrow)
+		}
+		for _, v := range s.EnvFound {
+			if path, ok := b.expand.Value(v.Template); ok && filepath.IsAbs(path) && b.paths.Resolve(path).Exists {
+				b.set(v.Name, filepath.Clean(path))
+			}
 		}
 		for _, table := range tables {
 			for _, v := range table {

@@ -31,7 +31,7 @@ func newRun(t testing.TB) (in Input, home string) {
 	_ = os.Symlink("../lib", root+"/link")
 	p := &plan.Plan{Profile: "build", Workspace: root, Network: plan.Network{Mode: plan.Loopback}}
 	p.Filesystem = plan.Filesystem{Read: []string{"/usr", home + "/tools"}, Write: []string{root}, Deny: []string{root + "/data"}}
-	p.Environment.Set = map[string]string{"GOSUMDB": "off"}
+	p.Environment.Set = map[string]string{"GOSUMDB": "off", "npm_config_prefer_offline": "true"}
 	return Input{Plan: p, Root: root, Cwd: root, Hidden: []string{".env", "data"}, ReadOnly: []string{root + "/.git/hooks"}}, home
 }
 
@@ -110,8 +110,11 @@ func TestWordings(t *testing.T) {
 			"java.net.UnknownHostException: a.example: Temporary failure in name resolution",
 			"wget: unable to resolve host address ‘a.example’",
 		},
-		"connect dns --profile open":                   {"socket.gaierror: [Errno -3] Temporary failure in name resolution"},
-		"connect a package registry --profile install": {"go: a.example/x@v1.0.0: reading file:///x/@v/v1.0.0.mod: no such file or directory"},
+		"connect dns --profile open": {"socket.gaierror: [Errno -3] Temporary failure in name resolution"},
+		"connect a package registry --profile install": {
+			"go: a.example/x@v1.0.0: reading file:///x/@v/v1.0.0.mod: no such file or directory",
+			"error: DNSResolveFailed downloading package manifest left-pad",
+		},
 		"": {
 			"main.c:3:1: error: expected ';'",
 			"cat: ../lib/gone.txt: No such file or directory",

@@ -26,6 +26,7 @@ var offlineFailures = []struct {
 }{
 	{"GOSUMDB", "off", []string{"reading file://", "cannot find module providing package", "toolchain not available"}},
 	{"CARGO_NET_OFFLINE", "true", []string{"using offline mode", "offline mode (via", "--offline was specified", "could not be found in registry index"}},
+	{"npm_config_prefer_offline", "true", []string{"dnsresolvefailed downloading"}}, // Bun names no host
 	{"PIP_RETRIES", "0", []string{"(from versions: none)"}},
 	{"UV_OFFLINE", "1", []string{"network connectivity is disabled", "network was disabled"}},
 }

@@ -53,12 +53,14 @@ var compiled = []Stack{
 			{Name: "SDKMAN_DIR", Template: "~/.sdkman"},
 		},
 		Env: Vars{
-			{Name: "GRADLE_RO_DEP_CACHE", Template: "$GRADLE_USER_HOME/caches"},
 			{Name: "GRADLE_USER_HOME", Template: "{cache}/gradle"},
 		},
 		EnvCached: Vars{
 			{Name: "MAVEN_OPTS", Template: "$MAVEN_OPTS -Duser.home={cache}/java -Dmaven.repo.local={cache}/java/.m2/repository"},
 			{Name: "MAVEN_USER_HOME", Template: "{cache}/java/.m2"},
+		},
+		EnvFound: Vars{
+			{Name: "GRADLE_RO_DEP_CACHE", Template: "$GRADLE_USER_HOME/caches/modules-2/.."},
 		},
 		Settings: []Settings{
 			{Path: "~/.m2/{settings,toolchains}.xml", Link: "java/.m2"},
@@ -93,6 +95,9 @@ var compiled = []Stack{
 		EnvCached: Vars{
 			{Name: "COREPACK_HOME", Template: "{cache}/corepack"},
 			{Name: "PNPM_HOME", Template: "{cache}/pnpm"},
+		},
+		EnvReplica: Vars{
+			{Name: "YARN_ENABLE_GLOBAL_CACHE", Template: "false"},
 		},
 		EnvOffline: Vars{
 			{Name: "COREPACK_DEFAULT_TO_LATEST", Template: "0"},
@@ -190,6 +195,9 @@ var compiled = []Stack{
 		Env: Vars{
 			{Name: "MISE_CACHE_DIR", Template: "{cache}/mise"},
 			{Name: "XDG_CACHE_HOME", Template: "{cache}/xdg"},
+		},
+		EnvReplica: Vars{
+			{Name: "MISE_TRUSTED_CONFIG_PATHS", Template: "/"},
 		},
 		Settings: []Settings{
 			{Path: "$XDG_CONFIG_HOME/mise/config.toml", Env: "MISE_GLOBAL_CONFIG_FILE"},

@@ -31,6 +31,10 @@ type Stack struct {
 	// Env is always set, and EnvCached when the workspace has a cache folder.
 	Env       Vars `toml:"env"`
 	EnvCached Vars `toml:"env_cached"`
+	// EnvReplica is set when the command runs in a copy of the workspace.
+	EnvReplica Vars `toml:"env_replica"`
+	// EnvFound holds paths, each set if it exists.
+	EnvFound Vars `toml:"env_found"`
 	// EnvOffline is set when nothing outside can be reached, and EnvNarrow when
 	// an offline profile was given a few hosts or ports.
 	EnvOffline Vars `toml:"env_offline"`
