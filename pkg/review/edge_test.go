@@ -248,3 +248,17 @@ func TestAWorkspaceNamedThroughALink(t *testing.T) {
 		equal(t, p.read("a"), "old")
 	}
 }
+
+func TestALinkInAReadOnlyFolderNamesTheWorkspaceAfterApply(t *testing.T) {
+	if !treetest.Ordinary(t) {
+		return
+	}
+	p := newProject(t, "a", "")
+	p.run(replica, func(root string) {
+		treetest.Write(t, root, "out/link", "-> "+root+"/a")
+		must(t, os.Chmod(root+"/out", 0o555))
+	})
+	must(t, p.apply())
+	equal(t, p.state()["out/link"], "-> "+p.root+"/a")
+	equal(t, p.stat("out").Mode().Perm(), 0o555)
+}

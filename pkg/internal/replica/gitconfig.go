@@ -57,6 +57,19 @@ func dropsSetting(section, name string) bool {
 	case "alias":
 		return false
 	}
+	return namesSecret(name)
+}
+
+// holdsCredential reports whether a git config has a login, a token or a setting named like one.
+func holdsCredential(config []byte) bool {
+	entries, _ := gitconfig.Parse(config)
+	return cleanText(string(config)) != string(config) || slices.ContainsFunc(entries, func(e gitconfig.Entry) bool {
+		_, _, name := e.Parts()
+		return namesSecret(name)
+	})
+}
+
+func namesSecret(name string) bool {
 	if strings.HasSuffix(name, "key") || strings.HasSuffix(name, "auth") || name == "pat" {
 		return name != "signingkey"
 	}

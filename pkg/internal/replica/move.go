@@ -157,6 +157,11 @@ func (m *move) replace(in nofollow.Dir, name string, create func(temp string, a 
 	if err != nil {
 		return err
 	}
+	if folder, err := in.Stat("."); err == nil && folder.Mode&0o200 == 0 {
+		perm := nofollow.Perm(nofollow.Mode(&folder))
+		_ = unix.Fchmod(int(in), perm|0o200)
+		defer func() { _ = unix.Fchmod(int(in), perm) }()
+	}
 	if err = create(temp, treecopy.Attrs{Perm: uint32(nofollow.Mode(&st).Perm()), Mtime: st.Mtim.Nano()}); err == nil {
 		err = unix.Renameat(int(in), temp, int(in), name)
 	}

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"sync"
 
+	"example.com/crate/pkg/internal/gitconfig"
 	"example.com/crate/pkg/internal/nofollow"
 	"example.com/crate/pkg/internal/secretfile"
 	"example.com/crate/pkg/internal/text"
@@ -92,7 +93,12 @@ func (r *Replica) copyFiles(from, to nofollow.Dir) error {
 		if _, found := slices.BinarySearch(secrets, path); found && !mode.IsDir() {
 			return !r.filter.granted(path)
 		}
-		_, name := nofollow.Split(path)
+		dir, name := nofollow.Split(path)
+		// A bare clone, or a git folder under another name, is otherwise copied as it is.
+		if name == "config" && r.Base.Lookup(nofollow.Join(dir, "HEAD")).Exists {
+			data, _ := from.ReadFile(path, gitconfig.MaxSize)
+			return holdsCredential(data) && !r.filter.granted(path)
+		}
 		return secretfile.MayBe(name) && !r.Base.Lookup(path).Exists && judge.Secret(path, mode)
 	}
 	var mu sync.Mutex

@@ -300,3 +300,18 @@ func TestEnvironmentThatCannotBeMovedIsExplained(t *testing.T) {
 	}
 	equal(t, treetest.Read(r.Root, ".venv/bin/pip"), script)
 }
+
+func TestLoginsInAGitFolderOfAnotherName(t *testing.T) {
+	root := treetest.Dir(t)
+	for name, setting := range map[string][]string{
+		"login.git":  {"remote.origin.url", "https://me:" + "canary@example.com/r.git"},
+		"header.git": {"http.extraHeader", "X-Key: canary"},
+		"plain.git":  {"remote.origin.url", "ssh://git@example.com/r.git"},
+	} {
+		git(t, root, "init", "-q", "--bare", "--template=", name)
+		git(t, root+"/"+name, "config", setting[0], setting[1])
+	}
+	r := copyOf(t, planFor(t, root))
+	noCanary(t, r.Root)
+	equal(t, strings.Join(r.Excluded, " "), "header.git/config login.git/config")
+}
