@@ -21,6 +21,11 @@ var listBuffers = sync.Pool{New: func() any { return new(listBuffer) }}
 // during the call only, and maybeDir is false if the entry is known not to be a
 // folder. Unlike os.ReadDir it allocates nothing, which shows in a large tree.
 func (d Dir) List(each func(name []byte, maybeDir bool)) error {
+	return d.ListTypes(func(name []byte, dt uint8) { each(name, dt == unix.DT_DIR || dt == unix.DT_UNKNOWN) })
+}
+
+// ListTypes is List with each entry's type, such as unix.DT_REG. Some file systems give only DT_UNKNOWN.
+func (d Dir) ListTypes(each func(name []byte, dt uint8)) error {
 	buf := listBuffers.Get().(*listBuffer)
 	defer listBuffers.Put(buf)
 	for {
@@ -35,7 +40,7 @@ func (d Dir) List(each func(name []byte, maybeDir bool)) error {
 			entry := (*unix.Dirent)(unsafe.Pointer(&rest[0]))
 			name, _, _ := bytes.Cut(rest[unsafe.Offsetof(entry.Name):entry.Reclen], []byte{0})
 			if string(name) != "." && string(name) != ".." {
-				each(name, entry.Type == unix.DT_DIR || entry.Type == unix.DT_UNKNOWN)
+				each(name, entry.Type)
 			}
 			rest = rest[entry.Reclen:]
 		}

@@ -87,16 +87,15 @@ func (c *Copier) File(src int, st *unix.Stat_t, to nofollow.Dir, name string, a 
 		if unix.Fchown(dst, a.Owner.UID, a.Owner.GID) != nil {
 			a.Perm &^= SetID
 		}
-		a.Owner = nil
 	}
 	c.Progress.Add(1, 0)
 	if err == nil && (!a.unmasked || cloned) {
 		err = unix.Fchmod(dst, a.Perm)
 	}
-	if err = cmp.Or(err, unix.Close(dst)); err != nil {
-		return err
+	if err == nil && a.Mtime != Now {
+		err = setTime(dst, to, name, a.Mtime)
 	}
-	return a.Set(to, name)
+	return cmp.Or(err, unix.Close(dst))
 }
 
 // Link makes a symbolic link.

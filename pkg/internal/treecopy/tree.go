@@ -23,7 +23,7 @@ const batch = 256
 
 // Options shape a copy.
 type Options struct {
-	// Skip leaves out an entry, by its relative path. Calls are concurrent.
+	// Skip leaves out an entry, by its relative path and its type. Calls are concurrent.
 	Skip func(path string, mode fs.FileMode) bool
 	// Backup keeps owners, and makes every copy accessible to us alone.
 	Backup bool
@@ -90,11 +90,19 @@ type folder struct {
 	users    atomic.Int32
 }
 
+// A listed entry that is known to be regular needs no lstat: opening it tells the rest.
+type listed struct {
+	path    string
+	regular bool
+}
+
 func (t *tree) folder(f *folder) {
 	f.users.Add(1)
 	defer t.release(f)
-	var names []string
-	t.reading(f.path, f.from.List(func(name []byte, _ bool) { names = append(names, string(name)) }))
+	var names []listed
+	t.reading(f.path, f.from.ListTypes(func(name []byte, dt uint8) {
+		names = append(names, listed{nofollow.Join(f.path, string(name)), dt == unix.DT_REG})
+	}))
 	if t.seen.Add(int64(len(names))) > batch/4 {
 		t.pool.Spread()
 	}
@@ -121,21 +129,24 @@ func (t *tree) release(f *folder) {
 	f.to.Close()
 }
 
-func (t *tree) entries(f *folder, names []string) {
+func (t *tree) entries(f *folder, names []listed) {
 	var st unix.Stat_t
-	for _, name := range names {
+	for _, e := range names {
 		if t.failure.Load() != nil {
 			return
 		}
-		path := nofollow.Join(f.path, name)
-		if !t.reading(path, f.from.Lstat(name, &st)) {
-			continue
+		path, mode := e.path, fs.FileMode(0)
+		_, name := nofollow.Split(path)
+		if !e.regular {
+			if !t.reading(path, f.from.Lstat(name, &st)) {
+				continue
+			}
+			mode = nofollow.Mode(&st).Type()
 		}
-		mode := nofollow.Mode(&st)
 		if t.Skip != nil && t.Skip(path, mode) {
 			continue
 		}
-		switch mode.Type() {
+		switch mode {
 		case 0:
 			if src, st, err := f.from.OpenRegular(name); t.reading(path, err) {
 				t.writing(path, t.File(src, &st, f.to, name, t.attrs(&st)))

@@ -15,3 +15,8 @@ func create(src int, tryClone bool, to nofollow.Dir, name string, perm uint32) (
 	fd, err = to.Create(name, perm)
 	return fd, false, err
 }
+
+// setTime goes by name, since futimes would drop the nanoseconds.
+func setTime(_ int, in nofollow.Dir, name string, mtime int64) error {
+	return Attrs{Mtime: mtime}.Set(in, name)
+}
