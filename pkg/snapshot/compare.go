@@ -1,6 +1,10 @@
 package snapshot
 
-import "strings"
+import (
+	"iter"
+	"slices"
+	"strings"
+)
 
 // Kind says what happened to an entry.
 type Kind string
@@ -33,37 +37,46 @@ type Diff struct {
 // Compare tells what changed between two snapshots. A renamed entry is deleted
 // and created. Nothing is said about a folder that either did not enter.
 func Compare(before, after *Snapshot) *Diff {
+	d := &Diff{Root: after.Root}
 	// Counting first spares a long list the copies of growing.
-	c := comparison{counting: true}
+	count := 0
+	c := comparison{changed: func([]byte, string, Stat, Stat) bool { count++; return true }}
 	c.compare(nil, before.top, after.top)
-	if c.count > 0 {
-		c = comparison{Diff: Diff{Changes: make([]Change, 0, c.count)}}
+	if d.Unreadable = c.unreadable; count > 0 {
+		d.Changes = slices.AppendSeq(make([]Change, 0, count), Changes(before, after))
+	}
+	return d
+}
+
+// Changes yields what Compare lists, without holding it all.
+func Changes(before, after *Snapshot) iter.Seq[Change] {
+	return func(yield func(Change) bool) {
+		c := comparison{changed: func(prefix []byte, name string, was, now Stat) bool {
+			return yield(NewChange(string(prefix)+name, was, now))
+		}}
 		c.compare(nil, before.top, after.top)
 	}
-	c.Root = after.Root
-	return &c.Diff
 }
 
 type comparison struct {
-	Diff
-	counting bool
-	count    int
+	changed    func(prefix []byte, name string, was, now Stat) (more bool)
+	unreadable []string
 }
 
-func (d *comparison) compare(prefix []byte, before, after *folder) {
+func (d *comparison) compare(prefix []byte, before, after *folder) (more bool) {
 	if before.state == unreadable || after.state == unreadable {
 		path := "."
 		if len(prefix) > 0 {
 			path = string(prefix[:len(prefix)-1])
 		}
-		d.Unreadable = append(d.Unreadable, path)
+		d.unreadable = append(d.unreadable, path)
 	}
 	if before.state != entered || after.state != entered {
-		return
+		return true
 	}
 	// Again shares the entries of a folder in which nothing changed.
 	if len(before.stats) > 0 && len(after.stats) > 0 && &before.stats[0] == &after.stats[0] && before.names == after.names && before.subs == nil {
-		return
+		return true
 	}
 	for i, j := 0, 0; i < len(before.stats) || j < len(after.stats); {
 		order := -1
@@ -85,15 +98,14 @@ func (d *comparison) compare(prefix []byte, before, after *folder) {
 			name, now, to = after.entry(j)
 			j++
 		}
-		if !was.Same(now) {
-			if d.count++; !d.counting {
-				d.Changes = append(d.Changes, NewChange(string(prefix)+name, was, now))
-			}
+		if !was.Same(now) && !d.changed(prefix, name, was, now) {
+			return false
 		}
-		if from != to {
-			d.compare(append(append(prefix, name...), '/'), from, to)
+		if from != to && !d.compare(append(append(prefix, name...), '/'), from, to) {
+			return false
 		}
 	}
+	return true
 }
 
 // nothing is what an entry holds that is not a folder.

@@ -40,10 +40,10 @@ func (c *Checker) Changed(r *Receipt) (paths []string, err error) {
 	s := c.scanner
 	mark, _ := indexMark(s.git)
 	s.format, s.checkTracked = r.Format, mark != r.Index
-	for _, f := range s.changes(listing, r.Files) {
-		if f.now.ID == "" || f.now.ID != f.old.ID || f.now.Mode != f.old.Mode {
-			paths = append(paths, f.now.Path)
+	s.scan(newCursor(listing, r.Files), func(old, now File) {
+		if now.ID == "" || now.ID != old.ID || now.Mode != old.Mode {
+			paths = append(paths, now.Path)
 		}
-	}
+	})
 	return paths, nil
 }

@@ -137,6 +137,11 @@ func openListing(dir, name string) (string, error) {
 	return unsafe.String(unsafe.SliceData(data), len(data)), err
 }
 
+// pageOut frees the memory that reading a listing took. It can still be read.
+func pageOut(listing string) {
+	_ = unix.Madvise(unsafe.Slice(unsafe.StringData(listing), len(listing)), unix.MADV_DONTNEED)
+}
+
 // A cursor moves through a listing with newer files laid over it.
 type cursor struct {
 	// head does not exist at the end.

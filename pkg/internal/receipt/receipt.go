@@ -128,13 +128,16 @@ func (r *Receipt) take(run *record.Run, p *plan.Plan, in Run, dir string) (err e
 	var listing string
 	if document.ReadFile(filepath.Join(dir, latestName), Schema, maxSize, &latest) == nil {
 		listing, err = openListing(dir, latest.Listing)
+		defer pageOut(listing)
 	}
 	same := map[string]bool{}
 	if r.Tree = latest.Tree; r.Listing == "" || err != nil {
 		err = r.seed(s, dir, firstRun(run, p.Workspace), started)
 	} else {
 		err = r.update(s, dir, listing, func(old, now File) {
-			same[now.Path] = old.ID != "" && old.ID == now.ID && old.describes(in.Before.Lookup(now.Path))
+			if old.ID != "" && old.ID == now.ID && old.describes(in.Before.Lookup(now.Path)) {
+				same[now.Path] = true
+			}
 		})
 	}
 	if err != nil {
@@ -174,24 +177,32 @@ func (t *Tree) seed(s *scanner, dir string, first bool, started time.Time) (err 
 func (t *Tree) update(s *scanner, dir, listing string, changed func(old, now File)) (err error) {
 	mark, _ := indexMark(s.git)
 	s.format, s.checkTracked, t.Index = t.Format, mark != t.Index, mark
-	files := slices.Clone(t.Files)
-	for _, c := range s.changes(listing, t.Files) {
-		changed(c.old, c.now)
-		files = append(files, c.now)
-	}
-	// Of two entries for a path, the later stays.
-	slices.Reverse(files)
+	known := t.Files
+	// Of two entries for a path, the newer stays.
+	files := append(s.changes(listing, known, changed), known...)
 	slices.SortStableFunc(files, func(a, b File) int { return comparePaths(a.Path, b.Path) })
 	t.Files = slices.CompactFunc(files, func(a, b File) bool { return a.Path == b.Path })
 	// JSON would alter a name that is not UTF-8.
-	if len(t.Files) > maxFiles || slices.ContainsFunc(t.Files, func(f File) bool { return !utf8.ValidString(f.Path) }) {
-		t.Listing, err = writeListing(dir, func(add func(File)) {
-			for c := newCursor(listing, t.Files); c.head.exists(); c.next() {
-				add(c.head)
+	if len(t.Files) <= maxFiles && !slices.ContainsFunc(t.Files, func(f File) bool { return !utf8.ValidString(f.Path) }) {
+		return nil
+	}
+	t.Files = nil
+	t.Listing, err = writeListing(dir, func(add func(File)) {
+		kept := newCursor(listing, known)
+		s.scan(newCursor(listing, known), func(_, now File) {
+			for ; kept.head.exists() && comparePaths(kept.head.Path, now.Path) <= 0; kept.next() {
+				if kept.head.Path != now.Path {
+					add(kept.head)
+				}
+			}
+			if now.exists() {
+				add(now)
 			}
 		})
-		t.Files = nil
-	}
+		for ; kept.head.exists(); kept.next() {
+			add(kept.head)
+		}
+	})
 	return err
 }
 
@@ -205,7 +216,10 @@ func (r *Receipt) noteEdits(s *scanner, in Run, same map[string]bool, started ti
 			r.Edits = append(r.Edits, e)
 		}
 	}
-	for _, c := range snapshot.Compare(in.Before, in.After).Changes {
+	for c := range snapshot.Changes(in.Before, in.After) {
+		if r.MoreEdits {
+			return
+		}
 		if (isFile(c.Before) || isFile(c.After)) && filepath.Base(c.Path) != ".git" {
 			add(Edit{Path: c.Path, Created: !c.Before.Exists, Same: same[c.Path] && !r.Replica})
 		}

@@ -215,6 +215,21 @@ func TestNewListing(t *testing.T) {
 	}
 }
 
+// More changes than a receipt holds are merged with the listing and with the files laid over it.
+func TestManyChanges(t *testing.T) {
+	p := newProject(t, sample+"; mkdir m; for f in a b c d; do echo >$f; echo >z$f; done")
+	p.run("")
+	p.run("echo 1 >a; rm b; echo 1 >za; rm zb; echo >e")
+	r := p.run(fmt.Sprintf("echo 2 >a; echo >b; rm c e; echo 2 >zc; for i in $(seq %d); do echo $i >m/$i; done", 2*maxFiles))
+	if got, err := p.changed(r); len(r.Files) > 0 || len(got) > 0 || err != nil {
+		t.Fatalf("%d files beside the listing, changed %q, %v", len(r.Files), got, err)
+	}
+	p.sh("echo 1 >a; echo >c; rm d m/99; echo >za; echo >zb; touch zc zd")
+	if got, _ := p.changed(r); !slices.Equal(got, []string{"a", "c", "d", "m/99", "za", "zb"}) {
+		t.Errorf("changed %q", got)
+	}
+}
+
 // Whatever is written between and after runs, each receipt tells exactly the
 // files whose content differs now.
 func TestChangedProperty(t *testing.T) {

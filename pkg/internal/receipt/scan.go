@@ -52,17 +52,17 @@ func newScanner(path string, git *plan.Git, now *snapshot.Snapshot) (*scanner, e
 	return &scanner{path: path, root: root, git: git, snapshot: now, rules: map[string]*ignore.Rules{}, hashed: map[string]File{}}, err
 }
 
-type change struct{ old, now File }
-
-// changes lists the files whose stat is not the known one.
-func (s *scanner) changes(listing string, files []File) (list []change) {
+// changes is scan for a run, which may have changed the ignore rules. It lists the
+// files whose stat is not the known one, but only one more than a receipt can hold.
+func (s *scanner) changes(listing string, files []File, each func(old, now File)) (list []File) {
 	collect := func(old, now File) {
-		list = append(list, change{old, now})
+		if each(old, now); len(list) <= maxFiles {
+			list = append(list, now)
+		}
 		// A file stays known, whatever .git/info/exclude comes to say, until a
 		// .gitignore changes: that is itself part of the tree.
-		s.rejudge = s.rejudge || s.budget != nil && filepath.Base(now.Path) == ".gitignore" && old.ID != now.ID
+		s.rejudge = s.rejudge || filepath.Base(now.Path) == ".gitignore" && old.ID != now.ID
 	}
-	s.rejudge = false
 	if s.scan(newCursor(listing, files), collect); s.rejudge {
 		list, s.checkTracked = nil, true
 		s.scan(newCursor(listing, files), collect)
