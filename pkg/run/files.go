@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 
 	"example.com/crate/pkg/internal/cache"
@@ -30,6 +31,7 @@ func (j *job) confine() error {
 	if err != nil {
 		return errors.Join(err, track.WriteEmpty(j.run, j.plan.Workspace))
 	}
+	spareMemory(files.Before)
 	if j.plan.Mode == plan.Replica {
 		j.result.Replica, j.excluded = files.Root, files.Excluded
 	}
@@ -55,6 +57,14 @@ func (j *job) confine() error {
 	return j.review(files, guard, listed)
 }
 
+// spareMemory keeps garbage from doubling what a huge tree takes. A snapshot
+// holds few pointers, so collecting more often costs little. s may be nil.
+func spareMemory(s *snapshot.Snapshot) {
+	if s != nil && s.Len() > 100_000 {
+		debug.SetGCPercent(15)
+	}
+}
+
 func noteworthy(name string) bool { return secretfile.MayBe(name) || protect.MayBe(name) }
 
 // secretFiles lists the workspace's secret files by absolute path. A replica holds none.
@@ -77,6 +87,7 @@ func bulky(path string) bool {
 // review puts protected files back and records the changes. guard may be nil.
 func (j *job) review(files *track.Tracker, guard *protect.Guard, listed *snapshot.Snapshot) error {
 	after, err := files.Snapshot()
+	spareMemory(after)
 	if guard != nil {
 		relisted := after
 		if listed != files.Before {

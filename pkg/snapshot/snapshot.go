@@ -173,6 +173,20 @@ func (f *folder) walk(dir string, visit func(dir, name string, stat Stat) bool) 
 	}
 }
 
+// Len is about the number of entries: one that vanished during the walk counts too.
+func (s *Snapshot) Len() (n int) {
+	s.top.folders(func(f *folder) { n += len(f.stats) })
+	return n
+}
+
+// folders visits f and each folder beneath it in no order, without looking at files.
+func (f *folder) folders(visit func(*folder)) {
+	visit(f)
+	for _, sub := range f.subs {
+		sub.folders(visit)
+	}
+}
+
 // Started is when the walk began. It is zero for a snapshot that was read.
 func (s *Snapshot) Started() time.Time { return s.started }
 
@@ -197,6 +211,10 @@ func (s *Snapshot) Lookup(path string) Stat {
 func (s *Snapshot) Unreadable() []string {
 	if s.top.state == unreadable {
 		return []string{"."}
+	}
+	some := false
+	if s.top.folders(func(f *folder) { some = some || f.state == unreadable }); !some {
+		return nil
 	}
 	var paths []string
 	s.top.visit(nil, func(prefix []byte, in *folder, i int) bool {

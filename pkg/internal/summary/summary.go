@@ -34,6 +34,11 @@ func Groups(changes []snapshot.Change) []Group { return fold("", changes, topLin
 // fold groups the changes beneath prefix.
 func fold(prefix string, changes []snapshot.Change, room int) []Group {
 	var groups []Group
+	// A huge flat folder needs no copy of its changes.
+	nested := func(c snapshot.Change) bool { return strings.Contains(c.Path[len(prefix):], "/") }
+	if len(changes) > room && !slices.ContainsFunc(changes, nested) {
+		return []Group{{prefix + "*", changes}}
+	}
 	loose := Group{Path: prefix + "*"}
 	for len(changes) > 0 {
 		name, _, _ := strings.Cut(changes[0].Path[len(prefix):], "/")
@@ -53,9 +58,7 @@ func fold(prefix string, changes []snapshot.Change, room int) []Group {
 	if len(loose.Changes) <= room {
 		return groups
 	}
-	isLoose := func(g Group) bool {
-		return len(g.Changes) == 1 && !strings.Contains(g.Changes[0].Path[len(prefix):], "/")
-	}
+	isLoose := func(g Group) bool { return len(g.Changes) == 1 && !nested(g.Changes[0]) }
 	return append(slices.DeleteFunc(groups, isLoose), loose)
 }
 
