@@ -28,7 +28,7 @@ func (r *Rules) judge(run *runner, p *position, s *script, output string, exit i
 	output = withoutColour(strings.TrimPrefix(output, "(Bash completed with no output)"))
 	succeeded, failed := p.verdict(output, exit)
 	cut := p.head > 0 && strings.Count(strings.TrimRight(output, "\n"), "\n")+1 >= p.head
-	output = without(output, s.echoed, run)
+	output = without(output, s.echoed, run, p.first && p.last)
 	if run.Silent {
 		return judgeSearch(run, p, output, exit)
 	}
@@ -128,7 +128,8 @@ func mentionsTests(output string) bool {
 }
 
 // without drops the lines that the script echoed or that the runner ignores.
-func without(output string, echoed []string, run *runner) string {
+// alone says that no other command printed.
+func without(output string, echoed []string, run *runner, alone bool) string {
 	if len(echoed) == 0 && len(run.ignore) == 0 {
 		return output
 	}
@@ -141,7 +142,7 @@ func without(output string, echoed []string, run *runner) string {
 			return bare == e || open && strings.HasPrefix(bare, label) && (label != "" || len(bare) <= 3)
 		})
 		if !isEcho && !run.ignore.Match(bare) {
-			if kept.WriteString(line); run.Silent && kept.Len() > summarySize {
+			if kept.WriteString(line); run.Silent && (alone && bare != "" || kept.Len() > summarySize) {
 				break // enough to know that it found something
 			}
 		}
