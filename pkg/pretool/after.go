@@ -3,6 +3,7 @@ package pretool
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -38,6 +39,10 @@ func (j Judge) afterTool(state *session.Session) Verdict {
 		if diff, err := readDiff(path); err != nil {
 			faults = append(faults, fmt.Errorf("the changes of run %s were not checked: %w", id, err))
 		} else {
+			diff.Changes = slices.DeleteFunc(diff.Changes, func(c snapshot.Change) bool { // a later command took it back
+				_, err := os.Lstat(filepath.Join(diff.Root, c.Path))
+				return err != nil && c.Kind != snapshot.Deleted
+			})
 			diffs, taken = append(diffs, diff), append(taken, "run:"+id)
 		}
 	}

@@ -39,6 +39,10 @@ func TestChanges(t *testing.T) {
 		"git checkout -q other -- .":                  "",
 		"git pull -q --ff-only . other":               "",
 		"git merge -q --no-ff -m m other":             "",
+		"git merge -q --no-ff --no-commit other":      "",
+		"git merge -q --squash other":                 "",
+		"git merge -q --squash other; rm .env.local":  "env-file-write",
+		"rm .env.test":                                "env-file-write",
 		"git checkout -q other; echo c >> payment.go": "money-failing-test",
 
 		migration + "; sleep 0.05; git add -A; git commit -qm b":                       "migration-backfill",
@@ -66,6 +70,10 @@ func TestChangesWithoutGitOrStats(t *testing.T) {
 	v, err := Changes(strings.NewReader(`{"schema": "fs-diff.v1", "changes": [{"path": "migrations/1.sql", "kind": "created"}]}`), p.root)
 	p.must(err)
 	expect(t, v, "migration-backfill", "a hand-written diff")
+
+	v, err = Changes(strings.NewReader(`{"changes": [{"path": ".env", "kind": "created"}]}`), p.root)
+	p.must(err)
+	expect(t, v, "env-file-write", "a file that is no longer there")
 }
 
 func TestEachChangeIsToldOnce(t *testing.T) {

@@ -121,7 +121,8 @@ func (c *Commits) Edit(path, text string, written time.Time) (before string, err
 	if before == text { // unless it was written first, and then committed
 		return r.text(r.headAt(written), rel)
 	}
-	tips := []string{line(r.git.Dir, "MERGE_HEAD"), line(r.git.Dir, "CHERRY_PICK_HEAD"), line(r.git.Dir, "REBASE_HEAD")}
+	tips := r.incoming()
+	merging := len(tips)
 	for name, id := range r.refs {
 		if name != "refs/stash" && len(tips) < maxTips && !slices.Contains(tips, id) {
 			tips = append(tips, id)
@@ -138,11 +139,31 @@ func (c *Commits) Edit(path, text string, written time.Time) (before string, err
 		if other == text {
 			return text, nil
 		}
-		if i < 3 { // a merge under way has the lines of both sides
+		if i < merging { // a merge under way has the lines of both sides
 			before += Texts{Before: before, After: other}.Added()
 		}
 	}
 	return before, nil
+}
+
+// incoming lists the commits that are being merged or picked, and are not committed yet.
+func (r *repo) incoming() []string {
+	ids := []string{line(r.git.Dir, "MERGE_HEAD"), line(r.git.Dir, "CHERRY_PICK_HEAD"), line(r.git.Dir, "REBASE_HEAD")}
+	// A squash names its commits only in the message that it drafts, the newest first.
+	message, _ := gitdir.ReadFile(r.git.Dir, "SQUASH_MSG", maxMetadata)
+	if _, rest, ok := strings.Cut(string(message), "\ncommit "); ok {
+		ids = append(ids, rest[:min(len(rest), 2*r.Format.Size())])
+	}
+	return slices.DeleteFunc(ids, func(id string) bool { return id == "" })
+}
+
+// mergedAway reports whether a commit that is being merged lacks the file.
+func (c *Commits) mergedAway(path string) bool {
+	r, rel, err := c.open(path)
+	return err == nil && slices.ContainsFunc(r.incoming(), func(commit string) bool {
+		id, err := r.blobID(commit, rel)
+		return err == nil && id == ""
+	})
 }
 
 // wasTracked reports whether the commit before the latest move of HEAD had the file.

@@ -50,11 +50,7 @@ func textsOf(root string, c snapshot.Change, commits *Commits) (t Texts, err err
 	path := filepath.Join(root, c.Path)
 	info, statErr := os.Lstat(path)
 	if statErr != nil {
-		// It is gone. That is git's doing if the last commit had it and this one doesn't.
-		if t.Before, _ = commits.Head(path); t.Before == "" && c.Kind == snapshot.Deleted && !commits.wasTracked(path) {
-			t.Before = shell.Unknown
-		}
-		return t, nil
+		return textsOfGone(path, c, commits), nil
 	}
 	t.After = shell.Unknown
 	if dir, err := nofollow.Open(root); err == nil {
@@ -73,4 +69,17 @@ func textsOf(root string, c snapshot.Change, commits *Commits) (t Texts, err err
 	}
 	t.New = t.Added()
 	return t, err
+}
+
+func textsOfGone(path string, c snapshot.Change, commits *Commits) (t Texts) {
+	t.Before, _ = commits.Head(path)
+	switch {
+	case c.Kind != snapshot.Deleted: // it was written, but what with can no longer be told
+		t.After, t.New = shell.Unknown, shell.Unknown
+	case t.Before == "" && !commits.wasTracked(path): // no move of HEAD took it
+		t.Before = shell.Unknown
+	case t.Before != "" && commits.mergedAway(path):
+		t.Before = ""
+	}
+	return t
 }
