@@ -13,7 +13,7 @@ var core = &Pack{
 		"migrations": {"**/{migrations,migration,db/migrate,db/post_migrate,db/data_migrate,alembic/versions,db/changelog}/**"},
 		"money":      {"billing", "payment", "payments", "scoring", "invoice", "invoices", "invoicing", "pricing", "stripe", "paypal", "braintree", "refund", "refunds", "payout", "payouts", "proration"},
 		"tests":      {"**/{test,tests,spec,specs,e2e,cypress,testdata,testing,testutil,testutils,test-utils,fixtures,mocks,__tests__,__mocks__,__fixtures__,androidtest}/**", "**/*{.,-,_}{test,tests}/**", "**/*Tests/**", "{test_*,conftest.py,tests.*,test.*,mock_*}", "*{.test,.spec,-spec,.e2e,.cy,.stories,.mock,_mock,.bench}.*", "*_{test,tests}.{go,py,rs,rb,exs,dart,ts,js,c,cc,cpp,clj}", "*{_spec.rb,-test.js,-test.ts}", "*{Test,Tests,Spec,IT}.*"},
-		"vendored":   {"**/{node_modules,vendor,third_party,site-packages,.venv,.next,dist,generated,__generated__}/**", "*.{min.js,pb.go,gen.ts,gen.go}"},
+		"vendored":   {"**/{node_modules,vendor,_vendor,third_party,site-packages,.venv,.next,dist,generated,__generated__}/**", "*.{min.js,pb.go,gen.ts,gen.go}"},
 		"views":      {"*.{tsx,jsx,vue,svelte,astro}"},
 	},
 	Triggers: []*Trigger{
@@ -129,7 +129,7 @@ var core = &Pack{
 			},
 			Except: []Condition{
 				{
-					Paths: []string{"**/{test,tests,spec,specs,e2e,cypress,testdata,testing,testutil,testutils,test-utils,fixtures,mocks,__tests__,__mocks__,__fixtures__,androidtest}/**", "**/*{.,-,_}{test,tests}/**", "**/*Tests/**", "{test_*,conftest.py,tests.*,test.*,mock_*}", "*{.test,.spec,-spec,.e2e,.cy,.stories,.mock,_mock,.bench}.*", "*_{test,tests}.{go,py,rs,rb,exs,dart,ts,js,c,cc,cpp,clj}", "*{_spec.rb,-test.js,-test.ts}", "*{Test,Tests,Spec,IT}.*", "*.{md,mdx,rst,adoc,txt}", "{doc,documentation}/**", "**/docs/**", "**/{node_modules,vendor,third_party,site-packages,.venv,.next,dist,generated,__generated__}/**", "*.{min.js,pb.go,gen.ts,gen.go}", "**/{migrations,migration,db/migrate,db/post_migrate,db/data_migrate,alembic/versions,db/changelog}/**"},
+					Paths: []string{"**/{test,tests,spec,specs,e2e,cypress,testdata,testing,testutil,testutils,test-utils,fixtures,mocks,__tests__,__mocks__,__fixtures__,androidtest}/**", "**/*{.,-,_}{test,tests}/**", "**/*Tests/**", "{test_*,conftest.py,tests.*,test.*,mock_*}", "*{.test,.spec,-spec,.e2e,.cy,.stories,.mock,_mock,.bench}.*", "*_{test,tests}.{go,py,rs,rb,exs,dart,ts,js,c,cc,cpp,clj}", "*{_spec.rb,-test.js,-test.ts}", "*{Test,Tests,Spec,IT}.*", "*.{md,mdx,rst,adoc,txt}", "{doc,documentation}/**", "**/docs/**", "**/{node_modules,vendor,_vendor,third_party,site-packages,.venv,.next,dist,generated,__generated__}/**", "*.{min.js,pb.go,gen.ts,gen.go}", "**/{migrations,migration,db/migrate,db/post_migrate,db/data_migrate,alembic/versions,db/changelog}/**"},
 				},
 				{
 					Paths: []string{"*.{tsx,jsx,vue,svelte,astro}"},
@@ -155,7 +155,7 @@ var core = &Pack{
 			},
 			Except: []Condition{
 				{
-					Paths: []string{"**/{node_modules,vendor,third_party,site-packages,.venv,.next,dist,generated,__generated__}/**", "*.{min.js,pb.go,gen.ts,gen.go}"},
+					Paths: []string{"**/{node_modules,vendor,_vendor,third_party,site-packages,.venv,.next,dist,generated,__generated__}/**", "*.{min.js,pb.go,gen.ts,gen.go}"},
 				},
 			},
 			Unless: []Condition{
@@ -185,7 +185,7 @@ var core = &Pack{
 			},
 			Except: []Condition{
 				{
-					Paths: []string{"**/{test,tests,spec,specs,e2e,cypress,testdata,testing,testutil,testutils,test-utils,fixtures,mocks,__tests__,__mocks__,__fixtures__,androidtest}/**", "**/*{.,-,_}{test,tests}/**", "**/*Tests/**", "{test_*,conftest.py,tests.*,test.*,mock_*}", "*{.test,.spec,-spec,.e2e,.cy,.stories,.mock,_mock,.bench}.*", "*_{test,tests}.{go,py,rs,rb,exs,dart,ts,js,c,cc,cpp,clj}", "*{_spec.rb,-test.js,-test.ts}", "*{Test,Tests,Spec,IT}.*", "*.{md,mdx,rst,adoc,txt}", "{doc,documentation}/**", "**/docs/**", "**/{node_modules,vendor,third_party,site-packages,.venv,.next,dist,generated,__generated__}/**", "*.{min.js,pb.go,gen.ts,gen.go}", "{__init__.py,env.py,index.*,*.Designer.cs,*Snapshot.cs}"},
+					Paths: []string{"**/{test,tests,spec,specs,e2e,cypress,testdata,testing,testutil,testutils,test-utils,fixtures,mocks,__tests__,__mocks__,__fixtures__,androidtest}/**", "**/*{.,-,_}{test,tests}/**", "**/*Tests/**", "{test_*,conftest.py,tests.*,test.*,mock_*}", "*{.test,.spec,-spec,.e2e,.cy,.stories,.mock,_mock,.bench}.*", "*_{test,tests}.{go,py,rs,rb,exs,dart,ts,js,c,cc,cpp,clj}", "*{_spec.rb,-test.js,-test.ts}", "*{Test,Tests,Spec,IT}.*", "*.{md,mdx,rst,adoc,txt}", "{doc,documentation}/**", "**/docs/**", "**/{node_modules,vendor,_vendor,third_party,site-packages,.venv,.next,dist,generated,__generated__}/**", "*.{min.js,pb.go,gen.ts,gen.go}", "{__init__.py,env.py,index.*,*.Designer.cs,*Snapshot.cs}"},
 				},
 			},
 			Unless: []Condition{
@@ -242,7 +242,14 @@ var core = &Pack{
 			},
 			Except: []Condition{
 				{
-					Paths: []string{"**/{test,tests,spec,specs,e2e,cypress,testdata,testing,testutil,testutils,test-utils,fixtures,mocks,__tests__,__mocks__,__fixtures__,androidtest}/**", "**/*{.,-,_}{test,tests}/**", "**/*Tests/**", "{test_*,conftest.py,tests.*,test.*,mock_*}", "*{.test,.spec,-spec,.e2e,.cy,.stories,.mock,_mock,.bench}.*", "*_{test,tests}.{go,py,rs,rb,exs,dart,ts,js,c,cc,cpp,clj}", "*{_spec.rb,-test.js,-test.ts}", "*{Test,Tests,Spec,IT}.*", "*.{md,mdx,rst,adoc,txt}", "{doc,documentation}/**", "**/docs/**", "**/{node_modules,vendor,third_party,site-packages,.venv,.next,dist,generated,__generated__}/**", "*.{min.js,pb.go,gen.ts,gen.go}", "**/{migrations,migration,db/migrate,db/post_migrate,db/data_migrate,alembic/versions,db/changelog}/**"},
+					Paths: []string{"**/{test,tests,spec,specs,e2e,cypress,testdata,testing,testutil,testutils,test-utils,fixtures,mocks,__tests__,__mocks__,__fixtures__,androidtest}/**", "**/*{.,-,_}{test,tests}/**", "**/*Tests/**", "{test_*,conftest.py,tests.*,test.*,mock_*}", "*{.test,.spec,-spec,.e2e,.cy,.stories,.mock,_mock,.bench}.*", "*_{test,tests}.{go,py,rs,rb,exs,dart,ts,js,c,cc,cpp,clj}", "*{_spec.rb,-test.js,-test.ts}", "*{Test,Tests,Spec,IT}.*", "*.{md,mdx,rst,adoc,txt}", "{doc,documentation}/**", "**/docs/**", "**/{node_modules,vendor,_vendor,third_party,site-packages,.venv,.next,dist,generated,__generated__}/**", "*.{min.js,pb.go,gen.ts,gen.go}", "**/{migrations,migration,db/migrate,db/post_migrate,db/data_migrate,alembic/versions,db/changelog}/**"},
+				},
+				{
+					CommentsOnly: true,
+				},
+				{
+					Paths: []string{"*.{tsx,jsx,vue,svelte,astro}"},
+					Words: []string{"icon", "icons", "logo", "logos"},
 				},
 				{
 					Words: []string{"music", "chess", "fuzzy", "search", "git", "vcs", "graphql", "pubsub", "mqtt", "battery"},
@@ -315,7 +322,7 @@ var core = &Pack{
 			},
 			Except: []Condition{
 				{
-					Paths: []string{"*.{md,mdx,rst,adoc,txt}", "{doc,documentation}/**", "**/docs/**", "**/{node_modules,vendor,third_party,site-packages,.venv,.next,dist,generated,__generated__}/**", "*.{min.js,pb.go,gen.ts,gen.go}"},
+					Paths: []string{"*.{md,mdx,rst,adoc,txt}", "{doc,documentation}/**", "**/docs/**", "**/{node_modules,vendor,_vendor,third_party,site-packages,.venv,.next,dist,generated,__generated__}/**", "*.{min.js,pb.go,gen.ts,gen.go}"},
 				},
 			},
 		},
@@ -335,7 +342,7 @@ var core = &Pack{
 			},
 			Except: []Condition{
 				{
-					Paths: []string{"*.{md,mdx,rst,adoc,txt}", "{doc,documentation}/**", "**/docs/**", "**/{node_modules,vendor,third_party,site-packages,.venv,.next,dist,generated,__generated__}/**", "*.{min.js,pb.go,gen.ts,gen.go}"},
+					Paths: []string{"*.{md,mdx,rst,adoc,txt}", "{doc,documentation}/**", "**/docs/**", "**/{node_modules,vendor,_vendor,third_party,site-packages,.venv,.next,dist,generated,__generated__}/**", "*.{min.js,pb.go,gen.ts,gen.go}"},
 				},
 			},
 		},

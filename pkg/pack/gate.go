@@ -24,7 +24,8 @@ type Gate struct {
 	// Disclaimers say that there is no evidence, which withdraws a vague claim.
 	Disclaimers []string `toml:"disclaimers"`
 	// Admissions own up to evidence that failed or is stale, which then blocks nothing.
-	Admissions []string `toml:"admissions"`
+	Admissions []string      `toml:"admissions"`
+	Examples   []GateExample `toml:"example"`
 
 	// Flat is set, in place of Claims, for a stop.v1 trigger or a contract's
 	// claim. It is searched for in the message as written, and Advice is its
@@ -45,12 +46,27 @@ type Claim struct {
 	Strict bool `toml:"strict"`
 }
 
+// A GateExample is a turn, and the verdict that its gate must give.
+type GateExample struct {
+	// Expect is "block" or "allow".
+	Expect string `toml:"expect"`
+	// Path, if given, is edited first. Then Command, if given, prints Output and ends with Exit.
+	Path    string `toml:"path"`
+	Command string `toml:"command"`
+	Output  string `toml:"output"`
+	Exit    int    `toml:"exit"`
+	// Says is the turn's last message.
+	Says string `toml:"says"`
+}
+
 // The values of [Claim.After].
 const (
 	AfterTurn    = "turn"
 	AfterSession = "session"
 	// AfterNoCommand holds in a turn in which nothing at all was run.
 	AfterNoCommand = "no-command"
+	// AfterNoTool holds in a turn in which not even a file was read.
+	AfterNoTool = "no-tool"
 )
 
 // maxAdvice leaves room in a message for the id, the quotation and the finding.
@@ -86,8 +102,8 @@ func (g *Gate) check() error {
 		if c.Says == "" {
 			return errors.New("each claim needs says, a pattern")
 		}
-		if !slices.Contains([]string{"", AfterTurn, AfterSession, AfterNoCommand}, c.After) {
-			return fmt.Errorf("after must be %q, %q or %q", AfterTurn, AfterSession, AfterNoCommand)
+		if !slices.Contains([]string{"", AfterTurn, AfterSession, AfterNoCommand, AfterNoTool}, c.After) {
+			return fmt.Errorf("after must be %q, %q, %q or %q", AfterTurn, AfterSession, AfterNoCommand, AfterNoTool)
 		}
 	}
 	return nil

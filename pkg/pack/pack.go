@@ -37,6 +37,8 @@ type Pack struct {
 // errStopV1 is Parse's answer for a file that the stop hook reads by itself.
 var errStopV1 = errors.New("a stop.v1 pack")
 
+var errContract = errors.New("a contract belongs in " + Folder + "/contracts")
+
 // Parse reads a pack.v1 or pretool.v1 pack from the file called name. It may
 // return a pack along with an error: a pretool.v1 pack keeps its sound triggers,
 // as it did in the tool that it was written for.
@@ -65,6 +67,8 @@ func Parse(name string, data []byte) (*Pack, error) {
 		return parsePretoolV1(name, data)
 	case schema == "stop.v1", schema == "" && strings.HasSuffix(name, "stop-triggers.toml"):
 		return nil, errStopV1
+	case schema == contractV1:
+		return nil, fmt.Errorf("%s: %w", name, errContract)
 	case schema == "" && err != nil && !strings.Contains(string(data), "match_regex"):
 		return nil, err
 	case schema == "":

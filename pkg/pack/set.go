@@ -31,6 +31,9 @@ type Set struct {
 	Packs []*Pack
 	// StopV1 lists the stop.v1 packs, which only the stop hook reads.
 	StopV1 []string
+	// Contracts lists the contract.v1 files that were named as packs. They can be
+	// checked, but only contracts/active.toml puts one in force.
+	Contracts []string
 	// Problems has one line for each file that is broken.
 	Problems []error
 }
@@ -102,6 +105,9 @@ func (s *Set) add(name string) {
 	if errors.Is(err, errStopV1) {
 		s.StopV1, err = append(s.StopV1, name), nil
 	}
+	if errors.Is(err, errContract) && s.Root == "" {
+		s.Contracts, err = append(s.Contracts, name), nil
+	}
 	s.report(err)
 }
 
@@ -135,10 +141,10 @@ func (s *Set) list(dir string, depth int) (names []string) {
 	return names
 }
 
-// Triggers lists the triggers that are on, narrowed as the project asks, the
-// core's first.
+// Triggers lists the triggers that are on, narrowed as the project asks. The
+// project's own come first, so that its words are the ones that the agent reads.
 func (s *Set) Triggers() (list []*Trigger) {
-	for _, p := range append([]*Pack{core}, s.Packs...) {
+	for _, p := range slices.Concat(s.Packs, []*Pack{core}) {
 		for _, t := range p.Triggers {
 			if s.Config.On(t.ID, t.Type) {
 				list = append(list, s.Config.narrow(t))

@@ -59,7 +59,7 @@ func TestDiscovery(t *testing.T) {
 	if problems := s.Verify(); len(problems) > 0 {
 		t.Fatal(problems)
 	}
-	if got := triggerIDs(s)[len(core.Triggers):]; !slices.Equal(got, []string{"no-force", "old"}) {
+	if got := triggerIDs(s); len(got) != len(core.Triggers)+2 || !slices.Equal(got[:2], []string{"no-force", "old"}) {
 		t.Errorf("triggers: %v", got)
 	}
 	if !slices.Equal(s.StopV1, []string{".quellis/packs/core/stop-triggers.toml"}) {

@@ -107,6 +107,10 @@ func (s *Set) verifyStop() (ids []string, problems []error) {
 		ids = append(ids, g.ID)
 	}
 	gates, problems := s.allGates(&Pack{})
+	for _, name := range s.Contracts {
+		claims, _, faults := s.contractFile(name)
+		gates, problems = append(gates, claims...), append(problems, faults...)
+	}
 	if len(gates) == 0 && !slices.ContainsFunc(s.Packs, func(p *Pack) bool { return len(p.Runners) > 0 }) {
 		return ids, problems
 	}

@@ -11,6 +11,11 @@ import (
 	"example.com/crate/pkg/internal/config"
 )
 
+const (
+	contractV1 = "contract.v1"
+	pointerV1  = "contract.pointer.v1"
+)
+
 // A flatClaim is a trigger of a stop.v1 pack, or a claim of a contract.
 type flatClaim struct {
 	ID       string `toml:"id"`
@@ -83,6 +88,17 @@ func (s *Set) contract() ([]placedGate, []error) {
 	case !filepath.IsLocal(pointer.Task):
 		return nil, append(problems, fmt.Errorf("%s: task_id %q must name a file in that folder", pointerFile, pointer.Task))
 	}
+	if pointer.Version != "" && pointer.Version != pointerV1 {
+		return nil, append(problems, wrongSchema(pointerFile, pointer.Version, pointerV1))
+	}
+	gates, active, faults := s.contractFile(Folder + "/contracts/" + pointer.Task + ".toml")
+	if !active {
+		gates = nil
+	}
+	return gates, append(problems, faults...)
+}
+
+func (s *Set) contractFile(name string) (gates []placedGate, active bool, problems []error) {
 	var file struct {
 		Version string      `toml:"schema_version"`
 		Task    string      `toml:"task_id"`
@@ -91,20 +107,20 @@ func (s *Set) contract() ([]placedGate, []error) {
 		Status  string      `toml:"status"`
 		Claims  []flatClaim `toml:"claim"`
 	}
-	name := Folder + "/contracts/" + pointer.Task + ".toml"
-	usable, faults := s.decodeOld(name, &file)
-	problems = append(problems, faults...)
-	for _, v := range [][3]string{{pointerFile, pointer.Version, "contract.pointer.v1"}, {name, file.Version, "contract.v1"}} {
-		if v[1] != "" && v[1] != v[2] {
-			return nil, append(problems, fmt.Errorf("%s: schema %q is not %s; upgrade Quellis or mend the name", v[0], v[1], v[2]))
-		}
+	usable, problems := s.decodeOld(name, &file)
+	if file.Version != "" && file.Version != contractV1 {
+		return nil, false, append(problems, wrongSchema(name, file.Version, contractV1))
 	}
-	if !usable || !strings.EqualFold(strings.TrimSpace(file.Status), "active") {
-		return nil, problems
+	if !usable {
+		return nil, false, problems
 	}
 	gates, faults := s.flatGates(name, file.Claims)
 	for i := range gates {
 		gates[i].typ = NonNegotiable
 	}
-	return gates, append(problems, faults...)
+	return gates, strings.EqualFold(strings.TrimSpace(file.Status), "active"), append(problems, faults...)
+}
+
+func wrongSchema(name, got, want string) error {
+	return fmt.Errorf("%s: schema %q is not %s; upgrade Quellis or mend the name", name, got, want)
 }

@@ -74,6 +74,7 @@ type Condition struct {
 	Content      Pattern   `toml:"content"`
 	Comment      Pattern   `toml:"comment"`
 	FileComment  Pattern   `toml:"file_comment"`
+	CommentsOnly bool      `toml:"comments_only"`
 	Template     *Template `toml:"template"`
 	Settings     []string  `toml:"settings"`
 	Dependencies []string  `toml:"dependencies"`

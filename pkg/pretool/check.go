@@ -11,6 +11,7 @@ import (
 	"example.com/crate/pkg/hook"
 	"example.com/crate/pkg/internal/text"
 	"example.com/crate/pkg/pack"
+	"example.com/crate/pkg/stop"
 )
 
 // A Report is what Check found.
@@ -25,13 +26,13 @@ func (r Report) String() string {
 }
 
 // Check validates a pack and runs its examples. Given a project, its .quellis
-// folder or its config.toml, it checks all that the project has.
+// folder, its config.toml or its contracts/active.toml, it checks all that the project has.
 func Check(path string) Report {
 	var set *pack.Set
 	switch info, err := os.Stat(path); {
 	case err != nil:
 		return Report{Problems: []error{err}}
-	case info.IsDir() || filepath.Base(path) == "config.toml":
+	case info.IsDir() || filepath.Base(path) == "config.toml" || filepath.Base(path) == "active.toml":
 		set = pack.Load(pack.Root(path))
 		if _, err := os.Stat(filepath.Join(set.Root, pack.Folder)); err != nil {
 			return Report{Problems: []error{fmt.Errorf("%s is in no project with a %s folder; name a pack's file", path, pack.Folder)}}
@@ -39,7 +40,8 @@ func Check(path string) Report {
 	default:
 		set = pack.LoadFile(path)
 	}
-	r := Report{Packs: len(set.Packs) + len(set.StopV1), Problems: set.Verify()}
+	examples, failures := stop.RunExamples(set)
+	r := Report{Packs: len(set.Packs) + len(set.StopV1) + len(set.Contracts), Examples: examples, Problems: append(set.Verify(), failures...)}
 	for _, p := range set.Packs {
 		for _, trigger := range p.Triggers {
 			for i, e := range trigger.Examples {

@@ -123,6 +123,56 @@ func TestCheckRunsExamples(t *testing.T) {
 	}
 }
 
+const gatePack = `schema = "pack.v1"
+
+[[gate]]
+id = "deployed"
+requires = "smoke"
+advice = "Run make smoke."
+claim = [{ says = 'deployed' }]
+example = [
+  { expect = "block", says = "It is deployed." },
+  { expect = "allow", says = "It is not deployed. All tests pass." },
+  { expect = "allow", says = "It is deployed.", command = "make smoke", output = "up" },
+  { expect = "block", says = "It is deployed.", command = "make smoke", output = "down" },
+]
+
+[[runner]]
+kind = "smoke"
+commands = ["make smoke"]
+fail = ['^down']
+`
+
+func TestCheckRunsGateExamples(t *testing.T) {
+	p := newProject(t, map[string]string{"good.toml": gatePack, "bad.toml": strings.Replace(gatePack, "^down", "^dawn", 1)})
+	if r := Check(filepath.Join(p.root, "good.toml")); r.String() != "1 pack, 4 examples, 0 problems" {
+		t.Errorf("%v: %v", r, r.Problems)
+	}
+	err := errors.Join(Check(filepath.Join(p.root, "bad.toml")).Problems...)
+	if err == nil || !strings.HasSuffix(err.Error(), `gate "deployed": example 4: it should be blocked, and is allowed`) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestCheckReadsContracts(t *testing.T) {
+	const contract = "schema_version = 'contract.v1'\nstatus = 'draft'\n[[claim]]\nid = 'a'\nblock_reason = 'No.'\nclaim_regex = "
+	p := newProject(t, map[string]string{
+		".quellis/contracts/active.toml": "schema_version = 'contract.pointer.v1'\ntask_id = 'good'",
+		".quellis/contracts/good.toml":   contract + "'(?<!not )done'",
+		".quellis/contracts/bad.toml":    contract + "'(done'",
+	})
+	for name, want := range map[string]int{"active.toml": 0, "good.toml": 0, "bad.toml": 1} {
+		if r := Check(filepath.Join(p.root, ".quellis/contracts", name)); len(r.Problems) != want {
+			t.Errorf("%s: %v", name, r.Problems)
+		}
+	}
+}
+
+func TestAProjectsOwnWordsComeFirst(t *testing.T) {
+	p := newProject(t, map[string]string{".quellis/packs/old.toml": oldPack})
+	expect(t, p.bash("drop everything; npm publish"), "any-tool", "the core objects too")
+}
+
 func TestTheCoreIsAnOrdinaryPack(t *testing.T) {
 	if r := Check("../pack/core/triggers.toml"); len(r.Problems) > 0 || r.Examples == 0 {
 		t.Errorf("%v: %v", r, r.Problems)

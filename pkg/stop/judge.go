@@ -40,10 +40,10 @@ func (j *judge) allProblems() []error {
 type turn struct {
 	ledger *ledger.Ledger
 	steps  int
-	// begun says that the turn's start was read, and acted that the agent has
-	// since used a tool that does more than read.
-	begun, acted bool
-	start        time.Time
+	// begun says that the turn's start was read.
+	begun bool
+	did   activity
+	start time.Time
 	// prompt began the turn, and previous is what the agent said before that.
 	prompt, previous string
 	// said is the agent's text since its last use of a tool, and last the end of that.
@@ -79,7 +79,7 @@ func (t *turn) add(s *transcript.Step) {
 	}
 	switch s.Kind {
 	case transcript.Prompt, transcript.Notice:
-		t.begun, t.start, t.blocked, t.acted = true, s.Time, false, false
+		t.begun, t.start, t.blocked, t.did = true, s.Time, false, talked
 		t.prompt, t.previous, t.said = s.Text, t.last, ""
 	case transcript.Feedback:
 		t.blocked, t.said = true, ""
@@ -91,7 +91,7 @@ func (t *turn) add(s *transcript.Step) {
 		}
 		t.said, t.last, t.saidAt = strings.TrimPrefix(t.said+"\n\n"+s.Text, "\n\n"), s.Text, s.Time
 	case transcript.Result:
-		t.acted = t.acted || !slices.Contains([]string{"Read", "Grep", "Glob", "read_file"}, s.Tool)
+		t.did = t.did.after(s)
 	}
 }
 
@@ -100,9 +100,11 @@ func (t *turn) add(s *transcript.Step) {
 func (t *turn) follows(c claim.Claim, f ledger.Finding) (applies, known bool) {
 	switch c.After {
 	case "":
-		return c.Outright || t.acted, t.begun
+		return c.Outright || t.did == acted || t.did == searched && f.Entry != nil, t.begun && (t.did != searched || f.Settled)
 	case pack.AfterNoCommand:
-		return t.begun && !t.acted, t.begun || t.acted
+		return t.begun && t.did <= read, t.begun || t.did > read
+	case pack.AfterNoTool:
+		return t.did == talked, t.begun || t.did != talked
 	}
 	return t.ledger.Changed(c.Gate.Requires, c.After) || c.After == pack.AfterSession && f.Entry != nil, c.After == pack.AfterTurn && t.begun
 }

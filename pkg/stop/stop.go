@@ -111,7 +111,7 @@ func (j *judge) payload(p *hook.Payload) (v Verdict, t *turn) {
 			return enough && settled && (!v.Block || p.Client != hook.Gemini || t.begun || t.blocked)
 		})
 	}
-	if err == nil && t.steps == 0 {
+	if err == nil && t.steps == 0 && !isEmpty(path) {
 		err = fmt.Errorf("%s holds no step that this version can read", path)
 	}
 	if err != nil {
@@ -170,4 +170,10 @@ func judgeTranscript(in io.Reader, buffered io.Reader) (v Verdict, err error) {
 func isRegular(f *os.File) bool {
 	info, err := f.Stat()
 	return err == nil && info.Mode().IsRegular()
+}
+
+// isEmpty tells a session in which nothing ran from one whose rows we can't read.
+func isEmpty(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular() && info.Size() == 0
 }

@@ -113,3 +113,9 @@ func BenchmarkStop(b *testing.B) {
 		})
 	}
 }
+
+func TestAnEmptyTranscriptBacksNothing(t *testing.T) {
+	if v := judgeFile(t, save(t), "All tests pass."); !v.Block {
+		t.Errorf("got %+v", v)
+	}
+}

@@ -113,8 +113,9 @@ func (s *sentence) asserts(from, to int, strict bool) bool {
 	case has(near, modals), hasSuffix(near, "'ll"), hasSuffix(near, "'d"), has(claim, modals), hasSuffix(claim, "'ll"):
 	case !strict && (has(near, doubts) || has(claim, doubts) || has(upTo(s.words[to-1:], "; but"), "i_think i_believe in_theory probably")):
 	case opens(clause, conditions), opens(clause, orders), has(phrase, conditions), has(phrase, embeddings), has(claim, conditions):
+	case opens(phrase, "get keep please"), has(claim, "check_that make_sure and_confirm and_verify and_ensure"):
 	case has(since(clause, ","), hearsay), opens(clause, "according per"):
-	case subordinate(near), has(claim[:len(claim)-1], "when"), has(after, conditions+" until pending only_when only_after"):
+	case subordinate(near), has(claim[:len(claim)-1], "when"), has(near[max(0, len(near)-2):], "only_when"), has(after, conditions+" until pending only_when only_after"):
 	case s.past(near, claim, after):
 	default:
 		return true
@@ -161,7 +162,7 @@ func (s *sentence) admits(from, _ int) bool {
 func (s *sentence) outright(from, to int) bool {
 	before, after := since(s.words[:from], "; , : ( and but so"), upTo(s.words[to:], "; , : ( ) and but so")
 	aside := slices.ContainsFunc(before, func(w word) bool {
-		return !among(w.text, "the all both every unit integration existing now ✓ of") && !isNumber(w.text)
+		return !among(w.text, "the all both every unit integration existing now ✓ of it it's is was has been") && !isNumber(w.text)
 	})
 	return has(since(s.words[:to], ";"), "i i've we we've") || !aside && len(after) <= 3
 }

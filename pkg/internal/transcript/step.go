@@ -64,6 +64,9 @@ type Step struct {
 // maxOutput bounds what is read of an output file. Runners sum up at the end.
 const maxOutput = 4 << 20
 
+// SetOutput gives a Result that no transcript holds its output.
+func (s *Step) SetOutput(text string) { s.decoded = text }
+
 // Output returns what a Result's tool printed. It is decoded on demand, since
 // most output is never looked at.
 func (s *Step) Output() string {

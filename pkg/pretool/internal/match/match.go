@@ -87,12 +87,13 @@ func (x *Context) textHolds(c *pack.Condition, s *Subject) bool {
 	f := s.File
 	if f == nil {
 		return !c.Added.IsSet() && !c.Content.IsSet() && !c.Comment.IsSet() && !c.FileComment.IsSet() &&
-			c.Template == nil && len(c.Settings)+len(c.Dependencies)+len(c.NamedIn) == 0
+			!c.CommentsOnly && c.Template == nil && len(c.Settings)+len(c.Dependencies)+len(c.NamedIn) == 0
 	}
 	return (!c.Added.IsSet() || c.Added.Match(f.Texts().Added())) &&
 		(!c.Content.IsSet() || c.Content.Match(f.Texts().After) || c.Content.Match(f.Texts().Before)) &&
 		(!c.Comment.IsSet() || anyComment(&c.Comment, f.Texts().New, f.Ext())) &&
 		(!c.FileComment.IsSet() || anyComment(&c.FileComment, f.Texts().After, f.Ext())) &&
+		(!c.CommentsOnly || keepsCode(f)) &&
 		(c.Template == nil || addsValue(c.Template, f)) &&
 		(len(c.Settings) == 0 || changesSetting(c.Settings, f)) &&
 		(len(c.Dependencies) == 0 || addsDependency(c.Dependencies, s)) &&
