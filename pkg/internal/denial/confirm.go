@@ -35,7 +35,7 @@ func (j *Judge) confirm(c complaint) (record.Denial, bool) {
 			continue
 		}
 		access, ok := j.accessOf(c, name, path)
-		if !ok || c.kind == busy && !j.isProtected(j.resolve(path)) {
+		if !ok || c.kind == busy && !j.isProtected(j.resolve(path)) && !slices.Contains(j.hidden, j.resolve(path)) {
 			continue
 		}
 		if d, ok := j.file(path, access, c.removes); ok {

@@ -98,6 +98,7 @@ func TestWordings(t *testing.T) {
 		"read ~/.ssh/id credential":          {"cat: ~/.ssh/id: Permission denied"},
 		"read ~/.npmrc credential":           {"cat: ~/.npmrc: Permission denied"},
 		"read ~/src/app/.env credential":     {"cat: .env: Permission denied", "bash: line 1: .env: Permission denied", "error: .env: can only add regular files, symbolic links or git-directories"},
+		"write ~/src/app/.env credential":    {"rm: cannot remove '.env': Device or resource busy"},
 		"read ~/src/lib/.env credential":     {"cat: ../lib/.env: Permission denied"},
 		"read ~/src/app/data/x.db":           {"cat: data/x.db: Permission denied"},
 		"read ~":                             {"ls: cannot open directory '~': Permission denied"},
