@@ -94,6 +94,14 @@ func TestSharedFoldersAndTerminals(t *testing.T) {
 	})
 }
 
+func TestTheTerminalHasAName(t *testing.T) {
+	eachSetting(t, func(_ *testing.T, s *stage, _ bool) {
+		term := s.Terminal(s.Command("crate", s.crate([]string{"tty"})...))
+		term.Expect("/dev/")
+		term.Wait()
+	})
+}
+
 func TestGrantsUnderTmpKeepTheirRights(t *testing.T) {
 	eachSetting(t, func(t *testing.T, s *stage, _ bool) {
 		top := harness.DirIn(t, "/tmp")

@@ -42,6 +42,9 @@ func findCommand(p *Policy) (string, error) {
 // cannotRun words a failed exec as a shell does.
 func cannotRun(name string, err error) *StartError {
 	switch {
+	case errors.Is(err, syscall.EACCES) && strings.Contains(name, "/") && errors.Is(unix.Access(name, unix.X_OK), unix.EACCES):
+		// access(2) knows nothing of the sandbox, which is therefore not the cause.
+		return &StartError{ExitNotRunnable, name + ": permission denied, since it is not executable; see chmod +x"}
 	case !errors.Is(err, syscall.ENOENT):
 		return &StartError{ExitNotRunnable, fmt.Sprintf("%s: %v", name, err)}
 	case strings.Contains(name, "/"):

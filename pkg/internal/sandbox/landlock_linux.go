@@ -157,6 +157,10 @@ func (r *ruleset) grant(p *Policy, scratch []string, stdio []int, masked bool) (
 	for _, path := range devices {
 		err = errors.Join(err, r.allow(path, deviceRights|ll.AccessFSReadDir, 0))
 	}
+	if masked && p.Terminal {
+		// The terminal is not in the view's /dev/pts, so ttyname lists /dev to find it.
+		err = errors.Join(err, r.allow("/dev", ll.AccessFSReadDir, 0))
+	}
 	// Landlock keeps other processes' memory, environment and files in /proc out of reach.
 	err = errors.Join(err, r.allow("/proc", ll.AccessFSReadFile|ll.AccessFSReadDir, 0))
 	// /dev/stdin and its kin open the file anew.
