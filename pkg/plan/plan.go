@@ -53,6 +53,8 @@ type Filesystem struct {
 	// Create holds the folders in Write that are made for the run, and removed
 	// after it if they are still empty.
 	Create []string `json:"create,omitempty"`
+	// Links are symlinks beneath /tmp that lead to a grant. A private /tmp shows them too.
+	Links []string `json:"links,omitempty"`
 	// Credentials are paths beneath a grant that stay unreadable.
 	Credentials []string `json:"credentials,omitempty"`
 	// Deny holds absolute globs of paths that stay unreadable.

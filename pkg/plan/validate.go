@@ -65,7 +65,7 @@ func (f *Filesystem) validate() error {
 	}
 	return cmp.Or(
 		cleanPaths("filesystem.read", f.Read), cleanPaths("filesystem.write", f.Write), cleanPaths("filesystem.create", f.Create),
-		cleanPaths("filesystem.credentials", f.Credentials), cleanPaths("filesystem.deny", f.Deny))
+		cleanPaths("filesystem.links", f.Links), cleanPaths("filesystem.credentials", f.Credentials), cleanPaths("filesystem.deny", f.Deny))
 }
 
 func cleanPaths(key string, paths []string) error {

@@ -88,6 +88,7 @@ func Build(o Options) (*plan.Plan, error) {
 		return nil, err
 	}
 	b.grantRepository()
+	b.keepWorktrees()
 	if len(prof.Write) > 0 && b.own != "" {
 		p.Cache = &plan.Cache{Dir: b.own + "/cache"}
 		p.Filesystem.Write = append(p.Filesystem.Write, p.Cache.Dir)
@@ -100,6 +101,7 @@ func Build(o Options) (*plan.Plan, error) {
 	b.seed(files, downloads)
 	b.deny(prof.Deny)
 	b.finish()
+	b.keepLinks()
 	return p, p.Validate()
 }
 

@@ -20,7 +20,7 @@ import (
 func (j *job) command(root string, secrets, readOnly []string) error {
 	p := &j.policy
 	*p = sandbox.Policy{
-		Argv: j.Command, Root: root, ReadOnly: readOnly,
+		Argv: j.Command, Root: root, Links: j.plan.Filesystem.Links, ReadOnly: readOnly,
 		Network: j.plan.Network.Mode, Ports: j.plan.Network.Ports,
 		Limits: j.report.limits, Strict: j.Strict, Watch: j.Learn != nil,
 	}

@@ -18,6 +18,7 @@ const maxLinks = 40
 type Resolver struct {
 	untrusted []string
 	seen      map[string]entry
+	links     []string
 	buffer    []byte
 }
 
@@ -90,13 +91,23 @@ func (r *Resolver) Resolve(path string) Result {
 	return result
 }
 
+// Links lists the symlinks beneath dir that have been followed.
+func (r *Resolver) Links(dir string) (links []string) {
+	for _, path := range r.links {
+		if plan.Within(path, dir) {
+			links = append(links, path)
+		}
+	}
+	return links
+}
+
 // look learns with one call whether path exists and where it points.
 func (r *Resolver) look(path string) entry {
 	e, ok := r.seen[path]
 	if !ok {
 		n, err := syscall.Readlink(path, r.buffer)
 		if e.exists = err == nil || errors.Is(err, syscall.EINVAL); err == nil {
-			e.target = string(r.buffer[:n])
+			e.target, r.links = string(r.buffer[:n]), append(r.links, path)
 		}
 		e.closed = errors.Is(err, syscall.EACCES)
 		r.seen[path] = e

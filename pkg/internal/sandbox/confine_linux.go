@@ -110,7 +110,7 @@ func (s *supervisor) confine() (*Applied, error) {
 
 func (s *supervisor) arrangeView(applied *Applied) error {
 	p := s.policy
-	layout := view.Layout{Read: p.Read, Write: p.Write, Hidden: p.Hidden, ReadOnly: p.ReadOnly}
+	layout := view.Layout{Read: p.Read, Write: p.Write, Links: p.Links, Hidden: p.Hidden, ReadOnly: p.ReadOnly}
 	if p.PrivateTmp {
 		layout.Tmp = p.Temp
 	}

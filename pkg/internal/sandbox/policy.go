@@ -29,6 +29,8 @@ type Policy struct {
 	KeepTemp bool
 
 	Read, Write []string
+	// Links are the host's symlinks that a private /tmp still shows.
+	Links []string
 	// Hidden paths are unreadable and ReadOnly paths unchangeable, though a grant covers them.
 	Hidden, ReadOnly []string
 

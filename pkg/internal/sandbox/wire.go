@@ -77,7 +77,7 @@ func (p *Policy) texts(convert func(string) string) {
 	for _, s := range []*string{&p.Root, &p.Dir, &p.Temp, &p.Peers} {
 		*s = convert(*s)
 	}
-	for _, list := range []*[]string{&p.Argv, &p.Env, &p.Read, &p.Write, &p.Hidden, &p.ReadOnly} {
+	for _, list := range []*[]string{&p.Argv, &p.Env, &p.Read, &p.Write, &p.Links, &p.Hidden, &p.ReadOnly} {
 		converted := make([]string, len(*list))
 		for i, s := range *list {
 			converted[i] = convert(s)

@@ -23,6 +23,8 @@ type grant struct {
 	path   string
 	tree   int
 	folder bool
+	// target is set, in place of tree, for a symlink.
+	target string
 }
 
 // keep copies the mounts of the grants beneath dir. The right to write the
@@ -48,7 +50,15 @@ func keep(l Layout, dir string) (*kept, error) {
 			return nil, err
 		}
 		shown = append(shown, path)
-		k.grants = append(k.grants, grant{path, tree, info.IsDir()})
+		k.grants = append(k.grants, grant{path: path, tree: tree, folder: info.IsDir()})
+	}
+	for _, path := range l.Links {
+		if path == dir || !plan.Within(path, dir) || plan.WithinAny(path, shown) {
+			continue
+		}
+		if target, err := filepath.EvalSymlinks(path); err == nil && target != path {
+			k.grants = append(k.grants, grant{path: path, target: target})
+		}
 	}
 	return k, nil
 }
@@ -61,6 +71,10 @@ func (k *kept) show() error {
 	var scaffolds []int
 	for _, g := range k.grants {
 		first, rest, deeper := strings.Cut(g.path[len(k.dir)+1:], "/")
+		if g.target != "" && !deeper {
+			_ = os.Symlink(g.target, g.path) // an earlier run may have made it
+			continue
+		}
 		top, ok := tops[first]
 		if !ok {
 			var err error
@@ -82,6 +96,10 @@ func (k *kept) show() error {
 			if c == '/' {
 				_ = place(top, rest[:i], true) // a failure shows at the last step
 			}
+		}
+		if g.target != "" {
+			_ = unix.Symlinkat(g.target, top, rest) // without it a path is missing, no more
+			continue
 		}
 		if err := errors.Join(place(top, rest, g.folder), unix.MoveMount(g.tree, "", top, rest, unix.MOVE_MOUNT_F_EMPTY_PATH)); err != nil {
 			return err

@@ -17,6 +17,8 @@ const sharedMemory = "/dev/shm"
 type Layout struct {
 	// Read and Write are the grants. Those under a folder that becomes private stay visible.
 	Read, Write []string
+	// Links are symlinks to show again under such a folder. They grant nothing.
+	Links []string
 	// Hidden and ReadOnly hold no symlink.
 	Hidden, ReadOnly []string
 	// Tmp, if set, is the folder to show as /tmp.
