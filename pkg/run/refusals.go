@@ -72,7 +72,10 @@ func (j *job) explain() error {
 	in.Hidden = slices.DeleteFunc(slices.Clone(j.policy.Hidden), func(path string) bool { return slices.Contains(j.applied.Exposed, path) })
 	in.Hidden = append(in.Hidden, j.excluded...)
 	if j.Learn != nil {
-		if j.applied.PID == 0 {
+		if j.result.ExitCode == sandbox.ExitNotRunnable && j.applied.PID == 0 {
+			// The broker saw nothing, since the program itself was refused.
+			in.Seen = denial.Explain(in)
+		} else if j.applied.PID == 0 {
 			return nil
 		}
 		return learn.Propose(j.Learn, in)
