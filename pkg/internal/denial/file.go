@@ -135,8 +135,8 @@ func (j *Judge) explain(d *record.Denial, path, subject string) {
 		d.Reason, d.Flag = "if it is to be a file, create it first", flag(name, d.Target)
 	case plan.Within(d.Target, p.Workspace) && d.Access == record.Write:
 		d.Reason, d.Flag = "the profile "+p.Profile+" does not write there", flag(name, subject)
-	case d.Access == record.Read && j.toolchainOf(path) != "":
-		d.Reason, d.Flag = "it comes with the libraries beside it", flag(name, j.toolchainOf(path))
+	case d.Access == record.Read && j.ToolchainOf(path) != "":
+		d.Reason, d.Flag = "it comes with the libraries beside it", flag(name, j.ToolchainOf(path))
 	case j.inPrivateTmp(path):
 		d.Reason, d.Flag = "the command has its own /tmp", flag(name, subject)
 	default:
@@ -144,9 +144,9 @@ func (j *Judge) explain(d *record.Denial, path, subject string) {
 	}
 }
 
-// toolchainOf returns the folder whose bin holds the program at path, if that
+// ToolchainOf returns the folder whose bin holds the program at path, if that
 // has a lib too and is no one's project. An interpreter does not start without it.
-func (j *Judge) toolchainOf(path string) string {
+func (j *Judge) ToolchainOf(path string) string {
 	bin := filepath.Dir(path)
 	prefix := filepath.Dir(bin)
 	if filepath.Base(bin) != "bin" || !exists(prefix+"/lib") || exists(prefix+"/.git") || home.Wide(prefix, j.home) ||

@@ -54,12 +54,15 @@ func (p *proposal) addFile(d record.Denial) {
 	}
 }
 
-// readGroup returns the project around a path, else its folder, else itself.
+// readGroup returns the toolchain or project around a path, else its folder, else itself.
 // A confined run often stops at its first refusal, so one file stands for more.
 func (p *proposal) readGroup(path string) string {
 	root := p.in.Plan.Workspace
 	if plan.Within(path, root) {
 		return root
+	}
+	if dir := p.judge.ToolchainOf(path); dir != "" && p.grantable(dir) {
+		return dir
 	}
 	group := path
 	if dir := filepath.Dir(path); !isDir(path) && p.grantable(dir) {
