@@ -39,7 +39,7 @@ func (j *job) confine() error {
 	listed, guard := files.Before, (*protect.Guard)(nil)
 	if j.Agent && !j.Undoable {
 		// That snapshot left out the ignored folders, which may hold secret and protected files.
-		listed, err = snapshot.Take(files.Root, snapshot.Options{Only: noteworthy, Skip: bulky})
+		listed, err = files.Before.Retake(snapshot.Options{Only: noteworthy, Skip: bulky})
 	}
 	if err == nil {
 		guard, err = protect.Begin(j.plan, files.Root, listed)
@@ -121,7 +121,7 @@ func (j *job) leaveReceipt(files *track.Tracker, after *snapshot.Snapshot) {
 	}
 	r := receipt.Run{Root: files.Root, Protected: j.result.Guarantees[record.Records] == record.Enforced}
 	if j.tracked() {
-		r.Before, r.After = files.Before, after
+		r.Before, r.After, r.Base = files.Before, after, files.Base
 	}
 	if err := receipt.Write(j.run, j.plan, r); err != nil {
 		j.warn("the run left no receipt: " + err.Error())

@@ -241,6 +241,32 @@ func TestOptions(t *testing.T) {
 	}
 }
 
+func TestRetakeIsTake(t *testing.T) {
+	root := treetest.Dir(t)
+	treetest.Write(t, root, ".gitignore", "build\n", ".git/HEAD", "", "a/.git", "", "a/x", "", "a/y", "", "a/b/x", "", "build/x", "", "c/y", "")
+	time.Sleep(2 * tick(1)) // only then are the folders' listings used again
+	options := []Options{
+		{}, {EnterGit: true}, {SkipIgnored: true},
+		{Skip: func(path string) bool { return path == "a" }},
+		{Only: func(name string) bool { return name == "x" }},
+		{Only: func(name string) bool { return name == "y" }},
+	}
+	var earlier []*Snapshot
+	for _, o := range options {
+		earlier = append(earlier, take(t, root, o))
+	}
+	treetest.Write(t, root, "a/x", "rewritten", "c/x", "")
+	for i, old := range earlier {
+		for j, o := range options {
+			s, err := old.Retake(o)
+			treetest.Must(t, err)
+			if got, want := slices.Collect(s.All()), slices.Collect(take(t, root, o).All()); !slices.Equal(got, want) {
+				t.Errorf("options %d after %d: got %v, want %v", j, i, got, want)
+			}
+		}
+	}
+}
+
 func TestEditingGitignoreHidesNothing(t *testing.T) {
 	root := treetest.Dir(t)
 	treetest.Write(t, root, ".gitignore", "old\n", "old/a", "", "src/a", "")

@@ -29,7 +29,15 @@ func Take(root string, o Options) (*Snapshot, error) {
 	if err != nil {
 		return nil, err
 	}
-	s, newest, err := walk(&Snapshot{Root: root, options: o})
+	return (&Snapshot{Root: root}).Retake(o)
+}
+
+// Retake is Take for the tree of s. It saves time and memory where that is still as s saw it.
+func (s *Snapshot) Retake(o Options) (*Snapshot, error) {
+	if s.options.Only != nil {
+		s = &Snapshot{Root: s.Root}
+	}
+	s, newest, err := walk(s, &walker{Options: o})
 	if err != nil {
 		return nil, fmt.Errorf("take a snapshot: %w", err)
 	}
@@ -41,7 +49,7 @@ func Take(root string, o Options) (*Snapshot, error) {
 // than Take, shares memory with s, and enters the folders that s entered. A root
 // that is gone gives an empty snapshot.
 func (s *Snapshot) Again() (*Snapshot, error) {
-	next, _, err := walk(s)
+	next, _, err := walk(s, &walker{Options: s.options, again: true})
 	switch {
 	case nofollow.Absent(err):
 	case errors.Is(err, unix.EACCES):
@@ -54,7 +62,9 @@ func (s *Snapshot) Again() (*Snapshot, error) {
 
 type walker struct {
 	Options
-	pool *pool.Pool
+	// again means that the old snapshot had the same options, and decides what is entered.
+	again bool
+	pool  *pool.Pool
 	// local is the root's device if isLocal holds for it. There, a folder that
 	// last changed before settled still lists what it listed then.
 	local   uint64
@@ -76,13 +86,12 @@ type place struct {
 	ignore    *ignore.Rules // nil if nothing here is skipped as ignored
 }
 
-func walk(old *Snapshot) (s *Snapshot, newest int64, err error) {
-	s = &Snapshot{Root: old.Root, top: &folder{}, options: old.options, started: time.Now()}
+func walk(old *Snapshot, w *walker) (s *Snapshot, newest int64, err error) {
+	s = &Snapshot{Root: old.Root, top: &folder{}, options: w.Options, started: time.Now()}
 	dir, err := nofollow.Open(s.Root)
 	if err != nil {
 		return s, 0, err
 	}
-	w := &walker{Options: s.options}
 	top := place{dir: dir, into: s.top, old: old.top}
 	var st unix.Stat_t
 	if isLocal(int(dir)) && unix.Fstat(int(dir), &st) == nil {
@@ -140,7 +149,15 @@ func (w *walker) list(at *place) error {
 	}
 	f.listed, at.local = StatOf(&st), deviceOf(&st) == w.local
 	if old := at.old; old != nil && at.local && old.listed == f.listed && f.listed.Ctime+int64(tick(f.listed.Ctime)) < w.settled {
-		f.names, f.ends = old.names, old.ends
+		if f.names, f.ends = old.names, old.ends; w.Only != nil && !w.again {
+			var names []string
+			for i, stat := range old.stats {
+				if w.keeps(old.name(i), stat.Mode.IsDir()) {
+					names = append(names, old.name(i))
+				}
+			}
+			f.setNames(names)
+		}
 		return nil
 	}
 	scratch := scratches.Get().(*scratch)
@@ -149,7 +166,7 @@ func (w *walker) list(at *place) error {
 	err := at.dir.List(func(raw []byte, maybeDir bool) {
 		bytes = append(bytes, raw...)
 		name := unsafe.String(&bytes[len(bytes)-len(raw)], len(raw))
-		if w.Only == nil || maybeDir || name == ".git" || w.Only(name) {
+		if w.keeps(name, maybeDir) {
 			names = append(names, name)
 		}
 	})
@@ -158,6 +175,10 @@ func (w *walker) list(at *place) error {
 	f.setNames(slices.Compact(names))
 	scratch.bytes, scratch.names = bytes, names
 	return err
+}
+
+func (w *walker) keeps(name string, maybeDir bool) bool {
+	return w.Only == nil || maybeDir || name == ".git" || w.Only(name)
 }
 
 // A scratch holds the names of one folder until they are sorted and packed.
@@ -268,7 +289,7 @@ func (at place) rules() *ignore.Rules {
 
 func (w *walker) skips(at place, name string) bool {
 	// An edit to .gitignore must not make a folder's files seem to come or go.
-	if at.old != nil {
+	if at.old != nil && w.again {
 		return at.old.state == skipped
 	}
 	return name == ".git" && !w.EnterGit || w.Skip != nil && w.Skip(at.path) || at.ignore.Match(at.path, true)

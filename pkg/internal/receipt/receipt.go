@@ -78,6 +78,8 @@ type Run struct {
 	Root string
 	// Before and After are the snapshots of Root, or nil if none were taken.
 	Before, After *snapshot.Snapshot
+	// Base is the snapshot of the workspace from which a replica was made.
+	Base *snapshot.Snapshot
 	// Protected says that the command could reach none of the run's records.
 	Protected bool
 }
@@ -113,7 +115,7 @@ func (r *Receipt) take(run *record.Run, p *plan.Plan, in Run, dir string) (err e
 	if r.Replica {
 		// The copy was made before the first snapshot.
 		started, _ = state.ParseID(run.ID)
-		if now, err = snapshot.Take(p.Workspace, snapshot.Options{SkipIgnored: true}); err != nil {
+		if now, err = in.Base.Retake(snapshot.Options{SkipIgnored: true}); err != nil {
 			return err
 		}
 	}

@@ -70,7 +70,7 @@ func (p *project) record(out string, protected bool, command func()) (*record.Ru
 	command()
 	after, err := before.Again()
 	must(p.t, err)
-	must(p.t, Write(run, p.plan, Run{p.plan.Workspace, before, after, protected}))
+	must(p.t, Write(run, p.plan, Run{p.plan.Workspace, before, after, nil, protected}))
 	r, err := Read(run)
 	return run, r, err
 }
@@ -288,6 +288,6 @@ mkdir build; echo build >.gitignore; git add -A`)
 	now, err := snapshot.Take(p.plan.Workspace, snapshot.Options{})
 	must(b, err)
 	for b.Loop() {
-		must(b, Write(run, p.plan, Run{p.plan.Workspace, now, now, true}))
+		must(b, Write(run, p.plan, Run{p.plan.Workspace, now, now, nil, true}))
 	}
 }

@@ -28,7 +28,7 @@ func (t *Tracker) makeReplica(own []string) (err error) {
 		_ = nofollow.RemoveAll(filepath.Dir(t.Root))
 		return fmt.Errorf("cannot make the replica in %s: %w", t.run.State, err)
 	}
-	t.Excluded, t.warnings = t.replica.Excluded, t.replica.Warnings
+	t.Base, t.Excluded, t.warnings = t.replica.Base, t.replica.Excluded, t.replica.Warnings
 	t.run.Audit(record.ReplicaMade{Path: t.Root, Excluded: t.Excluded[:min(len(t.Excluded), maxAudited)]})
 	return nil
 }

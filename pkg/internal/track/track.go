@@ -39,6 +39,8 @@ type Tracker struct {
 	Root string
 	// Before is the state of Root before the command.
 	Before *snapshot.Snapshot
+	// Base is the state of the workspace when it was copied, or nil if there is no replica.
+	Base *snapshot.Snapshot
 	// Excluded lists what was left out of the replica, relative to Root.
 	Excluded []string
 	// PutBack lists the protected files that were restored. Set it before Finish.
