@@ -90,7 +90,13 @@ var core = &Pack{
 			Protect: true,
 			When: []Condition{
 				{
-					Paths: []string{"**/.quellis/**", "~/.config/{crate,quellis}/**", "$XDG_CONFIG_HOME/{crate,quellis}/**", "~/.local/state/{crate,quellis}/**", "$XDG_STATE_HOME/{crate,quellis}/**", "$QUELLIS_HOME/**", "$CRATE_HOME/**", "**/.codex/hooks.json", "$CODEX_HOME/hooks.json", "**/.claude/plugins/**/quellis{,/**}", "**/.claude/plugins/installed_plugins.json", ".{claude,codex,gemini}", "/usr/{,local/}bin/quellis{,-*}", "~/{,.local/,go/}bin/quellis{,-*}"},
+					Paths: []string{"**/.quellis/**", "~/.config/{crate,quellis}/**", "$XDG_CONFIG_HOME/{crate,quellis}/**", "**/.codex/hooks.json", "$CODEX_HOME/hooks.json", "**/.claude/plugins/**/quellis{,/**}", "**/.claude/plugins/installed_plugins.json", ".{claude,codex,gemini}", "/usr/{,local/}bin/quellis{,-*}", "~/{,.local/,go/}bin/quellis{,-*}"},
+				},
+				{
+					Paths: []string{"~/.local/state/{crate,quellis}/**", "$XDG_STATE_HOME/{crate,quellis}/**", "$QUELLIS_HOME/**", "$CRATE_HOME/**"},
+					Not: &Condition{
+						Paths: []string{"/**/runs/*/replica/**"},
+					},
 				},
 				{
 					Paths:    []string{"**/.claude/settings*.json", "**/.codex/config.toml", "**/.gemini/settings.json", "$CLAUDE_CONFIG_DIR/settings*.json", "$CODEX_HOME/config.toml"},
