@@ -105,11 +105,11 @@ func TestTheTerminalHasAName(t *testing.T) {
 func TestGrantsUnderTmpKeepTheirRights(t *testing.T) {
 	eachSetting(t, func(t *testing.T, s *stage, _ bool) {
 		top := harness.DirIn(t, "/tmp")
-		for _, name := range []string{"work/file", "docs/file", "docs/out/file", "other/file", "input"} {
+		for _, name := range []string{"proj/file", "docs/file", "docs/out/file", "other/file", "input"} {
 			s.Write(top+"/"+name, "text")
 		}
 		s.Own(top)
-		s.Cwd = top + "/work"
+		s.Cwd = top + "/proj"
 		grants := []string{"--read", top + "/docs", "--write", top + "/docs/out"}
 		s.sh("cat ../docs/file && echo x >file && echo x >../docs/out/new && chmod 600 file", grants...).OK()
 		for _, script := range []string{"echo x >../docs/file", "chmod 600 ../docs/file", "cat ../other/file", "echo x >../new", "chmod 600 /dev/stdin"} {
@@ -121,7 +121,7 @@ func TestGrantsUnderTmpKeepTheirRights(t *testing.T) {
 			}
 			s.Sh("exec <../input; " + script).OK()
 		}
-		if s.Read(top+"/work/file") != "x\n" {
+		if s.Read(top+"/proj/file") != "x\n" {
 			t.Error("the command's write was lost")
 		}
 	})

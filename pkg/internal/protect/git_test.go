@@ -107,7 +107,7 @@ func TestHooksPath(t *testing.T) {
 		{name: "the root", setup: "git config core.hooksPath .", command: "hook update evil; put a a", putBack: "+update"},
 		{name: "in a new worktree", setup: "git config core.hooksPath h; hook h/update mine; hook h/pre-push mine; commit", command: "git worktree add -q a; hook a/h/update evil", putBack: "+a/h/update"},
 		{
-			name: "by an include", setup: "git config include.path ../shared; put shared '[includeIf \"onbranch:never\"] path = shared\npath = more'; put more '[core] hooksPath = h'",
+			name: "by an include", setup: "git config include.path ../common; put common '[includeIf \"onbranch:never\"] path = common\npath = more'; put more '[core] hooksPath = h'",
 			command: "hook h/update evil; printf '[core]\npager = evil\nabbrev = 9\n' >>more", putBack: "+h/update ~more", check: "clean .; grep abbrev more",
 		},
 	})

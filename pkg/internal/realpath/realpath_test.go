@@ -34,11 +34,11 @@ func TestAgreesWithEvalSymlinks(t *testing.T) {
 
 func TestTaint(t *testing.T) {
 	root, _ := filepath.EvalSymlinks(t.TempDir())
-	_ = os.Mkdir(root+"/work", 0o700)
-	_ = os.Symlink("..", root+"/work/up")
-	_ = os.Symlink("work", root+"/in")
-	r := New(root + "/work")
-	for path, want := range map[string]bool{"/in": false, "/work/..": false, "/work/up": true, "/in/up/missing": true} {
+	_ = os.Mkdir(root+"/proj", 0o700)
+	_ = os.Symlink("..", root+"/proj/up")
+	_ = os.Symlink("proj", root+"/in")
+	r := New(root + "/proj")
+	for path, want := range map[string]bool{"/in": false, "/proj/..": false, "/proj/up": true, "/in/up/missing": true} {
 		if got := r.Resolve(root + path); got.Tainted != want {
 			t.Errorf("%s: %+v", path, got)
 		}
