@@ -16,9 +16,11 @@ export CGO_ENABLED := 0
 all: build vet
 
 # Without go.work, so that building needs none of the test module's downloads.
+# It downloads what vet needs too, so that a later `make` works in the sandbox.
 build: $(addprefix $(BIN)/,$(notdir $(SCRIPTS)))
 	@mkdir -p $(BIN)
-	$(if $(TOOLS),GOWORK=off go build -ldflags '$(LDFLAGS)' -o $(BIN)/ $(TOOLS))
+	GOWORK=off go mod download
+	GOWORK=off go build -ldflags '$(LDFLAGS)' -o $(BIN)/ $(TOOLS)
 
 $(BIN)/%: scripts/%
 	@mkdir -p $(BIN)

@@ -12,7 +12,8 @@ require (
 	github.com/elastic/go-seccomp-bpf v1.6.0
 	github.com/git-pkgs/gitignore v1.4.0
 	github.com/landlock-lsm/go-landlock v0.11.2
-	github.com/rogpeppe/go-internal v1.16.0
+	github.com/tailscale/hujson v0.0.0-20260727124030-b80ff77dac4f
+	github.com/tidwall/gjson v1.21.3
 	go.yaml.in/yaml/v3 v3.0.6
 	golang.org/x/net v0.65.0
 	golang.org/x/sys v0.51.0
@@ -22,8 +23,6 @@ require (
 )
 
 require (
-	github.com/tailscale/hujson v0.0.0-20260727124030-b80ff77dac4f // indirect
-	github.com/tidwall/gjson v1.21.3 // indirect
 	github.com/tidwall/match v1.2.0 // indirect
 	github.com/tidwall/pretty v1.3.1 // indirect
 	golang.org/x/text v0.45.0 // indirect

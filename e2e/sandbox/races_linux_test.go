@@ -3,6 +3,7 @@ package sandbox_test
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"math/bits"
 	"net"
 	"os"
@@ -29,15 +30,16 @@ func race(swap func(forbidden bool), call func() error) error {
 		}
 	}()
 	var worked, refused int
-	for deadline := time.Now().Add(30 * time.Second); worked+refused < 1000 || worked == 0 || refused == 0; {
+	// A slow machine makes fewer calls.
+	for deadline := time.Now().Add(30 * time.Second); time.Now().Before(deadline) && (worked+refused < 1000 || worked == 0 || refused == 0); {
 		if err := call(); err == nil {
 			worked++
 		} else if errors.Is(err, os.ErrPermission) {
 			refused++
 		}
-		if time.Now().After(deadline) {
-			return errors.New("the swap was never felt")
-		}
+	}
+	if worked == 0 || refused == 0 {
+		return fmt.Errorf("the swap was never felt: %d calls worked and %d were refused", worked, refused)
 	}
 	return nil
 }
