@@ -60,7 +60,15 @@ func main() {
 	run.Supervise()
 	doctor.Serve()
 	var f flags
-	tool.Parse(&f)
+	// The usual calls need not wait for kong.
+	switch args := os.Args[1:]; {
+	case len(args) > 0 && args[0] == "--":
+		f.Command = args
+	case len(args) > 1 && args[0] == "--quiet" && args[1] == "--":
+		f.Quiet, f.Command = true, args[1:]
+	default:
+		tool.Parse(&f)
+	}
 	if f.Probe || f.Doctor {
 		os.Exit(examine(f))
 	}

@@ -51,6 +51,9 @@ func (j *job) command(root string, secrets, readOnly []string) error {
 		defer px.Close()
 		p.Env, p.Ports = px.Env(p.Env), append(p.Ports[:len(p.Ports):len(p.Ports)], px.Port())
 	}
+	if err := j.planSaved(); err != nil {
+		return unrecorded(err)
+	}
 	if sig := j.signals.early(); sig != 0 {
 		j.signaled(sig)
 		return nil

@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"strings"
+	"sync"
 	"time"
 
 	"example.com/crate/pkg/history"
@@ -67,6 +68,8 @@ type job struct {
 	policy   sandbox.Policy
 	applied  sandbox.Applied
 	refusals refusals
+	// planSaved waits for plan.json.
+	planSaved func() error
 	// moved says that the command does not start in the current folder.
 	moved bool
 	// excluded is what the replica left out.
@@ -147,18 +150,21 @@ func (j *job) open() (err error) {
 	j.run.Audit(record.RunStarted{Command: command, Cwd: j.result.Cwd, Workspace: p.Workspace, Profile: p.Profile, Mode: p.Mode})
 	j.run.Audit(record.EnvScrubbed{Removed: j.env.Removed})
 
-	err = j.run.WriteJSON(record.PlanFile, j.redactedPlan())
-	if err == nil {
-		j.stdout, err = newLog(j.run, record.StdoutFile, j.env.Redactor, j.report.limits.LogBytes)
-	}
+	j.stdout, err = newLog(j.run, record.StdoutFile, j.env.Redactor, j.report.limits.LogBytes)
 	if err == nil {
 		j.stderr, err = newLog(j.run, record.StderrFile, j.env.Redactor, j.report.limits.LogBytes)
 	}
 	if err != nil {
 		_ = j.run.Close()
-		return fmt.Errorf("cannot write the run's records, so nothing was run: %w; make room, or set CRATE_HOME to another folder", err)
+		return unrecorded(err)
 	}
+	j.planSaved = sync.OnceValue(func() error { return j.run.WriteJSON(record.PlanFile, j.redactedPlan()) })
+	go j.planSaved() //nolint:errcheck // written on another core meanwhile, and asked for before the command starts
 	return nil
+}
+
+func unrecorded(err error) error {
+	return fmt.Errorf("cannot write the run's records, so nothing was run: %w; make room, or set CRATE_HOME to another folder", err)
 }
 
 // redactedPlan is the plan as it is stored. Someone may have edited a secret into it.
@@ -196,6 +202,7 @@ func (j *job) warn(warnings ...string) {
 func (j *job) close() {
 	r := j.result
 	j.closeLogs()
+	_ = j.planSaved() // a run that failed early has yet to wait for it
 	r.Warnings = append(append(r.Warnings, j.report.notes...), j.report.warnings...)
 	r.DurationMS = time.Since(r.Started).Milliseconds()
 	j.report.unapplied = j.run.Unapplied()

@@ -8,8 +8,10 @@ import (
 	"runtime"
 	"slices"
 	"strconv"
+	"sync"
 	"syscall"
 
+	"golang.org/x/net/bpf"
 	"golang.org/x/sys/unix"
 
 	"example.com/crate/pkg/internal/sandbox/internal/broker"
@@ -50,6 +52,18 @@ func (s *supervisor) confine() (*Applied, error) {
 		applied.Gaps[record.Signals] = "Landlock " + strconv.Itoa(abi) + " can't stop signals to your other processes; Linux 6.15, or 6.12 with updates, can"
 	}
 
+	options := filter.Options{
+		OpenNetwork:      p.Network == plan.Open,
+		BrokerMetadata:   broker.CanReadMemory(),
+		Watch:            p.Watch,
+		LandlockTruncate: abi >= abiTruncate,
+		LandlockDevices:  abi >= abiDevices,
+		LandlockSockets:  abi >= abiUnixSockets,
+	}
+	options.BrokerSockets = options.BrokerMetadata && broker.CanTakeSockets()
+	program := sync.OnceValues(func() ([]bpf.RawInstruction, error) { return filter.Build(runtime.GOARCH, options) })
+	go program() //nolint:errcheck // built on another core meanwhile, and asked for below
+
 	// Mounts come first: a rule names the file that a path leads to now.
 	scratch := []string{p.Temp, "/dev/shm"}
 	if s.mounts {
@@ -75,15 +89,6 @@ func (s *supervisor) confine() (*Applied, error) {
 	if err != nil {
 		return nil, err
 	}
-	options := filter.Options{
-		OpenNetwork:      p.Network == plan.Open,
-		BrokerMetadata:   broker.CanReadMemory(),
-		Watch:            p.Watch,
-		LandlockTruncate: abi >= abiTruncate,
-		LandlockDevices:  abi >= abiDevices,
-		LandlockSockets:  abi >= abiUnixSockets,
-	}
-	options.BrokerSockets = options.BrokerMetadata && broker.CanTakeSockets()
 	noteBroker(applied, options, "an outer sandbox, a container or Yama refuses pidfd_getfd; Docker needs --cap-add SYS_PTRACE, and kernel.yama.ptrace_scope must be 0 or 1")
 	serve := broker.Config{
 		Writable: slices.Concat(p.Write, scratch), Hidden: rules.hidden, Stdin: s.stdio[0],
@@ -93,11 +98,15 @@ func (s *supervisor) confine() (*Applied, error) {
 	if applied.Gaps[record.PrivateDevices] == "" {
 		serve.Writable = append(serve.Writable, "/dev/pts") // script and screen set the mode of their terminals
 	}
-	err = s.start(applied, command, options, serve)
+	if command.Filter, err = program(); err == nil {
+		err = s.start(applied, command, options, serve)
+	}
 	if errors.Is(err, spawn.ErrListenerTaken) {
 		options.BrokerMetadata, options.BrokerSockets = false, false
 		noteBroker(applied, options, "an outer sandbox or container holds the one seccomp listener; run outside it")
-		err = s.start(applied, command, options, serve)
+		if command.Filter, err = filter.Build(runtime.GOARCH, options); err == nil {
+			err = s.start(applied, command, options, serve)
+		}
 	}
 	if failed, ok := errors.AsType[*spawn.ExecError](err); ok {
 		if errors.Is(failed.Errno, unix.ENOENT) {
@@ -135,7 +144,7 @@ func (s *supervisor) command(ruleset int) (*spawn.Command, error) {
 	}
 	c := &spawn.Command{
 		Path: path, Argv: p.Argv, Env: p.Env, Dir: p.Dir,
-		Stdio: [3]int(s.stdio), Terminal: p.Terminal, Ignored: s.ignored, Ruleset: ruleset,
+		Stdio: [3]int(s.stdio), Terminal: p.Terminal, Ignored: s.ignored, Ruleset: ruleset, BrokeredExec: p.Watch,
 	}
 	// Every task on the machine is an upper bound for this user's.
 	var machine unix.Sysinfo_t
@@ -152,9 +161,6 @@ func (s *supervisor) start(applied *Applied, c *spawn.Command, options filter.Op
 	}
 	if options.Watch && !options.BrokerMetadata {
 		return errors.New("cannot watch the command, so nothing was run: " + applied.Unbrokered)
-	}
-	if c.Filter, err = filter.Build(runtime.GOARCH, options); err != nil {
-		return err
 	}
 	c.Listen = nil
 	if options.BrokerMetadata {

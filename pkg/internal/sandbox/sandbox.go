@@ -135,9 +135,13 @@ func (s *Sandbox) Signal(sig syscall.Signal) {
 	_ = s.wire.send(order{sig}) // fails only once the run is over
 }
 
-// Close waits for the supervisor to exit.
+// Close lets the supervisor go. With a mount view it is left for init to reap,
+// since the kernel takes a while to dismantle the view.
 func (s *Sandbox) Close() {
-	<-s.ready
+	if <-s.ready; s.noView == "" {
+		_ = s.wire.file.Close()
+		return
+	}
 	s.release()
 }
 

@@ -83,6 +83,7 @@ func (s *supervisor) run() {
 	time.AfterFunc(firstLook, s.monitor)
 	outcome := s.wait()
 	outcome.Unmasked = s.unmasked()
+	_ = os.Stderr.Close() // whoever reads it need not wait for our exit
 	s.tell(event{Done: &outcome})
 	if s.orphaned.Load() && !s.policy.KeepTemp {
 		s.removeTemp()

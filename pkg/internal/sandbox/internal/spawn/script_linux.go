@@ -63,19 +63,32 @@ func (s *script) texts(values []string) uintptr {
 	return ref(s, &list[0])
 }
 
-func (s *script) fork() (int, error) {
+// start forks a child that plays the script. If the child will wait for us, it needs memory of its own.
+func (s *script) start(waitsForUs bool) (int, error) {
 	// No signal may reach the child while it still has the runtime's handlers.
 	all, before := unix.Sigset_t{}, unix.Sigset_t{}
 	all.Val[0] = ^all.Val[0]
 	if err := unix.PthreadSigmask(unix.SIG_SETMASK, &all, &before); err != nil {
 		return 0, err
 	}
-	pid, errno := s.forkAndPlay()
+	pid := s.forkAndPlay(waitsForUs)
 	_ = unix.PthreadSigmask(unix.SIG_SETMASK, &before, nil)
-	if errno != 0 {
-		return 0, fmt.Errorf("cannot fork: %w", errno)
+	if pid < 0 {
+		return 0, fmt.Errorf("cannot fork: %w", syscall.Errno(-pid))
 	}
-	return int(pid), nil
+	return pid, nil
+}
+
+// fork returns a negative error number on failure.
+//
+//go:nosplit
+//go:norace
+func fork() int {
+	pid, _, errno := syscall.RawSyscall6(unix.SYS_CLONE, uintptr(unix.SIGCHLD), 0, 0, 0, 0, 0)
+	if errno != 0 {
+		return -int(errno)
+	}
+	return int(pid)
 }
 
 // forkAndPlay returns only in the parent. The child has one thread and no
@@ -84,10 +97,16 @@ func (s *script) fork() (int, error) {
 //go:nosplit
 //go:norace
 //go:nocheckptr
-func (s *script) forkAndPlay() (uintptr, syscall.Errno) {
-	pid, _, errno := syscall.RawSyscall6(unix.SYS_CLONE, uintptr(unix.SIGCHLD), 0, 0, 0, 0, 0)
-	if errno != 0 || pid != 0 {
-		return pid, errno
+//go:noinline
+func (s *script) forkAndPlay(ownMemory bool) int {
+	var pid int
+	if ownMemory {
+		pid = fork()
+	} else {
+		pid = vfork()
+	}
+	if pid != 0 {
+		return pid // at once, since the child may have used this frame
 	}
 	for i := range s.steps {
 		next := &s.steps[i]

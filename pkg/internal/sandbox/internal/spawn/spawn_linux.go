@@ -31,8 +31,10 @@ type Command struct {
 	// Ruleset is a Landlock ruleset's descriptor.
 	Ruleset int
 	Filter  []bpf.RawInstruction
-	// Listen, if set, gets the filter's notification listener before the program is run.
+	// Listen, if set, gets the filter's notification listener.
 	Listen func(listener int)
+	// BrokeredExec says that the filter sends even the first exec to the listener.
+	BrokeredExec bool
 }
 
 // A Limit is a resource limit.
@@ -64,7 +66,7 @@ func Start(c *Command) (pid int, err error) {
 	defer func() { _ = unix.Close(pair[0]) }()
 	s := &script{report: pair[1]}
 	if err = s.write(c); err == nil {
-		pid, err = s.fork()
+		pid, err = s.start(c.BrokeredExec)
 	}
 	_ = unix.Close(pair[1])
 	if err != nil {
