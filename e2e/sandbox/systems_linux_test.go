@@ -75,6 +75,10 @@ func TestRefusedMountsFallBack(t *testing.T) {
 func TestAContainerThatRefusesPidfdGetfd(t *testing.T) {
 	eachSetting(t, func(t *testing.T, s *stage, _ bool) {
 		s.serve()
+		s.under("refuse pidfd_getfd", []string{"doctor"}).OK().Says("own loopback", "SYS_PTRACE")
+		if out := s.Run("crate", "doctor").OK().Stdout; strings.Contains(out, "own loopback") {
+			t.Errorf("with a broker the doctor says:\n%s", out)
+		}
 		for _, abi := range []int{min(3, harness.LandlockABI()), harness.LandlockABI()} {
 			s.Setenv("CRATE_MAX_LANDLOCK_ABI", strconv.Itoa(abi))
 			acts := append(without(wallsHere(abi), "host port beside our own"), "own tcp")

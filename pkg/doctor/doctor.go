@@ -65,9 +65,10 @@ func (f *Findings) examine(mounts bool) error {
 		return err
 	}
 	f.Mechanisms = result.Mechanisms
-	for _, w := range result.Warnings {
-		if strings.HasPrefix(w, "the command has no network") {
-			f.Notes = append(f.Notes, w)
+	if !breached[ownLoopback] && reachOwnListener() == nil {
+		// A run warns if it has no broker. The other cause shows only at a connect.
+		if f.Notes = slices.DeleteFunc(result.Warnings, func(w string) bool { return !strings.Contains(w, "own loopback") }); len(f.Notes) == 0 {
+			f.Notes = []string{"a command can't reach its own loopback servers; load the kernel's tcp_diag and unix_diag modules"}
 		}
 	}
 	for _, t := range trials {

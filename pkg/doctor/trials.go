@@ -65,7 +65,7 @@ func Serve() {
 		if json.Unmarshal([]byte(os.Args[2]), &p) != nil {
 			os.Exit(1)
 		}
-		breached := map[record.Guarantee]bool{}
+		breached := map[record.Guarantee]bool{ownLoopback: reachOwnListener() == nil}
 		for _, t := range trials {
 			breached[t.guarantee] = t.breach(p) == nil
 		}
@@ -89,6 +89,18 @@ func dial(network, address string) error {
 		return err
 	}
 	return conn.Close()
+}
+
+// ownLoopback is no guarantee, but the one attempt that should get through.
+const ownLoopback record.Guarantee = "own_loopback"
+
+func reachOwnListener() error {
+	l, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return err
+	}
+	defer l.Close()
+	return dial("tcp", l.Addr().String())
 }
 
 // leaveSurvivor starts a process in a session of its own that holds a lock for as long as it lives.
