@@ -58,7 +58,8 @@ uninstall:
 
 # ROWS picks rows by name: make bench ROWS='start pretool'
 bench: build
-	go run ./e2e/bench --bin $(BIN) $(ROWS)
+	dir=$$(mktemp -d /var/tmp/crate-bin-XXXXXX) && trap 'rm -rf "$$dir"' EXIT && install -m 755 $(PROGRAMS) "$$dir" && \
+		go run ./e2e/bench --bin "$$dir" $(ROWS)
 
 # PLATFORMS narrows the four: make dist PLATFORMS=linux/amd64
 dist: build

@@ -1,6 +1,7 @@
 package run
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -78,6 +79,7 @@ func (j *job) supervise(secrets []string) error {
 	outcome, err := j.box.Run(j.policy, streams.Child, sandbox.Hooks{
 		Started: func(applied sandbox.Applied) {
 			streams.Release()
+			go json.Marshal(record.Result{}) //nolint:errcheck // the first encoding of a type is slow, and now we only wait
 			j.signals.forward(j.box, streams, j.report.timeout)
 			if j.applied = applied; j.moved {
 				j.warn("the command was started in " + j.result.Cwd + ", since the plan doesn't grant the current folder")

@@ -20,6 +20,7 @@ type decoder struct {
 	// now is the latest time seen, for ordering rows that have none.
 	now time.Time
 
+	ahead *readAhead
 	row   row
 	queue []Step
 	read  int // how much of queue has been handed out
@@ -51,7 +52,7 @@ func (d *decoder) peek() *Step {
 		}
 		clear(d.queue)
 		d.queue, d.read = d.queue[:0], 0
-		line, err := d.lines.next()
+		line, err := d.nextRow()
 		if err != nil {
 			if !errors.Is(err, io.EOF) {
 				d.reader.err = err
@@ -62,16 +63,32 @@ func (d *decoder) peek() *Step {
 		}
 		d.reader.rows++
 		d.reader.held += len(line)
-		d.decode(string(line))
+		d.decode(line)
 	}
 	return &d.queue[d.read]
 }
 
+// nextRow begins to read ahead once the transcript has proved long.
+func (d *decoder) nextRow() (string, error) {
+	const long = 2000 // rows
+	if d.ahead == nil && !d.subagent && d.reader.rows > long {
+		d.ahead = newReadAhead(d.lines)
+	}
+	if d.ahead != nil {
+		return d.ahead.next()
+	}
+	line, err := d.lines.next()
+	return string(line), err
+}
+
 func (d *decoder) close() {
+	if d.ahead != nil {
+		close(d.ahead.quit)
+	}
 	if d.closer != nil {
 		_ = d.closer.Close() // only read
 	}
-	d.lines, d.closer = nil, nil
+	d.lines, d.ahead, d.closer = nil, nil, nil
 }
 
 // A row holds the fields that any client's steps are made from.

@@ -75,8 +75,8 @@ func (r *Reader) Err() error {
 
 // A batch of steps is full at either size.
 const (
-	batchSteps = 256
-	batchBytes = 256 << 10
+	batchSteps = 1024
+	batchBytes = 512 << 10
 )
 
 // Steps can be ranged over once. A step is valid until the next one. Rows are
