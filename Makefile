@@ -30,12 +30,13 @@ vet:
 	GOWORK=off go vet ./...
 
 # -count=1: Go's test cache can't see that the built tools changed.
+# The umask lets tests that drop root read their own files.
 test:
-	go test -count=1 work
+	umask 022 && go test -count=1 work
 
 # Adds the tests that download real clients and packages.
 e2e:
-	CRATE_TEST_E2E=1 go test -count=1 -timeout 1h ./e2e/...
+	umask 022 && CRATE_TEST_E2E=1 go test -count=1 -timeout 1h ./e2e/...
 
 lint:
 	golangci-lint run ./... ./e2e/...
