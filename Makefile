@@ -38,8 +38,9 @@ test:
 e2e:
 	umask 022 && CRATE_TEST_E2E=1 go test -count=1 -timeout 1h ./e2e/...
 
+# golangci-lint's shared cache names files in other checkouts, and misses their nolint comments once they are gone.
 lint:
-	golangci-lint run ./... ./e2e/...
+	GOLANGCI_LINT_CACHE="$(CURDIR)/.lint-cache" golangci-lint run ./... ./e2e/...
 	git grep -lE '^#!.*[/ ](ba)?sh$$' -- ':!*.go' ':!*.txtar' ':!*.md' | xargs shellcheck
 
 cross:
