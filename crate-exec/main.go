@@ -2,7 +2,6 @@
 package main
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -120,10 +119,7 @@ func execute(f flags) int {
 }
 
 func printJSON(v any) {
-	out := json.NewEncoder(os.Stdout)
-	out.SetEscapeHTML(false)
-	out.SetIndent("", "  ")
-	if err := out.Encode(v); err != nil {
+	if err := cli.PrintJSON(v); err != nil {
 		tool.Exit(run.ExitFailure, err)
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/alecthomas/kong"
 	"golang.org/x/term"
 
+	"example.com/crate/pkg/internal/document"
 	"example.com/crate/pkg/internal/text"
 )
 
@@ -74,6 +75,9 @@ func (t Tool) Exit(code int, err error) {
 	t.Say("%v", err)
 	os.Exit(code)
 }
+
+// PrintJSON writes v on stdout in the form that stored documents have.
+func PrintJSON(v any) error { return document.Write(os.Stdout, v) }
 
 // IsTerminal reports whether f is a terminal.
 func IsTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }

@@ -35,10 +35,6 @@ type Options struct {
 	Ports []uint16
 }
 
-// ConfigDir returns the folder of the user's settings, or "" if there is none.
-// Named profiles lie in its subfolder "profiles".
-func ConfigDir() string { return profile.Dir() }
-
 // A builder holds what the steps of Build share.
 type builder struct {
 	plan *plan.Plan

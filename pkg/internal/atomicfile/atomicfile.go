@@ -4,7 +4,6 @@ package atomicfile
 
 import (
 	"bufio"
-	"encoding/json"
 	"errors"
 	"io"
 	"io/fs"
@@ -12,6 +11,8 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+
+	"example.com/crate/pkg/internal/document"
 )
 
 // Write replaces path with what fill writes. The umask applies to perm.
@@ -41,10 +42,5 @@ func WriteBytes(path string, perm fs.FileMode, data []byte) error {
 
 // WriteJSON replaces path with v as indented JSON that only its owner can read.
 func WriteJSON(path string, v any) error {
-	return Write(path, 0o600, func(w io.Writer) error {
-		enc := json.NewEncoder(w)
-		enc.SetEscapeHTML(false)
-		enc.SetIndent("", "  ")
-		return enc.Encode(v)
-	})
+	return Write(path, 0o600, func(w io.Writer) error { return document.Write(w, v) })
 }
