@@ -11,12 +11,12 @@ import (
 
 // TestImports holds the tools to docs/architecture.md.
 func TestImports(t *testing.T) {
-	const pkg = "example.com/crate/pkg/"
+	const pkg, internal = "example.com/crate/pkg/", "example.com/crate/internal/"
 	for tools, banned := range map[string][]string{
 		// Linking either slows every start.
 		"./...":         {"net/http", "crypto/tls"},
-		"./crate-...":   {pkg + "hook", pkg + "pack", pkg + "internal/transcript", pkg + "internal/session"},
-		"./quellis-...": {pkg + "run", pkg + "internal/sandbox"},
+		"./crate-...":   {pkg + "hook", pkg + "pack", internal + "quellis/transcript", internal + "quellis/memory"},
+		"./quellis-...": {pkg + "run", internal + "crate/sandbox"},
 	} {
 		list := exec.Command("go", "list", "-deps", tools)
 		list.Dir = harness.Root(t)

@@ -11,8 +11,8 @@ import (
 	"github.com/alecthomas/kong"
 	"golang.org/x/term"
 
-	"example.com/crate/pkg/internal/document"
-	"example.com/crate/pkg/internal/text"
+	"example.com/crate/internal/document"
+	"example.com/crate/internal/text"
 )
 
 // version is set by the linker in release builds.

@@ -16,7 +16,7 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"example.com/crate/pkg/internal/text"
+	"example.com/crate/internal/text"
 	"example.com/crate/pkg/record"
 )
 

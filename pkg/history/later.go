@@ -12,7 +12,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"example.com/crate/pkg/plan"
+	"example.com/crate/internal/paths"
 	"example.com/crate/pkg/record"
 )
 
@@ -50,7 +50,7 @@ func PruneLater(writable []string) error {
 		if self, err = os.Executable(); err == nil {
 			self, err = filepath.EvalSymlinks(self)
 		}
-		if err != nil || plan.WithinAny(self, writable) {
+		if err != nil || paths.WithinAny(self, writable) {
 			return err
 		}
 	}

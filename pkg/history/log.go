@@ -7,7 +7,7 @@ import (
 	"iter"
 	"time"
 
-	"example.com/crate/pkg/internal/state"
+	"example.com/crate/internal/crate/state"
 	"example.com/crate/pkg/plan"
 	"example.com/crate/pkg/record"
 )

@@ -9,9 +9,9 @@ import (
 	"strings"
 	"time"
 
-	"example.com/crate/pkg/internal/document"
-	"example.com/crate/pkg/internal/home"
-	"example.com/crate/pkg/internal/text"
+	"example.com/crate/internal/document"
+	"example.com/crate/internal/paths"
+	"example.com/crate/internal/text"
 	"example.com/crate/pkg/record"
 )
 
@@ -23,7 +23,7 @@ func WriteJSON(w io.Writer, entries iter.Seq[Entry]) error {
 // WriteTable prints a line for each entry, as it comes, and counts them.
 func WriteTable(w io.Writer, entries iter.Seq[Entry], withWorkspace bool) (n int, err error) {
 	const row = "%-24s  %-12s  %6s  %-10s  %-8s  %-9s  %s\n"
-	userHome := home.Dir()
+	userHome := paths.Home()
 	for e := range entries {
 		if n++; n == 1 {
 			fmt.Fprintf(w, row, "RUN", "STARTED", "TOOK", "STATUS", "PROFILE", "CHANGES", "COMMAND")
@@ -37,7 +37,7 @@ func WriteTable(w io.Writer, entries iter.Seq[Entry], withWorkspace bool) (n int
 		}
 		var notes []string
 		if withWorkspace && e.Workspace != "" {
-			notes = append(notes, "in "+home.Shorten(e.Workspace, userHome))
+			notes = append(notes, "in "+paths.Shorten(e.Workspace, userHome))
 		}
 		if e.Outcome != nil && e.Denials > 0 {
 			notes = append(notes, text.Count(e.Denials, "denial"))

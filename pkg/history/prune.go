@@ -11,7 +11,7 @@ import (
 	"slices"
 	"time"
 
-	"example.com/crate/pkg/internal/state"
+	"example.com/crate/internal/crate/state"
 )
 
 // Prune removes what has gone unused for p.MaxAge, and then more until the

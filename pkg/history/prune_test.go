@@ -14,7 +14,7 @@ import (
 	"testing"
 	"time"
 
-	"example.com/crate/pkg/internal/state"
+	"example.com/crate/internal/crate/state"
 	"example.com/crate/pkg/record"
 )
 

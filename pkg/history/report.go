@@ -6,8 +6,8 @@ import (
 	"path/filepath"
 	"time"
 
-	"example.com/crate/pkg/internal/document"
-	"example.com/crate/pkg/internal/text"
+	"example.com/crate/internal/document"
+	"example.com/crate/internal/text"
 )
 
 // PruneSchema names this version of a Report.

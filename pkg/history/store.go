@@ -11,8 +11,8 @@ import (
 	"strings"
 	"time"
 
-	"example.com/crate/pkg/internal/nofollow"
-	"example.com/crate/pkg/internal/state"
+	"example.com/crate/internal/crate/state"
+	"example.com/crate/internal/tree"
 	"example.com/crate/pkg/record"
 )
 
@@ -92,7 +92,7 @@ func (s *store) measure(item Item) Item {
 	item.LastUsed = lastUsed(item)
 	lock, reason := s.claim(item)
 	_ = lock.Close()
-	item.Reason, item.Bytes = reason, nofollow.DiskUse(item.Path)
+	item.Reason, item.Bytes = reason, tree.DiskUse(item.Path)
 	return item
 }
 
@@ -140,7 +140,7 @@ func (s *store) remove(item Item, why string) {
 	default:
 		s.report.Removed = append(s.report.Removed, item)
 		if !s.report.DryRun {
-			s.fail(nofollow.RemoveAll(trash))
+			s.fail(tree.RemoveAll(trash))
 		}
 	}
 }
@@ -156,7 +156,7 @@ func moveOut(item Item, trash string) error {
 		path := filepath.Join(item.Path, entry.Name())
 		// On a full disk, or if the folder is read-only, it is removed in place.
 		if entry.Name() != state.IndexFile && os.Rename(path, filepath.Join(trash, entry.Name())) != nil {
-			err = cmp.Or(err, nofollow.RemoveAll(path))
+			err = cmp.Or(err, tree.RemoveAll(path))
 		}
 	}
 	return err
@@ -165,7 +165,7 @@ func moveOut(item Item, trash string) error {
 func (s *store) emptyTrash() {
 	for _, dir := range []string{state.Runs, state.Workspaces} {
 		for _, path := range s.folders(dir, func(name string) bool { return strings.HasPrefix(name, trashPrefix) }) {
-			s.fail(nofollow.RemoveAll(path))
+			s.fail(tree.RemoveAll(path))
 		}
 	}
 }

@@ -6,7 +6,7 @@ import (
 	"io"
 	"strings"
 
-	"example.com/crate/pkg/internal/text"
+	"example.com/crate/internal/text"
 )
 
 // MaxMessage is the most characters that a block's message has, its id included.

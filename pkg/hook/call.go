@@ -11,8 +11,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"example.com/crate/pkg/internal/patch"
-	"example.com/crate/pkg/internal/text"
+	"example.com/crate/internal/quellis/patch"
+	"example.com/crate/internal/text"
 )
 
 // A Call is one use of a tool. A tool that neither runs a command nor changes

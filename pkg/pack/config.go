@@ -8,8 +8,8 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"example.com/crate/pkg/internal/config"
-	"example.com/crate/pkg/internal/suggest"
+	"example.com/crate/internal/config"
+	"example.com/crate/internal/text"
 )
 
 // ConfigSchema names the format of config.toml, which need not state it.
@@ -104,7 +104,7 @@ func parseConfig(name string, data []byte) (Config, error) {
 func (c Config) unknownIDs(name string, ids []string) (problems []error) {
 	for _, glob := range slices.Concat(c.Disable, slices.Sorted(maps.Keys(c.Narrow))) {
 		if !slices.ContainsFunc(ids, func(id string) bool { return idMatches(glob, id) }) {
-			problems = append(problems, fmt.Errorf("%s: no trigger has the id %q; did you mean %q?", name, glob, suggest.Nearest(glob, ids)))
+			problems = append(problems, fmt.Errorf("%s: no trigger has the id %q; did you mean %q?", name, glob, text.Nearest(glob, ids)))
 		}
 	}
 	return problems

@@ -10,7 +10,7 @@ import (
 	"fmt"
 	"strings"
 
-	"example.com/crate/pkg/internal/config"
+	"example.com/crate/internal/config"
 )
 
 // Reading the core's TOML would take a third of a hook's time, so it is read

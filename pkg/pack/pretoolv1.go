@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"unicode/utf8"
 
-	"example.com/crate/pkg/internal/config"
+	"example.com/crate/internal/config"
 )
 
 const pretoolV1 = "pretool.v1"

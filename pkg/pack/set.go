@@ -10,7 +10,7 @@ import (
 	"strings"
 	"syscall"
 
-	"example.com/crate/pkg/internal/config"
+	"example.com/crate/internal/config"
 )
 
 // Folder is the name of a project's folder of packs and settings.

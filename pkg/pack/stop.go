@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strconv"
 
-	"example.com/crate/pkg/internal/config"
-	"example.com/crate/pkg/internal/suggest"
+	"example.com/crate/internal/config"
+	"example.com/crate/internal/text"
 )
 
 // A stop that claims nothing reads the gates alone, and a tool call neither.
@@ -122,7 +122,7 @@ func (s *Set) verifyStop() (ids []string, problems []error) {
 			continue
 		}
 		if !slices.ContainsFunc(gates, func(g placedGate) bool { return g.Requires == r.Kind }) {
-			problems = append(problems, fmt.Errorf("runner %q: no gate requires its kind %q; did you mean %q?", r.Name, r.Kind, suggest.Nearest(r.Kind, kinds)))
+			problems = append(problems, fmt.Errorf("runner %q: no gate requires its kind %q; did you mean %q?", r.Name, r.Kind, text.Nearest(r.Kind, kinds)))
 		}
 		kinds = append(kinds, r.Kind)
 	}
@@ -131,7 +131,7 @@ func (s *Set) verifyStop() (ids []string, problems []error) {
 		err := g.verify()
 		// In the older formats an unknown kind is a way of always blocking.
 		if err == nil && g.Flat == nil && !slices.Contains(kinds, g.Requires) {
-			err = fmt.Errorf("no runner gives %q; did you mean %q?", g.Requires, suggest.Nearest(g.Requires, kinds))
+			err = fmt.Errorf("no runner gives %q; did you mean %q?", g.Requires, text.Nearest(g.Requires, kinds))
 		}
 		if err != nil {
 			problems = append(problems, fmt.Errorf("%s: gate %q: %w", g.file, g.ID, err))

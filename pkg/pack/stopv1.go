@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"example.com/crate/pkg/internal/config"
+	"example.com/crate/internal/config"
 )
 
 const (

@@ -12,7 +12,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"example.com/crate/pkg/internal/suggest"
+	"example.com/crate/internal/text"
 )
 
 // A Type says how firm a rule is.
@@ -181,7 +181,7 @@ func (p *Pack) expand(list []string) (expanded []string, err error) {
 		}
 		if !ok {
 			names := slices.AppendSeq(slices.Collect(maps.Keys(p.Lists)), maps.Keys(core.Lists))
-			return nil, fmt.Errorf("there is no list %q; did you mean \"@%s\"?", item, suggest.Nearest(name, names))
+			return nil, fmt.Errorf("there is no list %q; did you mean \"@%s\"?", item, text.Nearest(name, names))
 		}
 		if expanded = append(expanded, items...); len(expanded) > maxList {
 			return nil, fmt.Errorf("a list is over the limit of %d items", maxList)

@@ -1,17 +1,9 @@
 package plan
 
-import (
-	"slices"
-	"strings"
-)
+import "example.com/crate/internal/paths"
 
 // Within reports whether the clean absolute path is dir or lies beneath it.
-func Within(path, dir string) bool {
-	rest, ok := strings.CutPrefix(path, dir)
-	return ok && (rest == "" || rest[0] == '/' || dir == "/")
-}
+func Within(path, dir string) bool { return paths.Within(path, dir) }
 
 // WithinAny reports whether path is within one of dirs.
-func WithinAny(path string, dirs []string) bool {
-	return slices.ContainsFunc(dirs, func(dir string) bool { return Within(path, dir) })
-}
+func WithinAny(path string, dirs []string) bool { return paths.WithinAny(path, dirs) }

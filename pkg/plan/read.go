@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"io"
 
-	"example.com/crate/pkg/internal/document"
+	"example.com/crate/internal/document"
 )
 
 // MaxSize is the most bytes that a plan may take.

@@ -12,7 +12,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"example.com/crate/pkg/internal/home"
+	"example.com/crate/internal/paths"
 )
 
 // Validate checks a plan that may have been edited by hand. It cleans the
@@ -41,12 +41,12 @@ func (p *Plan) Validate() error {
 // is absolute, with symlinks resolved.
 func CheckWorkspace(dir string) error {
 	const advice = "change to a project's folder or pass --workspace DIR"
-	switch userHome := home.Dir(); {
+	switch userHome := paths.Home(); {
 	case dir == "/":
 		return errors.New("/ cannot be the workspace, since the command would reach every file; " + advice)
 	case dir == userHome:
 		return fmt.Errorf("the home folder %s cannot be the workspace, since the command would reach all your files; %s", dir, advice)
-	case home.HeldBy(dir, userHome):
+	case paths.HoldsHome(dir, userHome):
 		return fmt.Errorf("%s cannot be the workspace, since it holds the home folder; %s", dir, advice)
 	}
 	return nil

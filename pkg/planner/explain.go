@@ -10,14 +10,14 @@ import (
 	"text/tabwriter"
 	"time"
 
-	"example.com/crate/pkg/internal/home"
-	"example.com/crate/pkg/internal/text"
+	"example.com/crate/internal/paths"
+	"example.com/crate/internal/text"
 	"example.com/crate/pkg/plan"
 )
 
 // Explain prints a plan as a table for people. It shows names of variables, never values.
 func Explain(w io.Writer, p *plan.Plan) error {
-	t := table{w: tabwriter.NewWriter(w, 0, 0, 2, ' ', 0), home: home.Dir()}
+	t := table{w: tabwriter.NewWriter(w, 0, 0, 2, ' ', 0), home: paths.Home()}
 	files, env := p.Filesystem, p.Environment
 
 	t.row("Profile", strings.TrimSpace(p.Profile+" "+t.short(p.ProfileFile)))
@@ -37,7 +37,7 @@ func Explain(w io.Writer, p *plan.Plan) error {
 	}
 	var own, system []string
 	for _, path := range files.Read {
-		if plan.WithinAny(path, []string{"/etc", "/sys", "/var/lib", "/var/cache", "/private/etc"}) {
+		if paths.WithinAny(path, []string{"/etc", "/sys", "/var/lib", "/var/cache", "/private/etc"}) {
 			system = append(system, path)
 		} else {
 			own = append(own, t.short(path))
@@ -75,7 +75,7 @@ func (t table) row(label string, lines ...string) {
 	}
 }
 
-func (t table) short(path string) string { return home.Shorten(path, t.home) }
+func (t table) short(path string) string { return paths.Shorten(path, t.home) }
 
 func (t table) shortAll(paths []string) []string {
 	out := make([]string, len(paths))

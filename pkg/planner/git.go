@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/crate/pkg/internal/credential"
-	"example.com/crate/pkg/internal/gitconfig"
+	"example.com/crate/internal/crate/credential"
+	"example.com/crate/internal/git/gitconfig"
 	"example.com/crate/pkg/plan"
 )
 

@@ -11,17 +11,17 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"example.com/crate/pkg/internal/credential"
-	"example.com/crate/pkg/internal/home"
-	"example.com/crate/pkg/internal/profile"
-	"example.com/crate/pkg/internal/text"
+	"example.com/crate/internal/crate/credential"
+	"example.com/crate/internal/crate/profile"
+	"example.com/crate/internal/paths"
+	"example.com/crate/internal/text"
 	"example.com/crate/pkg/plan"
 )
 
 func (b *builder) findCredentials() {
 	for _, path := range b.expand.Paths(credential.Templates()...) {
 		// One command can close a folder, and the next open it again.
-		if to := b.paths.Resolve(path); (to.Exists || to.Closed) && !to.Tainted && !home.HeldBy(to.Path, b.home) && !plan.Within(to.Path, "/dev") {
+		if to := b.paths.Resolve(path); (to.Exists || to.Closed) && !to.Tainted && !paths.HoldsHome(to.Path, b.home) && !paths.Within(to.Path, "/dev") {
 			b.credentials = append(b.credentials, to.Path)
 		}
 	}
@@ -30,7 +30,7 @@ func (b *builder) findCredentials() {
 // grantNamed adds the paths that the profile and the flags name.
 func (b *builder) grantNamed(prof *profile.Profile, o Options) error {
 	root, files := b.plan.Workspace, &b.plan.Filesystem
-	if plan.WithinAny(root, b.credentials) {
+	if paths.WithinAny(root, b.credentials) {
 		return fmt.Errorf("%s cannot be the workspace, since it holds credentials; change to a project's folder", root)
 	}
 	if slices.Contains(o.Read, "") || slices.Contains(o.Write, "") {
@@ -42,9 +42,9 @@ func (b *builder) grantNamed(prof *profile.Profile, o Options) error {
 	for i, path := range slices.Concat(read, write) {
 		to, writable := b.paths.Resolve(path), i >= len(read)
 		switch {
-		case to.Tainted && !plan.Within(to.Path, root):
+		case to.Tainted && !paths.Within(to.Path, root):
 			b.warn("%s is not granted: a symlink in the workspace leads it to %s; name that path if you mean it", path, to.Path)
-		case b.state != "" && plan.Within(to.Path, b.state) && !plan.Within(to.Path, root) && writable:
+		case b.state != "" && paths.Within(to.Path, b.state) && !paths.Within(to.Path, root) && writable:
 			b.warn("%s is not granted: it holds Crate's own records", path)
 		case !to.Exists && writable:
 			missing = append(missing, path)
@@ -53,7 +53,7 @@ func (b *builder) grantNamed(prof *profile.Profile, o Options) error {
 				b.warn("%s is not granted: it does not exist", path)
 			}
 		default:
-			if plan.WithinAny(to.Path, b.credentials) {
+			if paths.WithinAny(to.Path, b.credentials) {
 				b.warn("%s is a credential, and is readable only because it was named", path)
 			}
 			if b.named = append(b.named, to.Path); writable {
@@ -77,7 +77,7 @@ func (b *builder) grantMissing(given string) {
 	name := filepath.Base(path)
 	isFile := strings.Contains(name[1:], ".") || name[0] == '.' && strings.HasSuffix(name, "rc") || name == ".env"
 	switch {
-	case plan.WithinAny(path, files.Write): // it may lift a protected file
+	case paths.WithinAny(path, files.Write): // it may lift a protected file
 	case isFile && !strings.HasSuffix(given, "/"), !b.paths.Resolve(filepath.Dir(path)).Exists:
 		b.warn("%s is not granted: it does not exist; create it first", given)
 		return
@@ -106,10 +106,10 @@ func (b *builder) absolute(base string, paths []string) []string {
 func (b *builder) grantRepository() {
 	p, files := b.plan, &b.plan.Filesystem
 	switch {
-	case p.Git == nil || plan.Within(p.Git.CommonDir, p.Workspace):
-	case p.Mode == plan.Direct && plan.WithinAny(p.Workspace, files.Write):
+	case p.Git == nil || paths.Within(p.Git.CommonDir, p.Workspace):
+	case p.Mode == plan.Direct && paths.WithinAny(p.Workspace, files.Write):
 		files.Write = append(files.Write, p.Git.CommonDir)
-	case p.Mode == plan.Direct && plan.WithinAny(p.Workspace, files.Read):
+	case p.Mode == plan.Direct && paths.WithinAny(p.Workspace, files.Read):
 		files.Read = append(files.Read, p.Git.CommonDir)
 	}
 }
@@ -118,7 +118,7 @@ func (b *builder) grantRepository() {
 // to grant. It returns the resolved path, or "".
 func (b *builder) grantFound(path string) string {
 	to := b.paths.Resolve(path)
-	if !to.Exists || to.Tainted || !utf8.ValidString(to.Path) || b.paths.Untrusted(to.Path) || b.tooWide(to.Path) || plan.WithinAny(to.Path, b.credentials) {
+	if !to.Exists || to.Tainted || !utf8.ValidString(to.Path) || b.paths.Untrusted(to.Path) || b.tooWide(to.Path) || paths.WithinAny(to.Path, b.credentials) {
 		return ""
 	}
 	b.plan.Filesystem.Read = append(b.plan.Filesystem.Read, to.Path)
@@ -128,7 +128,7 @@ func (b *builder) grantFound(path string) string {
 // tooWide reports whether a folder holds all sorts of things, or the projects
 // beside the workspace.
 func (b *builder) tooWide(dir string) bool {
-	return home.Wide(dir, b.home) || plan.Within(b.plan.Workspace, dir) && filepath.Dir(dir) != "/"
+	return paths.TooWide(dir, b.home) || paths.Within(b.plan.Workspace, dir) && filepath.Dir(dir) != "/"
 }
 
 // deny makes the profile's globs absolute. One that starts with ** holds in
@@ -158,11 +158,11 @@ func (b *builder) finish() {
 	if b.state != "" {
 		hidden = append(hidden, b.state)
 	}
-	if dir := b.paths.Resolve(cmp.Or(profile.Dir(), "/")); dir.Exists && dir.Path != "/" && plan.WithinAny(dir.Path, files.Write) {
+	if dir := b.paths.Resolve(cmp.Or(profile.Dir(), "/")); dir.Exists && dir.Path != "/" && paths.WithinAny(dir.Path, files.Write) {
 		hidden = append(hidden, dir.Path) // or a command could write its own next profile
 	}
 	for _, path := range hidden {
-		if !slices.Contains(b.named, path) && (plan.WithinAny(path, files.Read) || plan.WithinAny(path, files.Write)) {
+		if !slices.Contains(b.named, path) && (paths.WithinAny(path, files.Read) || paths.WithinAny(path, files.Write)) {
 			files.Credentials = append(files.Credentials, path)
 		}
 	}
@@ -170,12 +170,12 @@ func (b *builder) finish() {
 
 	// Naming a path in the workspace, or beneath a credential, has a meaning of its own.
 	special := func(path string) bool {
-		inRepository := p.Git != nil && plan.Within(path, p.Git.CommonDir)
-		return inRepository || plan.Within(path, p.Workspace) || plan.WithinAny(path, hidden)
+		inRepository := p.Git != nil && paths.Within(path, p.Git.CommonDir)
+		return inRepository || paths.Within(path, p.Workspace) || paths.WithinAny(path, hidden)
 	}
 	files.Write = outermost(files.Write, special)
 	files.Read = slices.DeleteFunc(outermost(files.Read, special), func(path string) bool {
-		return slices.Contains(files.Write, path) && path == p.Workspace || !special(path) && plan.WithinAny(path, files.Write)
+		return slices.Contains(files.Write, path) && path == p.Workspace || !special(path) && paths.WithinAny(path, files.Write)
 	})
 	slices.Sort(p.Network.Hosts)
 	slices.Sort(p.Network.Ports)

@@ -10,10 +10,9 @@ import (
 	"os"
 	"slices"
 
-	"example.com/crate/pkg/internal/home"
-	"example.com/crate/pkg/internal/profile"
-	"example.com/crate/pkg/internal/realpath"
-	"example.com/crate/pkg/internal/stack"
+	"example.com/crate/internal/crate/profile"
+	"example.com/crate/internal/crate/stack"
+	"example.com/crate/internal/paths"
 	"example.com/crate/pkg/plan"
 	"example.com/crate/pkg/record"
 	"example.com/crate/pkg/workspace"
@@ -45,7 +44,7 @@ type builder struct {
 	state, own string
 
 	expand *stack.Expander
-	paths  *realpath.Resolver
+	paths  *paths.Resolver
 	// credentials are the resolved paths of those that exist.
 	credentials []string
 	// named are the grants that a person asked for.
@@ -112,9 +111,9 @@ func newBuilder(dir string) (*builder, error) {
 	}
 	b := &builder{
 		plan:  &plan.Plan{Schema: plan.Schema, Workspace: w.Root, Git: w.Git},
-		home:  home.Dir(),
+		home:  paths.Home(),
 		cwd:   w.Root,
-		paths: realpath.New(w.Root),
+		paths: paths.NewResolver(w.Root),
 	}
 	if w.Warning != "" {
 		b.warn("%s", w.Warning)
@@ -130,7 +129,7 @@ func newBuilder(dir string) (*builder, error) {
 		}
 		b.state, b.own = to.Path, record.WorkspaceDir(to.Path, w.Root)
 		b.paths.Distrust(b.state)
-		if plan.Within(b.state, w.Root) {
+		if paths.Within(b.state, w.Root) {
 			b.own = ""
 			b.warn("the state folder %s lies in the workspace, so caches last for one run; set CRATE_HOME to a folder outside it", b.state)
 		}

@@ -9,7 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"example.com/crate/pkg/internal/cache"
+	"example.com/crate/internal/crate/cache"
+	"example.com/crate/internal/paths"
 	"example.com/crate/pkg/plan"
 	"example.com/crate/pkg/planner"
 )
@@ -194,7 +195,8 @@ func TestAPlanHoldsNoSecret(t *testing.T) {
 	p := m.build(planner.Options{Profile: "build", Hosts: []string{"p.example"}, Env: []string{"API_TOKEN"}})
 	m.expect(p, "", ".npmrc .gradle/gradle.properties")
 	var out bytes.Buffer
-	if _ = p.Write(&out); strings.Contains(out.String(), "CANARY") {
+	_ = p.Write(&out)
+	if strings.Contains(out.String(), "CANARY") {
 		t.Error(&out)
 	}
 	if set := p.Environment.Set; !strings.HasSuffix(set["GOPROXY"], ",https://p.example") || !strings.HasPrefix(set["MAVEN_OPTS"], "-Xmx1g ") || set["npm_config_userconfig"] == "" {
@@ -208,7 +210,7 @@ func TestCachesFollowTheProfile(t *testing.T) {
 	if safe.Cache != nil || len(safe.Filesystem.Write) > 0 || !strings.HasPrefix(safe.Environment.Set["GOCACHE"], plan.TempVar) {
 		t.Errorf("safe: %+v", safe)
 	}
-	if set := install.Environment.Set; !plan.Within(set["GOCACHE"], install.Cache.Dir) || set["GOPROXY"] != "" || set["CARGO_NET_OFFLINE"] != "" {
+	if set := install.Environment.Set; !paths.Within(set["GOCACHE"], install.Cache.Dir) || set["GOPROXY"] != "" || set["CARGO_NET_OFFLINE"] != "" {
 		t.Errorf("install: %v", set)
 	}
 	for _, name := range []string{"YARN_ENABLE_GLOBAL_CACHE", "MISE_TRUSTED_CONFIG_PATHS"} {

@@ -4,7 +4,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"example.com/crate/pkg/internal/stack"
+	"example.com/crate/internal/crate/stack"
 	"example.com/crate/pkg/plan"
 )
 

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/crate/pkg/internal/credential"
-	"example.com/crate/pkg/internal/stack"
+	"example.com/crate/internal/crate/credential"
+	"example.com/crate/internal/crate/stack"
 	"example.com/crate/pkg/plan"
 )
 

@@ -4,10 +4,9 @@ import (
 	"path/filepath"
 	"slices"
 
-	"example.com/crate/pkg/internal/nofollow"
-	"example.com/crate/pkg/internal/realpath"
-	"example.com/crate/pkg/internal/stack"
-	"example.com/crate/pkg/plan"
+	"example.com/crate/internal/crate/stack"
+	"example.com/crate/internal/paths"
+	"example.com/crate/internal/tree"
 )
 
 // maxSubfolders bounds the search for projects inside the workspace.
@@ -15,7 +14,7 @@ const maxSubfolders = 32
 
 // A survey knows the files that tell what kind of project the workspace holds.
 type survey struct {
-	paths *realpath.Resolver
+	paths *paths.Resolver
 	// names lists the current folder and those above it in the workspace.
 	names map[string][]string
 	// subfolders may hold a monorepo's projects. Outside a repository they are
@@ -26,10 +25,10 @@ type survey struct {
 func (b *builder) survey() *survey {
 	root := b.plan.Workspace
 	s := &survey{paths: b.paths, names: map[string][]string{}}
-	for dir := b.cwd; dir != root && plan.Within(dir, root); dir = filepath.Dir(dir) {
+	for dir := b.cwd; dir != root && paths.Within(dir, root); dir = filepath.Dir(dir) {
 		s.names[dir] = b.expand.List(dir)
 	}
-	if d, err := nofollow.Open(root); err == nil {
+	if d, err := tree.Open(root); err == nil {
 		defer d.Close()
 		var names []string
 		_ = d.List(func(name []byte, maybeDir bool) {

@@ -6,7 +6,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"example.com/crate/pkg/internal/config"
+	"example.com/crate/internal/config"
+	"example.com/crate/internal/paths"
 	"example.com/crate/pkg/plan"
 	"example.com/crate/pkg/workspace"
 )
@@ -20,10 +21,10 @@ func (b *builder) keepLinks() {
 	files := &b.plan.Filesystem
 	for _, link := range b.paths.Links(tmp) {
 		to := b.paths.Resolve(link)
-		if !to.Exists || to.Tainted || !utf8.ValidString(link) || plan.WithinAny(link, files.Read) || plan.WithinAny(link, files.Write) {
+		if !to.Exists || to.Tainted || !utf8.ValidString(link) || paths.WithinAny(link, files.Read) || paths.WithinAny(link, files.Write) {
 			continue
 		}
-		near := func(grant string) bool { return plan.Within(to.Path, grant) || plan.Within(grant, to.Path) }
+		near := func(grant string) bool { return paths.Within(to.Path, grant) || paths.Within(grant, to.Path) }
 		if slices.ContainsFunc(files.Read, near) || slices.ContainsFunc(files.Write, near) {
 			files.Links = append(files.Links, link)
 		}
@@ -45,7 +46,7 @@ func (b *builder) keepWorktrees() {
 		if !filepath.IsAbs(dotGit) {
 			dotGit = filepath.Join(dir, dotGit)
 		}
-		if !plan.Within(dotGit, tmp) {
+		if !paths.Within(dotGit, tmp) {
 			continue
 		}
 		// A command could have written that path, so the work tree must point back.

@@ -7,10 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/crate/pkg/internal/config"
-	"example.com/crate/pkg/internal/home"
-	"example.com/crate/pkg/internal/stack"
-	"example.com/crate/pkg/plan"
+	"example.com/crate/internal/config"
+	"example.com/crate/internal/crate/stack"
+	"example.com/crate/internal/paths"
 )
 
 // grantStacks makes the system's folders and every stack's toolchains
@@ -27,7 +26,7 @@ func (b *builder) grantStacks() {
 			own = s.ReadDarwin
 		}
 		for _, path := range b.expand.Paths(slices.Concat(s.Read, own)...) {
-			if b.grantFound(path) == "" && path != b.home && plan.Within(b.home, path) && slices.Contains(s.Read, path) {
+			if b.grantFound(path) == "" && path != b.home && paths.Within(b.home, path) && slices.Contains(s.Read, path) {
 				b.grantAroundHome(path)
 			}
 		}
@@ -38,7 +37,7 @@ func (b *builder) grantStacks() {
 // or /opt may, less the branch on which that lies.
 func (b *builder) grantAroundHome(dir string) {
 	for _, name := range b.expand.List(dir) {
-		if path := dir + "/" + name; !home.HeldBy(path, b.home) {
+		if path := dir + "/" + name; !paths.HoldsHome(path, b.home) {
 			b.grantFound(path)
 		}
 	}
@@ -47,7 +46,7 @@ func (b *builder) grantAroundHome(dir string) {
 // hostFile reads a file that no confined command can have chosen or written.
 func (b *builder) hostFile(path string) (text, resolved string, ok bool) {
 	to := b.paths.Resolve(path)
-	if !to.Exists || to.Tainted || b.paths.Untrusted(to.Path) || plan.WithinAny(to.Path, b.credentials) {
+	if !to.Exists || to.Tainted || b.paths.Untrusted(to.Path) || paths.WithinAny(to.Path, b.credentials) {
 		return "", "", false
 	}
 	data, err := config.ReadFile(to.Path)
@@ -73,7 +72,7 @@ func (b *builder) grantPath() {
 		}
 		seen[dir] = true
 		// A version manager keeps its links inside its own folder.
-		covered := plan.WithinAny(dir, known)
+		covered := paths.WithinAny(dir, known)
 		if !covered || b.holds(filepath.Dir(dir), "pyvenv.cfg") {
 			b.grantPrefix(dir)
 		} else if dir != "/usr/local/bin" || runtime.GOOS == "darwin" {
@@ -93,7 +92,7 @@ func (b *builder) grantLinkTargets(dir string, seen map[string]bool) {
 			continue
 		}
 		to := b.paths.Resolve(dir + "/" + entry.Name())
-		if !to.Exists || to.Tainted || plan.WithinAny(to.Path, b.plan.Filesystem.Read) {
+		if !to.Exists || to.Tainted || paths.WithinAny(to.Path, b.plan.Filesystem.Read) {
 			continue
 		}
 		if info, err := os.Stat(to.Path); err != nil || !info.Mode().IsRegular() || info.Mode()&0o111 == 0 || b.grantFound(to.Path) == "" {
@@ -121,7 +120,7 @@ func isBin(dir string) bool {
 // be someone's project.
 func (b *builder) grantPrefix(bin string) {
 	prefix := filepath.Dir(bin)
-	if !isBin(bin) || home.HeldBy(prefix, b.home) {
+	if !isBin(bin) || paths.HoldsHome(prefix, b.home) {
 		return
 	}
 	whole := filepath.Base(bin) == "shims"
@@ -146,7 +145,7 @@ func (b *builder) grantBaseInterpreter(venv string) {
 		key, value, _ := strings.Cut(line, "=")
 		bin := strings.TrimSpace(value)
 		if strings.TrimSpace(key) == "home" && filepath.IsAbs(bin) && filepath.Base(bin) == "bin" && b.holds(bin, "python3") {
-			if bin = b.grantFound(bin); bin != "" && !home.HeldBy(filepath.Dir(bin), b.home) {
+			if bin = b.grantFound(bin); bin != "" && !paths.HoldsHome(filepath.Dir(bin), b.home) {
 				b.grantFound(filepath.Dir(bin) + "/lib")
 				b.grantFound(filepath.Dir(bin) + "/include")
 			}

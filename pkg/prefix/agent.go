@@ -7,10 +7,9 @@ import (
 	"path/filepath"
 	"slices"
 
-	"example.com/crate/pkg/internal/home"
-	"example.com/crate/pkg/internal/prefixlink"
-	"example.com/crate/pkg/internal/text"
-	"example.com/crate/pkg/plan"
+	"example.com/crate/internal/crate/session/prefixlink"
+	"example.com/crate/internal/paths"
+	"example.com/crate/internal/text"
 	"example.com/crate/pkg/planner"
 )
 
@@ -19,7 +18,7 @@ func (l *launcher) agent(script string) error {
 	w := unwrap(script)
 	c := l.rules.choose(w.command)
 	// The agent cannot pass a flag, so a refusal tells it what would help.
-	advice := "only the user can allow more, with a rule in " + home.Shorten(prefixlink.RulesFile(), home.Dir())
+	advice := "only the user can allow more, with a rule in " + paths.Shorten(prefixlink.RulesFile(), paths.Home())
 	if c.missed != "" {
 		advice = fmt.Sprintf("`%s` gets its own profile only when it is run by itself, in plain words", c.missed)
 	}
@@ -54,7 +53,7 @@ func (l *launcher) agent(script string) error {
 // one in the workspace if that folder has no grant, and `rm *` would then hit
 // the wrong files.
 func (l *launcher) inPlace(w wrapper, script string) string {
-	if plan.Within(l.cwd, l.workspace.Root) {
+	if paths.Within(l.cwd, l.workspace.Root) {
 		return script
 	}
 	message := prefixlink.Name + ": the command was not run: the sandbox hides " + l.cwd + "; you are back in " + l.workspace.Root
@@ -88,6 +87,6 @@ func sessionDirs() (temp, transcripts string) {
 	if filepath.Base(temp) != os.Getenv("CLAUDE_CODE_SESSION_ID") {
 		return "", ""
 	}
-	config := cmp.Or(os.Getenv("CLAUDE_CONFIG_DIR"), filepath.Join(home.Dir(), ".claude"))
+	config := cmp.Or(os.Getenv("CLAUDE_CONFIG_DIR"), filepath.Join(paths.Home(), ".claude"))
 	return temp, filepath.Join(config, "projects", filepath.Base(filepath.Dir(temp)))
 }

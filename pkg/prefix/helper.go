@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/crate/pkg/internal/home"
-	"example.com/crate/pkg/internal/nofollow"
+	"example.com/crate/internal/paths"
+	"example.com/crate/internal/tree"
 	"example.com/crate/pkg/planner"
 )
 
@@ -68,7 +68,7 @@ type serverList struct {
 // that script starts. They are meant for it, so they are not scrubbed.
 func declaredEnv(script string) (names []string) {
 	project := os.Getenv("CLAUDE_PROJECT_DIR")
-	user := readServers(cmp.Or(os.Getenv("CLAUDE_CONFIG_DIR"), home.Dir()), ".claude.json")
+	user := readServers(cmp.Or(os.Getenv("CLAUDE_CONFIG_DIR"), paths.Home()), ".claude.json")
 	for _, list := range []serverList{readServers(project, ".mcp.json"), user, user.Projects[project]} {
 		for _, s := range list.Servers {
 			if slices.EqualFunc(append([]string{s.Command}, s.Args...), fields(script), func(configured, given string) bool {
@@ -89,7 +89,7 @@ func withDefault(variable string) string {
 
 // readServers returns no servers for a file that cannot be read.
 func readServers(folder, name string) (list serverList) {
-	if dir, err := nofollow.Open(folder); err == nil {
+	if dir, err := tree.Open(folder); err == nil {
 		defer dir.Close()
 		data, _ := dir.ReadFile(name, maxServerConfig)
 		_ = json.Unmarshal(data, &list)

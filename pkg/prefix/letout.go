@@ -9,10 +9,10 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/crate/pkg/internal/exposure"
-	"example.com/crate/pkg/internal/gitconfig"
-	"example.com/crate/pkg/internal/nofollow"
-	"example.com/crate/pkg/plan"
+	"example.com/crate/internal/crate/session/exposure"
+	"example.com/crate/internal/git/gitconfig"
+	"example.com/crate/internal/paths"
+	"example.com/crate/internal/tree"
 )
 
 // mayLeave checks a line that the rules let out of the sandbox. The user trusted
@@ -53,7 +53,7 @@ func (l *launcher) mayLeave(steps []step, reach exposure.Reach) error {
 // inRepository fails outside the workspace and inside any repository but its
 // own, since another's config and hooks may be the agent's.
 func (l *launcher) inRepository(dir string) error {
-	if !plan.Within(dir, l.workspace.Root) {
+	if !paths.Within(dir, l.workspace.Root) {
 		return fmt.Errorf("%s is outside the workspace", dir)
 	}
 	for ; dir != l.workspace.Root; dir = filepath.Dir(dir) {
@@ -120,13 +120,13 @@ func (l *launcher) checkRemotes(reach exposure.Reach) error {
 }
 
 func readGitConfig(folder, name string) ([]gitconfig.Entry, error) {
-	dir, err := nofollow.Open(folder)
+	dir, err := tree.Open(folder)
 	if err != nil {
 		return nil, err
 	}
 	defer dir.Close()
 	data, err := dir.ReadFile(name, gitconfig.MaxSize)
-	if err != nil && !nofollow.Absent(err) {
+	if err != nil && !tree.Absent(err) {
 		return nil, err
 	}
 	return gitconfig.Parse(data)

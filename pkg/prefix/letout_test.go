@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"example.com/crate/pkg/internal/exposure"
+	"example.com/crate/internal/crate/session/exposure"
 	"example.com/crate/pkg/plan"
 	"example.com/crate/pkg/workspace"
 )

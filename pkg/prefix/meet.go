@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"example.com/crate/internal/paths"
 	"example.com/crate/pkg/plan"
 )
 
@@ -25,7 +26,7 @@ func meet(a, b *plan.Plan) *plan.Plan {
 	files.WriteProtected = files.WriteProtected && other.WriteProtected
 	files.Read = shared(&p, union(files.Read, files.Write), union(other.Read, other.Write))
 	files.Write = shared(&p, files.Write, other.Write)
-	if p.Cache != nil && !plan.WithinAny(p.Cache.Dir, files.Write) {
+	if p.Cache != nil && !paths.WithinAny(p.Cache.Dir, files.Write) {
 		p.Cache = nil
 	}
 
@@ -58,11 +59,11 @@ func meet(a, b *plan.Plan) *plan.Plan {
 // to name a path that may be one.
 func shared(p *plan.Plan, a, b []string) []string {
 	return slices.DeleteFunc(union(a, b), func(path string) bool {
-		inRepository := p.Git != nil && plan.Within(path, p.Git.CommonDir)
-		if inRepository || plan.Within(path, p.Workspace) || plan.WithinAny(path, p.Filesystem.Credentials) {
+		inRepository := p.Git != nil && paths.Within(path, p.Git.CommonDir)
+		if inRepository || paths.Within(path, p.Workspace) || paths.WithinAny(path, p.Filesystem.Credentials) {
 			return !slices.Contains(a, path) || !slices.Contains(b, path)
 		}
-		return !plan.WithinAny(path, a) || !plan.WithinAny(path, b)
+		return !paths.WithinAny(path, a) || !paths.WithinAny(path, b)
 	})
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"example.com/crate/internal/paths"
 	"example.com/crate/pkg/plan"
 )
 
@@ -34,8 +35,8 @@ func rights(p *plan.Plan) (list []string) {
 	}
 	files, mode := p.Filesystem, p.Network.Mode
 	for _, path := range testPaths {
-		allow("read "+path, plan.WithinAny(path, slices.Concat(files.Read, files.Write)))
-		allow("write "+path, plan.WithinAny(path, files.Write))
+		allow("read "+path, paths.WithinAny(path, slices.Concat(files.Read, files.Write)))
+		allow("write "+path, paths.WithinAny(path, files.Write))
 	}
 	allow("the secret", slices.Contains(slices.Concat(files.Read, files.Write), "/w/.env"))
 	allow("protected files", files.WriteProtected)

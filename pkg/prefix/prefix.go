@@ -18,8 +18,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"example.com/crate/pkg/internal/exposure"
-	"example.com/crate/pkg/internal/prefixlink"
+	"example.com/crate/internal/crate/session/exposure"
+	"example.com/crate/internal/crate/session/prefixlink"
 	"example.com/crate/pkg/plan"
 	"example.com/crate/pkg/planner"
 	"example.com/crate/pkg/record"

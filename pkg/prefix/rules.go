@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/crate/pkg/internal/config"
-	"example.com/crate/pkg/internal/shell"
+	"example.com/crate/internal/config"
+	"example.com/crate/internal/shell"
 )
 
 // rulesSchema names this version of the rules file.

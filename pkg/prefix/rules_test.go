@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"example.com/crate/pkg/internal/prefixlink"
+	"example.com/crate/internal/crate/session/prefixlink"
 )
 
 const testRules = `

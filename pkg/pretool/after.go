@@ -7,21 +7,21 @@ import (
 	"slices"
 	"time"
 
-	"example.com/crate/pkg/internal/ledger"
-	"example.com/crate/pkg/internal/session"
+	"example.com/crate/internal/quellis/ledger"
+	"example.com/crate/internal/quellis/memory"
 	"example.com/crate/pkg/snapshot"
 )
 
 // seenKey holds the time up to which the sandbox's runs have been judged.
 const seenKey = "runs-seen"
 
-func markSeen(state *session.Session, now time.Time) error {
+func markSeen(state *memory.Session, now time.Time) error {
 	return state.Put(seenKey, now.Format(time.RFC3339Nano))
 }
 
 // afterTool judges what the sandbox saw change since the last time, which takes
 // in a background command that has ended meanwhile.
-func (j Judge) afterTool(state *session.Session) Verdict {
+func (j Judge) afterTool(state *memory.Session) Verdict {
 	now := time.Now()
 	stamp, _ := state.Get(seenKey)
 	since, err := time.Parse(time.RFC3339Nano, stamp)

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/crate/internal/quellis/change"
+	"example.com/crate/internal/quellis/match"
 	"example.com/crate/pkg/hook"
 	"example.com/crate/pkg/pack"
-	"example.com/crate/pkg/pretool/internal/change"
-	"example.com/crate/pkg/pretool/internal/match"
 	"example.com/crate/pkg/snapshot"
 )
 

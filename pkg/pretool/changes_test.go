@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"example.com/crate/pkg/internal/session"
+	"example.com/crate/internal/quellis/memory"
 	"example.com/crate/pkg/pack"
 	"example.com/crate/pkg/snapshot"
 )
@@ -79,7 +79,7 @@ func TestChangesWithoutGitOrStats(t *testing.T) {
 func TestEachChangeIsToldOnce(t *testing.T) {
 	p := newProject(t, nil)
 	p.commit()
-	j := Judge{Set: pack.Load(p.root), Session: session.Scratch()}
+	j := Judge{Set: pack.Load(p.root), Session: memory.Scratch()}
 	const script = "mkdir -p migrations; echo x | tee -a .env migrations/1.sql"
 	for _, id := range []string{"env-file-write", "migration-backfill", ""} {
 		expect(t, j.Changes(p.diff(script)), id, "the same files again")

@@ -8,8 +8,8 @@ import (
 	"os"
 	"path/filepath"
 
+	"example.com/crate/internal/text"
 	"example.com/crate/pkg/hook"
-	"example.com/crate/pkg/internal/text"
 	"example.com/crate/pkg/pack"
 	"example.com/crate/pkg/stop"
 )

@@ -8,11 +8,11 @@ import (
 	"os"
 	"time"
 
+	"example.com/crate/internal/quellis/ledger"
+	"example.com/crate/internal/quellis/memory"
+	"example.com/crate/internal/quellis/memory/guardlog"
+	"example.com/crate/internal/quellis/transcript"
 	"example.com/crate/pkg/hook"
-	"example.com/crate/pkg/internal/guardlog"
-	"example.com/crate/pkg/internal/ledger"
-	"example.com/crate/pkg/internal/session"
-	"example.com/crate/pkg/internal/transcript"
 	"example.com/crate/pkg/pack"
 	"example.com/crate/pkg/snapshot"
 )
@@ -27,7 +27,7 @@ func Hook(r io.Reader) (Verdict, error) {
 	if p.Event == "" || p.Event == hook.BeforeTool && p.Call.Tool == "" {
 		return Verdict{}, errors.New("the payload has no tool_name, so nothing was checked")
 	}
-	root, state := pack.Root(p.ProjectDir()), session.Open(p.SessionID)
+	root, state := pack.Root(p.ProjectDir()), memory.Open(p.SessionID)
 	j := Judge{Set: pack.Load(root), Session: state, History: transcriptHistory{p, root}}
 	problems := j.Set.Problems
 
@@ -45,7 +45,7 @@ func Hook(r io.Reader) (Verdict, error) {
 		v.conclude()
 	}
 	// Only doctor reads this mark, and SessionStart reports a state folder that fails.
-	_ = state.Fired(session.Hook{Project: root, Client: string(p.Client), Event: string(p.Event)})
+	_ = state.Fired(memory.Hook{Project: root, Client: string(p.Client), Event: string(p.Event)})
 	v.warn(v.log(root, p))
 	v.report(problems)
 	return v, nil

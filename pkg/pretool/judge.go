@@ -10,11 +10,11 @@ import (
 	"strings"
 	"sync"
 
+	"example.com/crate/internal/quellis/change"
+	"example.com/crate/internal/quellis/match"
+	"example.com/crate/internal/shell"
 	"example.com/crate/pkg/hook"
-	"example.com/crate/pkg/internal/shell"
 	"example.com/crate/pkg/pack"
-	"example.com/crate/pkg/pretool/internal/change"
-	"example.com/crate/pkg/pretool/internal/match"
 )
 
 // A History tells what came before a call. It is asked only when the verdict

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"testing"
 
+	"example.com/crate/internal/quellis/memory/guardlog"
+	"example.com/crate/internal/text"
 	"example.com/crate/pkg/hook"
-	"example.com/crate/pkg/internal/guardlog"
-	"example.com/crate/pkg/internal/text"
 	"example.com/crate/pkg/pack"
 )
 

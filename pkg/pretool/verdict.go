@@ -9,10 +9,10 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"example.com/crate/internal/quellis/match"
+	"example.com/crate/internal/shell"
 	"example.com/crate/pkg/hook"
-	"example.com/crate/pkg/internal/shell"
 	"example.com/crate/pkg/pack"
-	"example.com/crate/pkg/pretool/internal/match"
 )
 
 // VerdictSchema names the document that --json prints.

@@ -12,8 +12,8 @@ import (
 	"sync"
 	"time"
 
-	"example.com/crate/pkg/internal/document"
-	"example.com/crate/pkg/internal/state"
+	"example.com/crate/internal/crate/state"
+	"example.com/crate/internal/document"
 )
 
 // AuditSchema names this version of audit.ndjson's lines.

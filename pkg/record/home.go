@@ -5,7 +5,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"example.com/crate/pkg/internal/state"
+	"example.com/crate/internal/crate/state"
 )
 
 // Home names the state folder: $CRATE_HOME, else $XDG_STATE_HOME/crate, else

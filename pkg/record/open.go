@@ -10,9 +10,9 @@ import (
 	"path/filepath"
 	"slices"
 
-	"example.com/crate/pkg/internal/document"
-	"example.com/crate/pkg/internal/nofollow"
-	"example.com/crate/pkg/internal/state"
+	"example.com/crate/internal/crate/state"
+	"example.com/crate/internal/document"
+	"example.com/crate/internal/tree"
 	"example.com/crate/pkg/plan"
 )
 
@@ -78,7 +78,7 @@ func find(ref, workspace string) (*Run, error) {
 		return nil, err
 	}
 	id, _, err := readOpening(dir)
-	if nofollow.Absent(err) {
+	if tree.Absent(err) {
 		return nil, noSuchRun(ref)
 	} else if err != nil {
 		return nil, err

@@ -7,7 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"example.com/crate/pkg/internal/state"
+	"example.com/crate/internal/crate/state"
 )
 
 // openOut makes out the run folder. The command may be able to write there,

@@ -10,9 +10,8 @@ import (
 	"path/filepath"
 	"time"
 
-	"example.com/crate/pkg/internal/atomicfile"
-	"example.com/crate/pkg/internal/document"
-	"example.com/crate/pkg/internal/state"
+	"example.com/crate/internal/crate/state"
+	"example.com/crate/internal/document"
 )
 
 // A Run is one run's records. It is not pruned between Start or Open and Close.
@@ -98,7 +97,7 @@ func (r *Run) Create(name string) (*os.File, error) {
 
 // Write stores one of the run's documents, whole or not at all, in State and in Dir.
 func (r *Run) Write(name string, fill func(io.Writer) error) error {
-	if err := atomicfile.Write(filepath.Join(r.State, name), 0o600, fill); err != nil {
+	if err := document.ReplaceWith(filepath.Join(r.State, name), 0o600, fill); err != nil {
 		return fmt.Errorf("cannot write %s in %s: %w", name, r.State, cause(err))
 	}
 	if r.out == nil {
@@ -138,7 +137,7 @@ func (r *Run) Finish(result *Result) error {
 func (r *Run) SetUnapplied(unapplied bool) error {
 	path := filepath.Join(r.State, state.Unapplied)
 	if unapplied {
-		return atomicfile.WriteBytes(path, 0o600, nil)
+		return document.ReplaceFile(path, 0o600, nil)
 	}
 	if err := os.Remove(path); !errors.Is(err, fs.ErrNotExist) {
 		return err

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"example.com/crate/pkg/internal/text"
+	"example.com/crate/internal/text"
 )
 
 // Printer returns a function that writes each block to w, as a JSON line or for

@@ -11,10 +11,10 @@ import (
 	"strings"
 	"time"
 
+	"example.com/crate/internal/quellis/memory"
+	"example.com/crate/internal/quellis/memory/guardlog"
+	"example.com/crate/internal/quellis/transcript"
 	"example.com/crate/pkg/hook"
-	"example.com/crate/pkg/internal/guardlog"
-	"example.com/crate/pkg/internal/session"
-	"example.com/crate/pkg/internal/transcript"
 	"example.com/crate/pkg/pack"
 	"example.com/crate/pkg/pretool"
 	"example.com/crate/pkg/scrub"
@@ -105,7 +105,7 @@ func (s *sitting) start(cwd string) {
 		s.cwd = pack.Root(cmp.Or(s.Project, "."))
 	}
 	set := pack.Load(pack.Root(cmp.Or(s.Project, s.cwd)))
-	s.judge = pretool.Judge{Set: set, Session: session.Scratch(), History: s, Past: true}
+	s.judge = pretool.Judge{Set: set, Session: memory.Scratch(), History: s, Past: true}
 	s.turns = stop.NewReplay(set.Root)
 	for i := range s.early {
 		s.add(&s.early[i])

@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"example.com/crate/pkg/internal/treetest"
+	"example.com/crate/internal/testtree"
 	"example.com/crate/pkg/review"
 )
 
@@ -28,7 +28,7 @@ func TestApplyRefusesWhatChangedOnBothSides(t *testing.T) {
 			t.Run(name, func(t *testing.T) {
 				p := newProject(t, "dir/edit", "old", "gone", "old")
 				p.run(replica, func(root string) {
-					treetest.Write(t, root, "dir/edit", "new", "dir/new", "new", "other", "new")
+					testtree.Write(t, root, "dir/edit", "new", "dir/new", "new", "other", "new")
 					must(t, os.Remove(root+"/gone"))
 					if during {
 						c.meanwhile(p)
@@ -58,9 +58,9 @@ func TestTheSameEditOnBothSidesIsNoConflictAndIsNotUndone(t *testing.T) {
 }
 
 func TestApplyWritesThroughNoLink(t *testing.T) {
-	outside := treetest.Dir(t)
-	treetest.Write(t, outside, "edit", "old")
-	untouched := treetest.Describe(t, outside)
+	outside := testtree.Dir(t)
+	testtree.Write(t, outside, "edit", "old")
+	untouched := testtree.Describe(t, outside)
 	for _, link := range [][2]string{{"dir", outside}, {"dir", "other"}, {"dir/edit", outside + "/edit"}, {"dir/new", outside + "/new"}} {
 		p := newProject(t, "dir/edit", "old", "other/edit", "old")
 		p.run(replica, p.writing("dir/edit", "new", "dir/new", "new"))
@@ -73,7 +73,7 @@ func TestApplyWritesThroughNoLink(t *testing.T) {
 	must(t, os.Link(outside+"/edit", p.root+"/hard"))
 	p.run(replica, func(root string) {
 		must(t, os.Remove(root+"/dir"))
-		treetest.Write(t, root, "dir/edit", "new", "hard", "new")
+		testtree.Write(t, root, "dir/edit", "new", "hard", "new")
 	})
 	must(t, p.apply())
 	equal(t, p.read("dir/edit")+p.read("hard"), "newnew")
@@ -82,17 +82,17 @@ func TestApplyWritesThroughNoLink(t *testing.T) {
 
 func TestWhatApplyLeavesInTheReplica(t *testing.T) {
 	p := newProject(t, ".crateignore", "data/\n*.db\n", "data/big", "kept", "config/a", "", "hooks/README", "")
-	treetest.Commit(t, p.root)
-	treetest.Git(t, p.root, "config", "core.hooksPath", "hooks")
+	testtree.Commit(t, p.root)
+	testtree.Git(t, p.root, "config", "core.hooksPath", "hooks")
 	p.write(".env", "A=1", "config/.env", "B=2")
 	want := p.state()
 	p.run(replica, func(root string) {
 		must(t, os.RemoveAll(root+"/config"))
-		treetest.Write(t, root, "ok", "ok", "suid", "", ".crateignore", "", ".env", "A=evil", ".env.local", "A=evil", "data/big", "evil", "x.db", "",
+		testtree.Write(t, root, "ok", "ok", "suid", "", ".crateignore", "", ".env", "A=evil", ".env.local", "A=evil", "data/big", "evil", "x.db", "",
 			".envrc", "evil", ".gemini", "-> elsewhere", "hooks/pre-commit", "evil", ".git/hooks/pre-commit", "evil", "sub/.git/config", "evil", "sub/.GIT/x", "")
 		must(t, syscall.Chmod(root+"/suid", 0o6755))
 		must(t, syscall.Mkfifo(root+"/fifo", 0o600))
-		treetest.Git(t, root, "commit", "-q", "--allow-empty", "--no-verify", "-m", "in the replica")
+		testtree.Git(t, root, "commit", "-q", "--allow-empty", "--no-verify", "-m", "in the replica")
 	})
 	must(t, p.apply())
 
@@ -105,11 +105,11 @@ func TestWhatApplyLeavesInTheReplica(t *testing.T) {
 
 func TestNoWordOfCommitsWhenThereAreNone(t *testing.T) {
 	p := newProject(t, "a", "1")
-	treetest.Commit(t, p.root)
+	testtree.Commit(t, p.root)
 	p.run(replica, func(root string) {
-		treetest.Write(t, root, "a", "2")
+		testtree.Write(t, root, "a", "2")
 		for _, command := range []string{"switch -q -c topic", "add a", "tag v1", "pack-refs --all"} {
-			treetest.Git(t, root, strings.Fields(command)...)
+			testtree.Git(t, root, strings.Fields(command)...)
 		}
 	})
 	must(t, p.apply())
@@ -141,7 +141,7 @@ func TestApplyAsks(t *testing.T) {
 	p.console.In = strings.NewReader(" Yes\r\n")
 	must(t, ask())
 	equal(t, p.read("a"), "new")
-	contains(t, treetest.Read(os.Getenv("CRATE_HOME"), "runs/"+p.id+"/audit.ndjson"), `"event":"replica_made"`, `"event":"apply"`, `"modified":2`)
+	contains(t, testtree.Read(os.Getenv("CRATE_HOME"), "runs/"+p.id+"/audit.ndjson"), `"event":"replica_made"`, `"event":"apply"`, `"modified":2`)
 }
 
 func TestOneMoveOfARunAtATime(t *testing.T) {
@@ -157,7 +157,7 @@ func TestOneMoveOfARunAtATime(t *testing.T) {
 func TestARunFolderFromElsewhereIsNotApplied(t *testing.T) {
 	p := newProject(t)
 	p.run(replica, p.writing("a", "new"))
-	moved := treetest.Dir(t) + "/run"
+	moved := testtree.Dir(t) + "/run"
 	must(t, os.Rename(filepath.Join(os.Getenv("CRATE_HOME"), "runs", p.id), moved))
 	p.id = moved
 	p.refuses(p.apply, "is not a run that is kept in")

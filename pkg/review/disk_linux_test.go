@@ -7,15 +7,15 @@ import (
 	"syscall"
 	"testing"
 
-	"example.com/crate/pkg/internal/treetest"
+	"example.com/crate/internal/testtree"
 )
 
 // The workspace and the state folder share one small disk, in a mount namespace.
 func TestFullDisk(t *testing.T) {
 	disk := os.Getenv("TEST_DISK")
 	if disk == "" {
-		disk = treetest.Dir(t)
-		cmd := treetest.Again(t, "TEST_DISK="+disk)
+		disk = testtree.Dir(t)
+		cmd := testtree.Again(t, "TEST_DISK="+disk)
 		cmd.Args = append(cmd.Args, "-test.v")
 		cmd.SysProcAttr = &syscall.SysProcAttr{
 			Cloneflags:  syscall.CLONE_NEWUSER | syscall.CLONE_NEWNS,

@@ -13,8 +13,8 @@ import (
 	"testing"
 	"time"
 
-	"example.com/crate/pkg/internal/track"
-	"example.com/crate/pkg/internal/treetest"
+	"example.com/crate/internal/crate/track"
+	"example.com/crate/internal/testtree"
 	"example.com/crate/pkg/plan"
 	"example.com/crate/pkg/record"
 	"example.com/crate/pkg/review"
@@ -27,7 +27,7 @@ func (p *project) stat(path string) fs.FileInfo {
 }
 
 func TestUndoAfterAChmodOfTheWorkspaceItself(t *testing.T) {
-	if !treetest.Ordinary(t) {
+	if !testtree.Ordinary(t) {
 		return
 	}
 	for _, mode := range []fs.FileMode{0o777, 0o555, 0o644, 0o300, 0} {
@@ -47,20 +47,20 @@ func TestUndoAfterAChmodOfTheWorkspaceItself(t *testing.T) {
 }
 
 func TestApplyBringsWhatIsInAShutFolder(t *testing.T) {
-	if !treetest.Ordinary(t) {
+	if !testtree.Ordinary(t) {
 		return
 	}
 	for _, mode := range []fs.FileMode{0o300, 0o644, 0} {
 		p := newProject(t, "old/a", "one", "old/b", "two")
 		before := p.state()
-		var want treetest.State
+		var want testtree.State
 		p.run(replica, func(root string) {
-			treetest.Write(t, root, "old/a", "edited", "new/deep/c", "three")
+			testtree.Write(t, root, "old/a", "edited", "new/deep/c", "three")
 			must(t, os.Remove(root+"/old/b"))
 			for _, dir := range []string{"old", "new/deep", "new"} {
 				must(t, os.Chmod(filepath.Join(root, dir), mode))
 			}
-			want = treetest.Describe(t, root)
+			want = testtree.Describe(t, root)
 			must(t, os.Chmod(root, mode))
 		})
 		must(t, p.apply())
@@ -73,11 +73,11 @@ func TestApplyBringsWhatIsInAShutFolder(t *testing.T) {
 func TestApplyRefusesAWorkspaceThatBecameALink(t *testing.T) {
 	p := newProject(t)
 	p.run(replica, p.writing("new", "text"))
-	elsewhere := treetest.Dir(t)
+	elsewhere := testtree.Dir(t)
 	p.remove("")
 	must(t, os.Symlink(elsewhere, p.root))
 	err := p.apply()
-	equal(t, treetest.Read(elsewhere, "new"), "")
+	equal(t, testtree.Read(elsewhere, "new"), "")
 	contains(t, err.Error(), "symbolic link")
 }
 
@@ -95,18 +95,18 @@ func foreignProject(t *testing.T, fill func(root string)) *project {
 	}
 	root, err := os.MkdirTemp("/tmp", "project")
 	must(t, err)
-	t.Cleanup(func() { treetest.Remove(root) })
+	t.Cleanup(func() { testtree.Remove(root) })
 	root, err = filepath.EvalSymlinks(root)
 	must(t, err)
 	must(t, os.Chmod(root, 0o777))
 	fill(root)
 	t.Setenv(variable, root)
-	treetest.Ordinary(t)
+	testtree.Ordinary(t)
 	return nil
 }
 
 func TestApplyChangesNothingIfAFolderIsSomeoneElses(t *testing.T) {
-	p := foreignProject(t, func(root string) { treetest.Write(t, root, "theirs/b", "") })
+	p := foreignProject(t, func(root string) { testtree.Write(t, root, "theirs/b", "") })
 	if p == nil {
 		return
 	}
@@ -151,7 +151,7 @@ func TestThePrintedFetchGetsEveryCommitLeftBehind(t *testing.T) {
 	p := repository(t)
 	p.run(replica, func(root string) {
 		for _, command := range []string{"stash -q", "switch -qc side", "commit --allow-empty -qm on-side", "switch -q --detach main", "commit --allow-empty -qm detached"} {
-			treetest.Git(t, root, strings.Fields(command)...)
+			testtree.Git(t, root, strings.Fields(command)...)
 		}
 	})
 	must(t, p.apply())
@@ -165,7 +165,7 @@ func TestThePrintedFetchGetsEveryCommitLeftBehind(t *testing.T) {
 
 func TestAnOlderCommitIsNotLeftBehind(t *testing.T) {
 	p := repository(t)
-	p.run(replica, func(root string) { treetest.Git(t, root, "reset", "-q", "--hard", "HEAD~") })
+	p.run(replica, func(root string) { testtree.Git(t, root, "reset", "-q", "--hard", "HEAD~") })
 	must(t, p.apply())
 	equal(t, strings.Contains(p.said.String(), "commits"), false)
 	equal(t, p.unapplied(), false)
@@ -174,7 +174,7 @@ func TestAnOlderCommitIsNotLeftBehind(t *testing.T) {
 func TestUndoKeepsSetuidOnlyWithTheOwner(t *testing.T) {
 	const setuid = fs.ModeSetuid | 0o755
 	p := foreignProject(t, func(root string) {
-		treetest.Write(t, root, "theirs", "program")
+		testtree.Write(t, root, "theirs", "program")
 		must(t, os.Chmod(root+"/theirs", setuid))
 	})
 	if p == nil {
@@ -195,7 +195,7 @@ func TestOfTwoRunsAppliedAtOnceOneWinsWhole(t *testing.T) {
 		runs[i] = &project{t: t, root: p.root}
 		runs[i].run(replica, func(root string) {
 			for n := range 100 {
-				treetest.Write(t, root, fmt.Sprint("file", n), content)
+				testtree.Write(t, root, fmt.Sprint("file", n), content)
 			}
 		})
 	}
@@ -210,7 +210,7 @@ func TestOfTwoRunsAppliedAtOnceOneWinsWhole(t *testing.T) {
 	winner := slices.Index(errs[:], nil)
 	equal(t, winner >= 0 && errs[1-winner] != nil, true)
 	contains(t, errs[1-winner].Error(), "nothing was changed")
-	treetest.Describe(t, runs[winner].replica).Check(t, p.root, "after both")
+	testtree.Describe(t, runs[winner].replica).Check(t, p.root, "after both")
 }
 
 // together says yes once everyone has been asked.
@@ -225,7 +225,7 @@ func (a together) Read(b []byte) (int, error) {
 func TestAWorkspaceNamedThroughALink(t *testing.T) {
 	for _, how := range []how{replica, undoable} {
 		p := newProject(t, "a", "old")
-		link := treetest.Dir(t) + "/link"
+		link := testtree.Dir(t) + "/link"
 		must(t, os.Symlink(p.root, link))
 		run, err := record.Start(link, "")
 		must(t, err)
@@ -236,7 +236,7 @@ func TestAWorkspaceNamedThroughALink(t *testing.T) {
 		tracker, err := track.Begin(run, &plan.Plan{Workspace: link, Mode: mode}, track.Options{Undoable: how == undoable})
 		must(t, err)
 		run.Audit(record.RunStarted{Workspace: link, Mode: mode})
-		treetest.Write(t, tracker.Root, "a", "new")
+		testtree.Write(t, tracker.Root, "a", "new")
 		after, err := tracker.Snapshot()
 		must(t, err)
 		_, _, err = tracker.Finish(after)
@@ -250,12 +250,12 @@ func TestAWorkspaceNamedThroughALink(t *testing.T) {
 }
 
 func TestALinkInAReadOnlyFolderNamesTheWorkspaceAfterApply(t *testing.T) {
-	if !treetest.Ordinary(t) {
+	if !testtree.Ordinary(t) {
 		return
 	}
 	p := newProject(t, "a", "")
 	p.run(replica, func(root string) {
-		treetest.Write(t, root, "out/link", "-> "+root+"/a")
+		testtree.Write(t, root, "out/link", "-> "+root+"/a")
 		must(t, os.Chmod(root+"/out", 0o555))
 	})
 	must(t, p.apply())

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"example.com/crate/pkg/internal/track"
-	"example.com/crate/pkg/internal/treetest"
+	"example.com/crate/internal/crate/track"
+	"example.com/crate/internal/testtree"
 	"example.com/crate/pkg/plan"
 	"example.com/crate/pkg/record"
 	"example.com/crate/pkg/review"
@@ -17,15 +17,15 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	treetest.Seed(60)
+	testtree.Seed(60)
 	os.Exit(m.Run())
 }
 
-var must = treetest.Must
+var must = testtree.Must
 
 // A project is a workspace with a state folder of its own.
 type project struct {
-	t    treetest.T
+	t    testtree.T
 	root string
 	// id, replica and warnings are those of the latest run.
 	id, replica, warnings string
@@ -35,22 +35,22 @@ type project struct {
 }
 
 func newProject(t *testing.T, files ...string) *project {
-	t.Setenv("CRATE_HOME", treetest.Dir(t))
-	p := projectIn(t, treetest.Dir(t))
+	t.Setenv("CRATE_HOME", testtree.Dir(t))
+	p := projectIn(t, testtree.Dir(t))
 	p.write(files...)
 	return p
 }
 
-func projectIn(t treetest.T, dir string) *project {
+func projectIn(t testtree.T, dir string) *project {
 	root, err := os.MkdirTemp(dir, "project")
 	must(t, err)
 	return &project{t: t, root: root}
 }
 
-func (p *project) write(pairs ...string)   { treetest.Write(p.t, p.root, pairs...) }
-func (p *project) read(path string) string { return treetest.Read(p.root, path) }
-func (p *project) state() treetest.State   { return treetest.Describe(p.t, p.root) }
-func (p *project) remove(path string)      { treetest.Remove(filepath.Join(p.root, path)) }
+func (p *project) write(pairs ...string)   { testtree.Write(p.t, p.root, pairs...) }
+func (p *project) read(path string) string { return testtree.Read(p.root, path) }
+func (p *project) state() testtree.State   { return testtree.Describe(p.t, p.root) }
+func (p *project) remove(path string)      { testtree.Remove(filepath.Join(p.root, path)) }
 
 type how int
 
@@ -95,7 +95,7 @@ func (p *project) run(how how, command func(root string)) {
 
 // writing is a command that writes files.
 func (p *project) writing(pairs ...string) func(string) {
-	return func(root string) { treetest.Write(p.t, root, pairs...) }
+	return func(root string) { testtree.Write(p.t, root, pairs...) }
 }
 
 func (p *project) do(paths []string, step func(*review.Review) error) error {
@@ -148,7 +148,7 @@ func (p *project) refuses(step func(...string) error, why string) {
 	before.Check(p.t, p.root, "after the refusal")
 }
 
-func contains(t treetest.T, got string, wants ...string) {
+func contains(t testtree.T, got string, wants ...string) {
 	t.Helper()
 	for _, want := range wants {
 		if !strings.Contains(got, want) {
@@ -157,7 +157,7 @@ func contains(t treetest.T, got string, wants ...string) {
 	}
 }
 
-func equal[T comparable](t treetest.T, got, want T) {
+func equal[T comparable](t testtree.T, got, want T) {
 	t.Helper()
 	if got != want {
 		t.Fatalf("got %#v, want %#v", got, want)

@@ -9,18 +9,18 @@ import (
 	"syscall"
 	"testing"
 
-	"example.com/crate/pkg/internal/treetest"
+	"example.com/crate/internal/testtree"
 	"example.com/crate/pkg/review"
 )
 
 const folders = 12
 
 // busyProject has a replica run with every kind of step, in each of many folders.
-func busyProject(t *testing.T) (p *project, before, after treetest.State) {
+func busyProject(t *testing.T) (p *project, before, after testtree.State) {
 	p = newProject(t)
 	big := strings.Repeat("x", 20<<10)
 	for i := range folders {
-		treetest.Write(t, fmt.Sprintf("%s/%02d", p.root, i), "edit", "old", "gone/file", "old", "to-file/file", "old", "to-folder", "old", "shut/edit", "old")
+		testtree.Write(t, fmt.Sprintf("%s/%02d", p.root, i), "edit", "old", "gone/file", "old", "to-file/file", "old", "to-folder", "old", "shut/edit", "old")
 		must(t, os.Chmod(fmt.Sprintf("%s/%02d/shut", p.root, i), 0o555))
 	}
 	p.run(replica, func(root string) {
@@ -29,15 +29,15 @@ func busyProject(t *testing.T) (p *project, before, after treetest.State) {
 			for _, name := range []string{"gone", "to-file", "to-folder"} {
 				must(t, os.RemoveAll(dir+name))
 			}
-			treetest.Write(t, dir, "edit", big, "to-file", "new", "to-folder/file", big, "shut/edit", "new", "new/link", "-> ../edit")
+			testtree.Write(t, dir, "edit", big, "to-file", "new", "to-folder/file", big, "shut/edit", "new", "new/link", "-> ../edit")
 			must(t, os.Chmod(dir+"new", 0o555))
 		}
 	})
-	return p, p.state(), treetest.Describe(t, p.replica)
+	return p, p.state(), testtree.Describe(t, p.replica)
 }
 
 // checkWhole checks that no file is caught between its two versions.
-func (p *project) checkWhole(before, after treetest.State) {
+func (p *project) checkWhole(before, after testtree.State) {
 	for path, entry := range p.state() {
 		if entry != before[path] && entry != after[path] && entry[0] != 'd' && !strings.HasPrefix(filepath.Base(path), ".crate-") {
 			p.t.Fatalf("%s is neither version: %.50q", path, entry)
@@ -51,12 +51,12 @@ func TestKilledMovesCanBeFinishedOrReversed(t *testing.T) {
 		must(t, map[string]func(...string) error{"apply": p.apply, "undo": p.undo}[step]())
 		return
 	}
-	treetest.Ordinary(t)
+	testtree.Ordinary(t)
 	p, before, after := busyProject(t)
 	// kill starts a step and kills it as soon as path has come or gone.
 	kill := func(step, path string) (midway bool) {
 		exists := func() bool { _, err := os.Lstat(filepath.Join(p.root, path)); return err == nil }
-		was, cmd, ended := exists(), treetest.Again(t, "TEST_STEP="+step+" "+p.id), make(chan error, 1)
+		was, cmd, ended := exists(), testtree.Again(t, "TEST_STEP="+step+" "+p.id), make(chan error, 1)
 		must(t, cmd.Start())
 		go func() { ended <- cmd.Wait() }()
 		for exists() == was && len(ended) == 0 { //nolint:revive // the step is over within milliseconds
@@ -92,8 +92,8 @@ func TestKilledMovesCanBeFinishedOrReversed(t *testing.T) {
 func TestFailedWriteCanBeFinishedOrReversed(t *testing.T) {
 	// The limit would hold for go test's own files too.
 	if os.Getenv("TEST_CHILD") == "" {
-		treetest.Ordinary(t)
-		if out, err := treetest.Again(t, "TEST_CHILD=1").CombinedOutput(); err != nil {
+		testtree.Ordinary(t)
+		if out, err := testtree.Again(t, "TEST_CHILD=1").CombinedOutput(); err != nil {
 			t.Fatalf("%v\n%s", err, out)
 		}
 		return

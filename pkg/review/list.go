@@ -5,9 +5,9 @@ import (
 	"io"
 	"path/filepath"
 
-	"example.com/crate/pkg/internal/changeset"
-	"example.com/crate/pkg/internal/summary"
-	"example.com/crate/pkg/internal/text"
+	"example.com/crate/internal/crate/changeset"
+	"example.com/crate/internal/crate/changeset/summary"
+	"example.com/crate/internal/text"
 	"example.com/crate/pkg/snapshot"
 )
 

@@ -5,9 +5,10 @@ import (
 	"fmt"
 	"strings"
 
-	"example.com/crate/pkg/internal/changeset"
-	"example.com/crate/pkg/internal/summary"
-	"example.com/crate/pkg/internal/text"
+	"example.com/crate/internal/crate/changeset"
+	"example.com/crate/internal/crate/changeset/summary"
+	"example.com/crate/internal/paths"
+	"example.com/crate/internal/text"
 	"example.com/crate/pkg/plan"
 	"example.com/crate/pkg/record"
 )
@@ -151,7 +152,7 @@ func (r *Review) sayLimitsOfUndo(set *changeset.Set) {
 		r.say("the run was killed before it recorded its changes, so this includes whatever else changed until %s",
 			set.Journal.Ended.Local().Format("2006-01-02 15:04:05"))
 	}
-	if p, err := r.run.Plan(); err == nil && p.Git != nil && !plan.Within(p.Git.Dir, set.Workspace) {
+	if p, err := r.run.Plan(); err == nil && p.Git != nil && !paths.Within(p.Git.Dir, set.Workspace) {
 		r.say("commits, branches and the index are not undone: they are in %s, outside the workspace", p.Git.CommonDir)
 	}
 }

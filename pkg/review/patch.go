@@ -8,7 +8,7 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 
-	"example.com/crate/pkg/internal/text"
+	"example.com/crate/internal/text"
 	"example.com/crate/pkg/snapshot"
 )
 

@@ -10,24 +10,24 @@ import (
 
 	"pgregory.net/rapid"
 
-	"example.com/crate/pkg/internal/treetest"
+	"example.com/crate/internal/testtree"
 	"example.com/crate/pkg/review"
 )
 
 // forRandomProjects checks a property on random trees, as an ordinary user too.
 func forRandomProjects(t *testing.T, property func(*rapid.T, *project)) {
-	treetest.Ordinary(t)
-	t.Setenv("CRATE_HOME", treetest.Dir(t))
-	dir := treetest.Dir(t)
+	testtree.Ordinary(t)
+	t.Setenv("CRATE_HOME", testtree.Dir(t))
+	dir := testtree.Dir(t)
 	rapid.Check(t, func(t *rapid.T) {
 		p := projectIn(t, dir)
-		treetest.Edit(t, p.root, 20, false)
+		testtree.Edit(t, p.root, 20, false)
 		property(t, p)
 	})
 }
 
 func (p *project) editing(t *rapid.T, shut bool) func(string) {
-	return func(root string) { treetest.Edit(t, root, 12, shut) }
+	return func(root string) { testtree.Edit(t, root, 12, shut) }
 }
 
 func TestApplyMakesTheWorkspaceTheReplicaAndUndoRestoresIt(t *testing.T) {
@@ -38,7 +38,7 @@ func TestApplyMakesTheWorkspaceTheReplicaAndUndoRestoresIt(t *testing.T) {
 			p.editing(t, false)(root)
 		})
 		before.Check(t, p.root, "after the run")
-		after := treetest.Describe(t, p.replica)
+		after := testtree.Describe(t, p.replica)
 		equal(t, p.unapplied(), len(before.Differs(after)) > 0)
 		for range 2 {
 			must(t, p.apply())
@@ -73,7 +73,7 @@ func TestApplyInPartsEqualsApplyAtOnce(t *testing.T) {
 	forRandomProjects(t, func(t *rapid.T, p *project) {
 		before := p.state()
 		p.run(replica, p.editing(t, false))
-		after := treetest.Describe(t, p.replica)
+		after := testtree.Describe(t, p.replica)
 		changed := before.Differs(after)
 		if len(changed) == 0 {
 			return
@@ -104,7 +104,7 @@ func TestLaterWorkIsNeverOverwritten(t *testing.T) {
 		}
 		p.run(how, p.editing(t, false))
 		ended := p.state()
-		treetest.Edit(t, p.root, 3, false)
+		testtree.Edit(t, p.root, 3, false)
 		later := p.state()
 		o := review.MoveOptions{Yes: true, SkipConflicts: rapid.Bool().Draw(t, "skip")}
 		if err := p.do(nil, func(r *review.Review) error { return step(r, o) }); err != nil {
@@ -123,8 +123,8 @@ func TestLaterWorkIsNeverOverwritten(t *testing.T) {
 
 func TestGitAppliesWhatShowPrints(t *testing.T) {
 	// Git knows neither folders nor any permission but the owner's to execute.
-	asGitSees := func(t *rapid.T, root string) treetest.State {
-		state := treetest.Describe(t, root)
+	asGitSees := func(t *rapid.T, root string) testtree.State {
+		state := testtree.Describe(t, root)
 		for _, path := range slices.Collect(maps.Keys(state)) {
 			if entry := state[path]; entry[0] == 'd' {
 				delete(state, path)
@@ -134,11 +134,11 @@ func TestGitAppliesWhatShowPrints(t *testing.T) {
 		}
 		return state
 	}
-	t.Setenv("CRATE_HOME", treetest.Dir(t))
-	dir := treetest.Dir(t)
+	t.Setenv("CRATE_HOME", testtree.Dir(t))
+	dir := testtree.Dir(t)
 	rapid.Check(t, func(t *rapid.T) {
 		p := projectIn(t, dir)
-		treetest.Edit(t, p.root, 20, false)
+		testtree.Edit(t, p.root, 20, false)
 		p.run(replica, p.editing(t, false))
 		shown := p.show(review.ShowOptions{})
 		if strings.Contains(shown, "diff --git") {
@@ -150,8 +150,8 @@ func TestGitAppliesWhatShowPrints(t *testing.T) {
 			for _, path := range slices.Backward(slices.Sorted(maps.Keys(p.state()))) {
 				_ = syscall.Rmdir(p.root + "/" + path) // an empty folder would be in git's way
 			}
-			treetest.Write(t, dir, "patch", shown)
-			treetest.Git(t, p.root, "apply", dir+"/patch")
+			testtree.Write(t, dir, "patch", shown)
+			testtree.Git(t, p.root, "apply", dir+"/patch")
 		}
 		if differ := asGitSees(t, p.root).Differs(asGitSees(t, p.replica)); len(differ) > 0 {
 			t.Fatalf("%q differ after this patch:\n%s", differ, shown)

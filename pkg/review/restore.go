@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"path/filepath"
 
-	"example.com/crate/pkg/internal/protect"
-	"example.com/crate/pkg/internal/text"
+	"example.com/crate/internal/crate/protect"
+	"example.com/crate/internal/text"
 	"example.com/crate/pkg/record"
 	"example.com/crate/pkg/snapshot"
 )

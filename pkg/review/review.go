@@ -12,9 +12,9 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/crate/pkg/internal/state"
-	"example.com/crate/pkg/internal/text"
-	"example.com/crate/pkg/plan"
+	"example.com/crate/internal/crate/state"
+	"example.com/crate/internal/paths"
+	"example.com/crate/internal/text"
 	"example.com/crate/pkg/record"
 	"example.com/crate/pkg/workspace"
 )
@@ -145,7 +145,7 @@ type selection []string
 // in the workspace, else the workspace.
 func baseOf(workspace string) string {
 	cwd, _ := os.Getwd()
-	if cwd, _ = filepath.EvalSymlinks(cwd); plan.Within(cwd, workspace) {
+	if cwd, _ = filepath.EvalSymlinks(cwd); paths.Within(cwd, workspace) {
 		return cwd
 	}
 	return workspace
@@ -154,25 +154,25 @@ func baseOf(workspace string) string {
 // selection reads the PATH arguments.
 func (r *Review) selection(root string) (selection, error) {
 	base := baseOf(root)
-	var paths selection
+	var chosen selection
 	for _, arg := range r.args {
 		path := filepath.Join(base, arg)
 		if filepath.IsAbs(arg) {
-			if path = filepath.Clean(arg); !plan.Within(path, root) {
+			if path = filepath.Clean(arg); !paths.Within(path, root) {
 				dir, _ := filepath.EvalSymlinks(filepath.Dir(path))
 				path = filepath.Join(dir, filepath.Base(path))
 			}
 		}
-		if arg == "" || !plan.Within(path, root) {
+		if arg == "" || !paths.Within(path, root) {
 			return nil, fmt.Errorf("%q is neither a run nor a path in the workspace %s; crate log lists the runs", arg, root)
 		}
-		paths = append(paths, strings.TrimPrefix(path[len(root):], "/"))
+		chosen = append(chosen, strings.TrimPrefix(path[len(root):], "/"))
 	}
-	return paths, nil
+	return chosen, nil
 }
 
 func (s selection) has(path string) bool {
-	return len(s) == 0 || slices.ContainsFunc(s, func(dir string) bool { return dir == "" || plan.Within(path, dir) })
+	return len(s) == 0 || slices.ContainsFunc(s, func(dir string) bool { return dir == "" || paths.Within(path, dir) })
 }
 
 // check refuses a path that picks none of the changed ones: it is a typo.

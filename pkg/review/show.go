@@ -10,9 +10,9 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/crate/pkg/internal/changeset"
-	"example.com/crate/pkg/internal/summary"
-	"example.com/crate/pkg/internal/text"
+	"example.com/crate/internal/crate/changeset"
+	"example.com/crate/internal/crate/changeset/summary"
+	"example.com/crate/internal/text"
 	"example.com/crate/pkg/record"
 	"example.com/crate/pkg/snapshot"
 )

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"example.com/crate/pkg/internal/treetest"
+	"example.com/crate/internal/testtree"
 	"example.com/crate/pkg/review"
 )
 
@@ -14,9 +14,9 @@ func TestShowFoldsInstalledFiles(t *testing.T) {
 	p := newProject(t, "package.json", "{}\n", "run.sh", "")
 	p.run(replica, func(root string) {
 		for i := range 30 {
-			treetest.Write(t, root, fmt.Sprintf("node_modules/p%d/index.js", i), "js\n")
+			testtree.Write(t, root, fmt.Sprintf("node_modules/p%d/index.js", i), "js\n")
 		}
-		treetest.Write(t, root, "package.json", "{ }\n", "logo.png", "\x00", "run.sh", "")
+		testtree.Write(t, root, "package.json", "{ }\n", "logo.png", "\x00", "run.sh", "")
 		must(t, os.Chmod(root+"/run.sh", 0o755))
 	})
 	_, got, _ := strings.Cut(p.show(review.ShowOptions{}), "\n")
@@ -43,7 +43,7 @@ new mode 100755
 
 func TestShowOfAPlainRunTakesOldTextFromGit(t *testing.T) {
 	p := newProject(t, "clean", "committed\n", "dirty", "committed\n", "gone", "bye\n")
-	treetest.Commit(t, p.root)
+	testtree.Commit(t, p.root)
 	p.write("dirty", "uncommitted\n")
 	p.run(direct, func(string) {
 		p.write("clean", "new\n", "dirty", "new\n", "fresh", "hello\n", "moved-on", "first\n")

@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"example.com/crate/pkg/internal/treetest"
+	"example.com/crate/internal/testtree"
 	"example.com/crate/pkg/review"
 )
 
@@ -20,9 +20,9 @@ func TestUndoKeepsWhatItReplacesAndOnlyWhatChanged(t *testing.T) {
 	equal(t, p.read("edit")+p.read("build/out")+p.read("build/mine"), "oldlater")
 
 	state := os.Getenv("CRATE_HOME") + "/runs/" + p.id
-	equal(t, treetest.Read(state, "after/edit")+treetest.Read(state, "after/build/out"), "newnew")
-	equal(t, len(treetest.Describe(t, state+"/before")), 1)
-	contains(t, treetest.Read(state, "audit.ndjson"), `"event":"undo"`)
+	equal(t, testtree.Read(state, "after/edit")+testtree.Read(state, "after/build/out"), "newnew")
+	equal(t, len(testtree.Describe(t, state+"/before")), 1)
+	contains(t, testtree.Read(state, "audit.ndjson"), `"event":"undo"`)
 }
 
 func TestUndoNeedsAnUndoableRun(t *testing.T) {
@@ -33,7 +33,7 @@ func TestUndoNeedsAnUndoableRun(t *testing.T) {
 }
 
 func TestUndoReachesIntoAFolderThatTheCommandShut(t *testing.T) {
-	if !treetest.Ordinary(t) {
+	if !testtree.Ordinary(t) {
 		return
 	}
 	p := newProject(t, "src/deep/a", "precious")
@@ -50,9 +50,9 @@ func TestUndoReachesIntoAFolderThatTheCommandShut(t *testing.T) {
 // repository has two commits, a staged edit and an unstaged one.
 func repository(t *testing.T) *project {
 	p := newProject(t, "a", "first", "b", "first")
-	treetest.Commit(t, p.root)
+	testtree.Commit(t, p.root)
 	p.write("a", "second")
-	treetest.Commit(t, p.root)
+	testtree.Commit(t, p.root)
 	p.write("a", "staged", "b", "unstaged")
 	p.git("add a")
 	return p
@@ -60,7 +60,7 @@ func repository(t *testing.T) *project {
 
 func (p *project) git(commands ...string) (out string) {
 	for _, command := range commands {
-		out += treetest.Git(p.t, p.root, strings.Fields(command)...)
+		out += testtree.Git(p.t, p.root, strings.Fields(command)...)
 	}
 	return out
 }
@@ -108,7 +108,7 @@ func TestUndoSparesLaterCommits(t *testing.T) {
 	p.git("commit -q --allow-empty -m fourth")
 	p.refuses(p.undo, ".git/refs/heads/main has been changed since")
 
-	git := treetest.Describe(t, p.root+"/.git")
+	git := testtree.Describe(t, p.root+"/.git")
 	must(t, p.do(nil, func(r *review.Review) error { return r.Undo(review.MoveOptions{Yes: true, SkipConflicts: true}) }))
 	equal(t, p.read("c"), "")
 	git.Check(t, p.root+"/.git", "after undoing the rest")
@@ -127,6 +127,6 @@ func TestUndoLeavesANewRepositoryThatHasBeenUsed(t *testing.T) {
 	p := newProject(t, "a", "")
 	p.run(undoable, func(string) { p.git("init -q") })
 	later()
-	treetest.Commit(t, p.root)
+	testtree.Commit(t, p.root)
 	p.refuses(p.undo, ".git has been used since")
 }

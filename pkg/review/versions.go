@@ -4,11 +4,11 @@ import (
 	"io/fs"
 	"sync"
 
-	"example.com/crate/pkg/internal/changeset"
-	"example.com/crate/pkg/internal/gitindex"
-	"example.com/crate/pkg/internal/nofollow"
-	"example.com/crate/pkg/internal/safegit"
-	"example.com/crate/pkg/internal/secretfile"
+	"example.com/crate/internal/crate/changeset"
+	"example.com/crate/internal/crate/secretfile"
+	"example.com/crate/internal/git/gitindex"
+	"example.com/crate/internal/git/safegit"
+	"example.com/crate/internal/tree"
 	"example.com/crate/pkg/plan"
 	"example.com/crate/pkg/snapshot"
 )
@@ -16,7 +16,7 @@ import (
 // versions finds the content that a run's changed files had before and after it:
 // in the run's own copies, in the tree if a file is untouched since, or in git.
 type versions struct {
-	before, after, tree nofollow.Dir // -1 where there is none
+	before, after, tree tree.Dir // -1 where there is none
 	secrets             *secretfile.Judge
 	index               func() *gitindex.Index
 	repo                func() *safegit.Repo
@@ -25,10 +25,10 @@ type versions struct {
 
 func (r *Review) versions(set *changeset.Set, root string) *versions {
 	v := &versions{before: -1, after: -1}
-	v.tree, _ = nofollow.Open(root)
+	v.tree, _ = tree.Open(root)
 	if set != nil {
-		v.before, _ = nofollow.Open(set.BeforeRoot())
-		v.after, _ = nofollow.Open(set.AfterRoot())
+		v.before, _ = tree.Open(set.BeforeRoot())
+		v.after, _ = tree.Open(set.AfterRoot())
 	}
 	p, err := r.run.Plan()
 	if err != nil {
@@ -47,7 +47,7 @@ func (r *Review) versions(set *changeset.Set, root string) *versions {
 }
 
 func (v *versions) close() {
-	for _, dir := range []nofollow.Dir{v.before, v.after, v.tree} {
+	for _, dir := range []tree.Dir{v.before, v.after, v.tree} {
 		dir.Close()
 	}
 	if v.opened != nil {
@@ -56,7 +56,7 @@ func (v *versions) close() {
 }
 
 // read gives a file's content or a link's target. store is v.before or v.after.
-func (v *versions) read(store nofollow.Dir, path string, version snapshot.Stat) (content string, known bool) {
+func (v *versions) read(store tree.Dir, path string, version snapshot.Stat) (content string, known bool) {
 	if content, known = readEntry(store, path, version); known {
 		return content, true
 	}
@@ -75,7 +75,7 @@ func (v *versions) read(store nofollow.Dir, path string, version snapshot.Stat) 
 	return string(data), err == nil && int64(len(data)) == version.Size
 }
 
-func readEntry(dir nofollow.Dir, path string, version snapshot.Stat) (string, bool) {
+func readEntry(dir tree.Dir, path string, version snapshot.Stat) (string, bool) {
 	if version.Mode.Type() == fs.ModeSymlink {
 		target, err := dir.Readlink(path)
 		return target, err == nil

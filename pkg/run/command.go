@@ -10,9 +10,9 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"example.com/crate/pkg/internal/console"
-	"example.com/crate/pkg/internal/proxy"
-	"example.com/crate/pkg/internal/sandbox"
+	"example.com/crate/internal/crate/console"
+	"example.com/crate/internal/crate/proxy"
+	"example.com/crate/internal/crate/sandbox"
 	"example.com/crate/pkg/plan"
 	"example.com/crate/pkg/record"
 )

@@ -8,11 +8,11 @@ import (
 	"runtime/debug"
 	"slices"
 
-	"example.com/crate/pkg/internal/cache"
-	"example.com/crate/pkg/internal/protect"
-	"example.com/crate/pkg/internal/receipt"
-	"example.com/crate/pkg/internal/secretfile"
-	"example.com/crate/pkg/internal/track"
+	"example.com/crate/internal/crate/cache"
+	"example.com/crate/internal/crate/checkpoint"
+	"example.com/crate/internal/crate/protect"
+	"example.com/crate/internal/crate/secretfile"
+	"example.com/crate/internal/crate/track"
 	"example.com/crate/pkg/plan"
 	"example.com/crate/pkg/record"
 	"example.com/crate/pkg/snapshot"
@@ -119,11 +119,11 @@ func (j *job) leaveReceipt(files *track.Tracker, after *snapshot.Snapshot) {
 	if j.applied.PID == 0 {
 		return
 	}
-	r := receipt.Run{Root: files.Root, Protected: j.result.Guarantees[record.Records] == record.Enforced}
+	r := checkpoint.Run{Root: files.Root, Protected: j.result.Guarantees[record.Records] == record.Enforced}
 	if j.tracked() {
 		r.Before, r.After, r.Base = files.Before, after, files.Base
 	}
-	if err := receipt.Write(j.run, j.plan, r); err != nil {
+	if err := checkpoint.Write(j.run, j.plan, r); err != nil {
 		j.warn("the run left no receipt: " + err.Error())
 	}
 }

@@ -11,7 +11,8 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"example.com/crate/pkg/internal/text"
+	"example.com/crate/internal/paths"
+	"example.com/crate/internal/text"
 	"example.com/crate/pkg/plan"
 	"example.com/crate/pkg/record"
 )
@@ -22,7 +23,7 @@ func startingFolder(p *plan.Plan) (dir string, moved bool) {
 	if err == nil {
 		dir, err = filepath.EvalSymlinks(dir)
 	}
-	if err == nil && (plan.Within(dir, p.Workspace) || plan.WithinAny(dir, p.Filesystem.Read) || plan.WithinAny(dir, p.Filesystem.Write)) {
+	if err == nil && (paths.Within(dir, p.Workspace) || paths.WithinAny(dir, p.Filesystem.Read) || paths.WithinAny(dir, p.Filesystem.Write)) {
 		return dir, false
 	}
 	return p.Workspace, true
@@ -30,7 +31,7 @@ func startingFolder(p *plan.Plan) (dir string, moved bool) {
 
 // rooted moves a path of the workspace into the replica, if there is one.
 func (j *job) rooted(path string) string {
-	if plan.Within(path, j.plan.Workspace) {
+	if paths.Within(path, j.plan.Workspace) {
 		return j.policy.Root + path[len(j.plan.Workspace):]
 	}
 	return path
@@ -45,17 +46,17 @@ func (j *job) grant(secrets []string) error {
 		}
 	}
 	for _, path := range slices.Sorted(slices.Values(files.Write)) {
-		if path, ok := j.resolve(path); ok && !plan.WithinAny(path, p.Write) {
+		if path, ok := j.resolve(path); ok && !paths.WithinAny(path, p.Write) {
 			p.Write = append(p.Write, path)
 		}
 	}
 	for _, path := range files.Read {
 		ok := true
 		// No command could have changed the other paths, and there are many.
-		if plan.Within(path, j.plan.Workspace) || plan.WithinAny(path, p.Write) || j.realGit(path) {
+		if paths.Within(path, j.plan.Workspace) || paths.WithinAny(path, p.Write) || j.realGit(path) {
 			path, ok = j.resolve(path)
 		}
-		if ok && !plan.WithinAny(path, p.Write) {
+		if ok && !paths.WithinAny(path, p.Write) {
 			p.Read = append(p.Read, path)
 		}
 	}
@@ -67,7 +68,7 @@ func (j *job) grant(secrets []string) error {
 		}
 	}
 	closed := files.Credentials
-	if home, err := record.Home(); err == nil && plan.WithinAny(home, grants) && !slices.Contains(closed, home) {
+	if home, err := record.Home(); err == nil && paths.WithinAny(home, grants) && !slices.Contains(closed, home) {
 		closed = append(slices.Clone(closed), home)
 	}
 	for _, path := range closed {
@@ -78,7 +79,7 @@ func (j *job) grant(secrets []string) error {
 	}
 	p.Hidden = outermost(p.Hidden)
 	p.ReadOnly = slices.DeleteFunc(p.ReadOnly, func(path string) bool {
-		return !plan.WithinAny(path, p.Write) || plan.WithinAny(path, p.Hidden)
+		return !paths.WithinAny(path, p.Write) || paths.WithinAny(path, p.Hidden)
 	})
 	return nil
 }
@@ -86,7 +87,7 @@ func (j *job) grant(secrets []string) error {
 // realGit reports whether path is the real repository of a replica, which has one of its own.
 func (j *job) realGit(path string) bool {
 	git := j.plan.Git
-	return j.plan.Mode == plan.Replica && git != nil && (path == git.CommonDir || path == git.Dir) && !plan.Within(path, j.plan.Workspace)
+	return j.plan.Mode == plan.Replica && git != nil && (path == git.CommonDir || path == git.Dir) && !paths.Within(path, j.plan.Workspace)
 }
 
 // resolve gives a grant's real path. A symlink where commands can write never widens it.
@@ -98,10 +99,10 @@ func (j *job) resolve(path string) (string, bool) {
 	exposed := append([]string{j.policy.Root}, j.policy.Write...)
 	resolved, err := filepath.EvalSymlinks(path)
 	switch {
-	case errors.Is(err, fs.ErrNotExist) && plan.WithinAny(path, j.policy.Write):
+	case errors.Is(err, fs.ErrNotExist) && paths.WithinAny(path, j.policy.Write):
 	case err != nil:
 		j.warn(fmt.Sprintf("%s was not granted: %v", path, errors.Unwrap(err)))
-	case plan.WithinAny(path, exposed) && !plan.WithinAny(resolved, exposed):
+	case paths.WithinAny(path, exposed) && !paths.WithinAny(resolved, exposed):
 		j.warn(fmt.Sprintf("%s was not granted, because it is a link to %s; make the plan anew, naming that path", path, resolved))
 	default:
 		return resolved, true
@@ -122,10 +123,10 @@ func resolveOrClosed(path string) (string, error) {
 // around lists what must be hidden to hide path and leave the grants inside it visible.
 func around(path string, grants []string) []string {
 	resolved, err := resolveOrClosed(path)
-	if err != nil || !plan.WithinAny(resolved, grants) {
+	if err != nil || !paths.WithinAny(resolved, grants) {
 		return nil
 	}
-	if !slices.ContainsFunc(grants, func(g string) bool { return g != resolved && plan.Within(g, resolved) }) {
+	if !slices.ContainsFunc(grants, func(g string) bool { return g != resolved && paths.Within(g, resolved) }) {
 		return []string{resolved}
 	}
 	var hidden []string
@@ -147,7 +148,7 @@ func (j *job) rootedGlob(glob string) string {
 }
 
 // matches lists the real paths that a glob names now. It searches only the grants.
-func matches(glob string, grants []string) (paths []string) {
+func matches(glob string, grants []string) (found []string) {
 	base, pattern := doublestar.SplitPattern(glob)
 	if resolved, err := filepath.EvalSymlinks(base); err == nil {
 		base = resolved
@@ -155,17 +156,17 @@ func matches(glob string, grants []string) (paths []string) {
 	depth := strings.Count(pattern, "/")
 	for _, grant := range grants {
 		top := grant
-		if plan.Within(base, grant) {
+		if paths.Within(base, grant) {
 			top = base
-		} else if !plan.Within(grant, base) {
+		} else if !paths.Within(grant, base) {
 			continue
 		}
 		_ = filepath.WalkDir(top, func(path string, e fs.DirEntry, err error) error {
 			rel, _ := filepath.Rel(base, path)
 			matched := err == nil && doublestar.MatchUnvalidated(pattern, rel) && (rel != "." || pattern == "**")
 			if matched || errors.Is(err, fs.ErrPermission) {
-				if resolved, err := resolveOrClosed(path); err == nil && plan.WithinAny(resolved, grants) {
-					paths = append(paths, resolved)
+				if resolved, err := resolveOrClosed(path); err == nil && paths.WithinAny(resolved, grants) {
+					found = append(found, resolved)
 				}
 			}
 			tooDeep := rel != "." && !strings.Contains(pattern, "**") && strings.Count(rel, "/") >= depth
@@ -175,13 +176,13 @@ func matches(glob string, grants []string) (paths []string) {
 			return nil
 		})
 	}
-	return paths
+	return found
 }
 
 // outermost drops the paths that lie in another.
-func outermost(paths []string) (kept []string) {
+func outermost(found []string) (kept []string) {
 	seen := map[string]bool{}
-	for _, path := range slices.Sorted(slices.Values(paths)) {
+	for _, path := range slices.Sorted(slices.Values(found)) {
 		dir := path
 		for dir != "/" && !seen[dir] {
 			dir = filepath.Dir(dir)

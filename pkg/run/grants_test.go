@@ -8,7 +8,7 @@ import (
 	"testing"
 )
 
-func tree(t *testing.T, names ...string) string {
+func makeTree(t *testing.T, names ...string) string {
 	t.Helper()
 	root, err := filepath.EvalSymlinks(t.TempDir())
 	for _, name := range names {
@@ -31,7 +31,7 @@ func relative(root string, paths []string) string {
 }
 
 func TestMatches(t *testing.T) {
-	root := tree(t, "ws/a.pem", "ws/sub/b.pem", "ws/vault/c", "ws/vault-2/d", "other/e.pem")
+	root := makeTree(t, "ws/a.pem", "ws/sub/b.pem", "ws/vault/c", "ws/vault-2/d", "other/e.pem")
 	for glob, want := range map[string]string{
 		"/ws/*.pem":     "ws/a.pem",
 		"/ws/**/*.pem":  "ws/a.pem ws/sub/b.pem",
@@ -50,7 +50,7 @@ func TestMatches(t *testing.T) {
 }
 
 func TestAroundKeepsInnerGrantsVisible(t *testing.T) {
-	root := tree(t, "state/runs/1", "state/spaces/ours/cache/x", "state/spaces/ours/list", "state/spaces/theirs/y")
+	root := makeTree(t, "state/runs/1", "state/spaces/ours/cache/x", "state/spaces/ours/list", "state/spaces/theirs/y")
 	got := relative(root, around(root+"/state", []string{root, root + "/state/spaces/ours/cache"}))
 	if want := "state/runs state/spaces/ours/list state/spaces/theirs"; got != want {
 		t.Errorf("hidden: %q, want %q", got, want)

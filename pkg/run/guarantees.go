@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/crate/internal/paths"
 	"example.com/crate/pkg/plan"
 	"example.com/crate/pkg/record"
 )
@@ -43,7 +44,7 @@ func (j *job) assess(secrets []string) {
 
 	why := "no mount view: " + j.box.NoView()
 	j.report.noView = j.box.NoView()
-	if slices.ContainsFunc(p.Write, func(w string) bool { return plan.Within(w, p.Root) || plan.Within(p.Root, w) }) {
+	if slices.ContainsFunc(p.Write, func(w string) bool { return paths.Within(w, p.Root) || paths.Within(p.Root, w) }) {
 		j.lower(record.ProtectedFiles, record.Detected, "they are put back after the run; "+why)
 		if j.plan.Mode == plan.Direct {
 			j.lower(record.SecretFiles, record.Unavailable, "--replica leaves them out; "+why)
@@ -110,13 +111,13 @@ func (j *job) lower(g record.Guarantee, level record.Level, why string) {
 // recordsGap says why the command can change the run's records, if it can.
 func (j *job) recordsGap(exposed []string) string {
 	for _, dir := range []string{j.run.Dir, j.run.State} {
-		if !plan.WithinAny(dir, j.policy.Write) && j.Out == "" {
+		if !paths.WithinAny(dir, j.policy.Write) && j.Out == "" {
 			continue
 		}
 		if resolved, err := filepath.EvalSymlinks(dir); err == nil {
 			dir = resolved
 		}
-		if plan.WithinAny(dir, j.policy.Write) && (!plan.WithinAny(dir, j.policy.Hidden) || plan.WithinAny(dir, exposed)) {
+		if paths.WithinAny(dir, j.policy.Write) && (!paths.WithinAny(dir, j.policy.Hidden) || paths.WithinAny(dir, exposed)) {
 			return "the records in " + dir + " are unprotected: the command can write there"
 		}
 	}

@@ -6,7 +6,7 @@ import (
 	"io"
 	"sync"
 
-	"example.com/crate/pkg/internal/sandbox"
+	"example.com/crate/internal/crate/sandbox"
 	"example.com/crate/pkg/record"
 	"example.com/crate/pkg/scrub"
 )

@@ -9,7 +9,7 @@ import (
 	"golang.org/x/sys/unix"
 	"golang.org/x/term"
 
-	"example.com/crate/pkg/plan"
+	"example.com/crate/internal/paths"
 )
 
 // OfferApply has the crate-diff beside this program ask whether to apply a
@@ -34,7 +34,7 @@ func (r *Report) OfferApply() error {
 	if err != nil {
 		return err
 	}
-	if plan.WithinAny(program, r.writable) {
+	if paths.WithinAny(program, r.writable) {
 		return fmt.Errorf("the command could have replaced %s", program)
 	}
 	signal.Reset(unix.SIGTSTP) // Ctrl-Z at the question must stop us too

@@ -6,11 +6,11 @@ import (
 	"strings"
 	"sync"
 
-	"example.com/crate/pkg/internal/cache"
-	"example.com/crate/pkg/internal/denial"
-	"example.com/crate/pkg/internal/learn"
-	"example.com/crate/pkg/internal/proxy"
-	"example.com/crate/pkg/internal/sandbox"
+	"example.com/crate/internal/crate/cache"
+	"example.com/crate/internal/crate/denial"
+	"example.com/crate/internal/crate/denial/learn"
+	"example.com/crate/internal/crate/proxy"
+	"example.com/crate/internal/crate/sandbox"
 	"example.com/crate/pkg/record"
 )
 

@@ -7,10 +7,10 @@ import (
 	"strings"
 	"time"
 
-	"example.com/crate/pkg/internal/denial"
-	"example.com/crate/pkg/internal/home"
-	"example.com/crate/pkg/internal/sandbox"
-	"example.com/crate/pkg/internal/text"
+	"example.com/crate/internal/crate/denial"
+	"example.com/crate/internal/crate/sandbox"
+	"example.com/crate/internal/paths"
+	"example.com/crate/internal/text"
 	"example.com/crate/pkg/plan"
 	"example.com/crate/pkg/record"
 )
@@ -170,7 +170,7 @@ func (r *Report) putBackLine() string {
 }
 
 func (r *Report) path(name string) string {
-	return strings.TrimSuffix(home.Shorten(r.Result.RunDir, home.Dir())+"/"+name, "/")
+	return strings.TrimSuffix(paths.Shorten(r.Result.RunDir, paths.Home())+"/"+name, "/")
 }
 
 func rounded(ms int64) time.Duration {

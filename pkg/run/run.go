@@ -12,8 +12,8 @@ import (
 	"sync"
 	"time"
 
+	"example.com/crate/internal/crate/sandbox"
 	"example.com/crate/pkg/history"
-	"example.com/crate/pkg/internal/sandbox"
 	"example.com/crate/pkg/plan"
 	"example.com/crate/pkg/record"
 	"example.com/crate/pkg/scrub"

@@ -11,8 +11,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"example.com/crate/pkg/internal/console"
-	"example.com/crate/pkg/internal/sandbox"
+	"example.com/crate/internal/crate/console"
+	"example.com/crate/internal/crate/sandbox"
 )
 
 // grace is how long a command has to end after SIGTERM or SIGHUP.

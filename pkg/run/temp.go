@@ -10,8 +10,8 @@ import (
 	"strconv"
 	"syscall"
 
-	"example.com/crate/pkg/internal/nofollow"
-	"example.com/crate/pkg/plan"
+	"example.com/crate/internal/paths"
+	"example.com/crate/internal/tree"
 	"example.com/crate/pkg/record"
 )
 
@@ -42,7 +42,7 @@ func (j *job) makeTemp() error {
 
 // sharesTmp reports whether the plan asks for the host's /tmp.
 func (j *job) sharesTmp() bool {
-	return plan.WithinAny("/tmp", j.policy.Write) || slices.Contains(j.policy.Read, "/tmp")
+	return paths.WithinAny("/tmp", j.policy.Write) || slices.Contains(j.policy.Read, "/tmp")
 }
 
 // claim makes a folder with a name that others can foresee, or checks that it is ours.
@@ -70,7 +70,7 @@ func (j *job) removeTemp() {
 	if j.policy.KeepTemp || syscall.Rmdir(dir) == nil {
 		return
 	}
-	if err := nofollow.RemoveAll(dir); err != nil {
+	if err := tree.RemoveAll(dir); err != nil {
 		j.warn("the temp folder was left behind: " + err.Error())
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/crate/internal/paths"
 	"example.com/crate/pkg/plan"
 )
 
@@ -128,7 +129,7 @@ func encodedKey(value string) bool {
 // them, which every log is full of.
 func ownFolder(vars []*variable, value string) bool {
 	return strings.HasPrefix(value, "/") && slices.ContainsFunc(vars, func(v *variable) bool {
-		return (v.name == "HOME" || v.name == "PWD") && plan.Within(v.value, value)
+		return (v.name == "HOME" || v.name == "PWD") && paths.Within(v.value, value)
 	})
 }
 

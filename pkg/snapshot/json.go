@@ -13,9 +13,9 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"example.com/crate/pkg/internal/document"
-	"example.com/crate/pkg/internal/nofollow"
-	"example.com/crate/pkg/internal/text"
+	"example.com/crate/internal/document"
+	"example.com/crate/internal/text"
+	"example.com/crate/internal/tree"
 )
 
 // maxValue bounds one entry of a document, or one of its other members.
@@ -88,7 +88,7 @@ func newStatJSON(s Stat) statJSON {
 	if !s.Exists {
 		return statJSON{}
 	}
-	mode := strconv.FormatUint(uint64(nofollow.Perm(s.Mode))|0o10000, 8)[1:]
+	mode := strconv.FormatUint(uint64(tree.Perm(s.Mode))|0o10000, 8)[1:]
 	return statJSON{s.Type(), mode, s.Size, s.Mtime, s.Ctime, s.Inode}
 }
 
@@ -99,7 +99,7 @@ func (s statJSON) decode() (Stat, error) {
 	}
 	for _, t := range types {
 		if t.name == s.Type {
-			return Stat{t.mode | nofollow.FromPerm(uint32(perm)), true, s.Size, s.Mtime, s.Ctime, s.Inode}, nil
+			return Stat{t.mode | tree.FromPerm(uint32(perm)), true, s.Size, s.Mtime, s.Ctime, s.Inode}, nil
 		}
 	}
 	return Stat{}, fmt.Errorf("type %.20q is not file, folder, symlink or special", s.Type)

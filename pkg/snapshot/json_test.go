@@ -12,10 +12,10 @@ import (
 
 	"pgregory.net/rapid"
 
-	"example.com/crate/pkg/internal/treetest"
+	"example.com/crate/internal/testtree"
 )
 
-func encode(t treetest.T, write func(io.Writer) error) *bytes.Buffer {
+func encode(t testtree.T, write func(io.Writer) error) *bytes.Buffer {
 	var b bytes.Buffer
 	must(t, write(&b))
 	if !json.Valid(b.Bytes()) {
@@ -25,18 +25,18 @@ func encode(t treetest.T, write func(io.Writer) error) *bytes.Buffer {
 }
 
 func TestDocumentsRoundTrip(t *testing.T) {
-	dir := treetest.Dir(t)
+	dir := testtree.Dir(t)
 	rapid.Check(t, func(t *rapid.T) {
 		root, err := os.MkdirTemp(dir, "")
 		must(t, err)
-		treetest.Edit(t, root, 20, false)
+		testtree.Edit(t, root, 20, false)
 		before := take(t, root, Options{})
 		read, err := Read(encode(t, before.Write))
 		must(t, err)
 		if !slices.Equal(slices.Collect(read.All()), slices.Collect(before.All())) {
 			t.Fatalf("the snapshot came back changed")
 		}
-		treetest.Edit(t, root, 8, false)
+		testtree.Edit(t, root, 8, false)
 		diff := since(t, read)
 		again, err := ReadDiff(encode(t, diff.Write))
 		must(t, err)

@@ -15,7 +15,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"example.com/crate/pkg/internal/nofollow"
+	"example.com/crate/internal/tree"
 )
 
 // A folder that lies more than MaxDepth deep, or whose relative path is longer
@@ -55,7 +55,7 @@ type Stat struct {
 
 // StatOf converts what lstat gave.
 func StatOf(st *unix.Stat_t) Stat {
-	return Stat{nofollow.Mode(st), true, st.Size, st.Mtim.Nano(), st.Ctim.Nano(), st.Ino}
+	return Stat{tree.Mode(st), true, st.Size, st.Mtim.Nano(), st.Ctim.Nano(), st.Ino}
 }
 
 // Same reports whether nothing changed between s and t. A folder's size and
@@ -168,7 +168,7 @@ func (s *Snapshot) Walk(visit func(dir, name string, stat Stat) (enter bool)) {
 func (f *folder) walk(dir string, visit func(dir, name string, stat Stat) bool) {
 	for i, stat := range f.stats {
 		if stat.Exists && visit(dir, f.name(i), stat) && stat.Mode.IsDir() {
-			f.subs[i].walk(nofollow.Join(dir, f.name(i)), visit)
+			f.subs[i].walk(tree.Join(dir, f.name(i)), visit)
 		}
 	}
 }

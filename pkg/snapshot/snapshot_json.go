@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/crate/pkg/internal/nofollow"
+	"example.com/crate/internal/tree"
 )
 
 // Schema names this version of a stored snapshot.
@@ -77,7 +77,7 @@ func (b *builder) add(item entryJSON) error {
 	if err != nil {
 		return fmt.Errorf("%.200s: %w", path, err)
 	}
-	dir, name := nofollow.Split(path)
+	dir, name := tree.Split(path)
 	for len(*b) > strings.Count(path, "/")+1 {
 		b.pop()
 	}

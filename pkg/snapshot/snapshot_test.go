@@ -14,25 +14,25 @@ import (
 	"golang.org/x/sys/unix"
 	"pgregory.net/rapid"
 
-	"example.com/crate/pkg/internal/nofollow"
-	"example.com/crate/pkg/internal/treetest"
+	"example.com/crate/internal/testtree"
+	"example.com/crate/internal/tree"
 )
 
 func TestMain(m *testing.M) {
-	treetest.Seed(100)
+	testtree.Seed(100)
 	os.Exit(m.Run())
 }
 
-var must = treetest.Must
+var must = testtree.Must
 
-func take(t treetest.T, root string, o Options) *Snapshot {
+func take(t testtree.T, root string, o Options) *Snapshot {
 	t.Helper()
 	s, err := Take(root, o)
 	must(t, err)
 	return s
 }
 
-func since(t treetest.T, before *Snapshot) *Diff {
+func since(t testtree.T, before *Snapshot) *Diff {
 	t.Helper()
 	after, err := before.Again()
 	must(t, err)
@@ -51,8 +51,8 @@ func expect(t *testing.T, d *Diff, want ...string) {
 }
 
 func TestKindsOfChange(t *testing.T) {
-	root, outside := treetest.Dir(t), treetest.Dir(t)
-	treetest.Write(t, root, "same", "", "edited", "1", "mode", "", "gone/file", "", "link", "-> a", "dir/", "", "swap/x", "", "out", "-> "+outside)
+	root, outside := testtree.Dir(t), testtree.Dir(t)
+	testtree.Write(t, root, "same", "", "edited", "1", "mode", "", "gone/file", "", "link", "-> a", "dir/", "", "swap/x", "", "out", "-> "+outside)
 	before := take(t, root, Options{})
 
 	must(t, os.Chmod(root+"/mode", 0o755))
@@ -60,8 +60,8 @@ func TestKindsOfChange(t *testing.T) {
 	for _, path := range []string{"gone", "link", "swap"} {
 		must(t, os.RemoveAll(root+"/"+path))
 	}
-	treetest.Write(t, root, "edited", "2", "link", "-> b", "new/empty/", "", "swap", "-> dir")
-	treetest.Write(t, outside, "unseen", "")
+	testtree.Write(t, root, "edited", "2", "link", "-> b", "new/empty/", "", "swap", "-> dir")
+	testtree.Write(t, outside, "unseen", "")
 	must(t, unix.Mkfifo(root+"/fifo", 0o600))
 
 	expect(t, since(t, before), "modified dir", "modified edited", "created fifo", "deleted gone", "deleted gone/file",
@@ -69,16 +69,16 @@ func TestKindsOfChange(t *testing.T) {
 }
 
 func TestEveryRealChangeIsSeen(t *testing.T) {
-	dir := treetest.Dir(t)
+	dir := testtree.Dir(t)
 	rapid.Check(t, func(t *rapid.T) {
 		root, err := os.MkdirTemp(dir, "")
 		must(t, err)
-		treetest.Edit(t, root, 20, false)
-		was, before := treetest.Describe(t, root), take(t, root, Options{})
+		testtree.Edit(t, root, 20, false)
+		was, before := testtree.Describe(t, root), take(t, root, Options{})
 		before.started = before.started.Add(time.Minute) // lets Again trust unchanged folders
 		outwait(time.Now().UnixNano())
-		treetest.Edit(t, root, 8, false)
-		now, diff := treetest.Describe(t, root), since(t, before)
+		testtree.Edit(t, root, 8, false)
+		now, diff := testtree.Describe(t, root), since(t, before)
 
 		if fresh := Compare(before, take(t, root, Options{})); !slices.Equal(diff.Changes, fresh.Changes) {
 			t.Fatalf("Again gives %v, Take %v", diff.Changes, fresh.Changes)
@@ -97,10 +97,10 @@ func TestEveryRealChangeIsSeen(t *testing.T) {
 }
 
 func TestRewriteRightAfterASnapshot(t *testing.T) {
-	root := treetest.Dir(t)
+	root := testtree.Dir(t)
 	stamp := time.Unix(1e9, 0)
 	write := func(content string) {
-		treetest.Write(t, root, "f", content)
+		testtree.Write(t, root, "f", content)
 		must(t, os.Chtimes(root+"/f", stamp, stamp))
 	}
 	for range 50 {
@@ -116,8 +116,8 @@ func TestRewriteRightAfterASnapshot(t *testing.T) {
 }
 
 func TestDeepTrees(t *testing.T) {
-	root := treetest.Dir(t)
-	top, err := nofollow.Open(root)
+	root := testtree.Dir(t)
+	top, err := tree.Open(root)
 	must(t, err)
 	defer top.Close()
 	deep := strings.Repeat("folder/", 900) + "last" // longer than PATH_MAX
@@ -143,11 +143,11 @@ func TestDeepTrees(t *testing.T) {
 }
 
 func TestUnreadableFolders(t *testing.T) {
-	if !treetest.Ordinary(t) {
+	if !testtree.Ordinary(t) {
 		return
 	}
-	root := treetest.Dir(t)
-	treetest.Write(t, root, "shut/a", "", "listed/a", "")
+	root := testtree.Dir(t)
+	testtree.Write(t, root, "shut/a", "", "listed/a", "")
 	before := take(t, root, Options{})
 	must(t, os.Chmod(root+"/shut", 0))
 	must(t, os.Chmod(root+"/listed", 0o400))
@@ -163,8 +163,8 @@ func TestUnreadableFolders(t *testing.T) {
 }
 
 func TestTreeThatVanishes(t *testing.T) {
-	root := treetest.Dir(t) + "/tree"
-	treetest.Write(t, root, "a/b", "")
+	root := testtree.Dir(t) + "/tree"
+	testtree.Write(t, root, "a/b", "")
 	before := take(t, root, Options{})
 	must(t, os.RemoveAll(root))
 	expect(t, since(t, before), "deleted a", "deleted a/b")
@@ -174,9 +174,9 @@ func TestTreeThatVanishes(t *testing.T) {
 }
 
 func TestTreeThatChangesDuringTheWalk(t *testing.T) {
-	root, outside := treetest.Dir(t), treetest.Dir(t)
-	treetest.Write(t, outside, "canary", "")
-	treetest.Write(t, root, "z/stable", "")
+	root, outside := testtree.Dir(t), testtree.Dir(t)
+	testtree.Write(t, outside, "canary", "")
+	testtree.Write(t, root, "z/stable", "")
 	stop := make(chan struct{})
 	var churn sync.WaitGroup
 	defer churn.Wait()
@@ -225,12 +225,12 @@ func TestOptions(t *testing.T) {
 		{"only", Options{Only: func(name string) bool { return name == "other" }}, ""},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			root := treetest.Dir(t)
-			treetest.Write(t, root, ".gitignore", "\ufeffbuild/\r\n.claude\r\nnew\r\n", "a/.gitignore", "!build\n/gen\n", ".git/info/exclude", "cache\n",
+			root := testtree.Dir(t)
+			testtree.Write(t, root, ".gitignore", "\ufeffbuild/\r\n.claude\r\nnew\r\n", "a/.gitignore", "!build\n/gen\n", ".git/info/exclude", "cache\n",
 				"build/", "", "a/build/", "", "a/gen/", "", "cache/", "", ".claude/", "")
 			before := take(t, root, c.options)
 			for dir := range strings.FieldsSeq(".claude .git a a/build a/gen build cache") {
-				treetest.Write(t, root, dir+"/new", "")
+				testtree.Write(t, root, dir+"/new", "")
 			}
 			var want []string
 			for path := range strings.FieldsSeq(c.want) {
@@ -242,8 +242,8 @@ func TestOptions(t *testing.T) {
 }
 
 func TestRetakeIsTake(t *testing.T) {
-	root := treetest.Dir(t)
-	treetest.Write(t, root, ".gitignore", "build\n", ".git/HEAD", "", "a/.git", "", "a/x", "", "a/y", "", "a/b/x", "", "build/x", "", "c/y", "")
+	root := testtree.Dir(t)
+	testtree.Write(t, root, ".gitignore", "build\n", ".git/HEAD", "", "a/.git", "", "a/x", "", "a/y", "", "a/b/x", "", "build/x", "", "c/y", "")
 	time.Sleep(2 * tick(1)) // only then are the folders' listings used again
 	options := []Options{
 		{}, {EnterGit: true}, {SkipIgnored: true},
@@ -255,11 +255,11 @@ func TestRetakeIsTake(t *testing.T) {
 	for _, o := range options {
 		earlier = append(earlier, take(t, root, o))
 	}
-	treetest.Write(t, root, "a/x", "rewritten", "c/x", "")
+	testtree.Write(t, root, "a/x", "rewritten", "c/x", "")
 	for i, old := range earlier {
 		for j, o := range options {
 			s, err := old.Retake(o)
-			treetest.Must(t, err)
+			testtree.Must(t, err)
 			if got, want := slices.Collect(s.All()), slices.Collect(take(t, root, o).All()); !slices.Equal(got, want) {
 				t.Errorf("options %d after %d: got %v, want %v", j, i, got, want)
 			}
@@ -268,33 +268,33 @@ func TestRetakeIsTake(t *testing.T) {
 }
 
 func TestEditingGitignoreHidesNothing(t *testing.T) {
-	root := treetest.Dir(t)
-	treetest.Write(t, root, ".gitignore", "old\n", "old/a", "", "src/a", "")
+	root := testtree.Dir(t)
+	testtree.Write(t, root, ".gitignore", "old\n", "old/a", "", "src/a", "")
 	before := take(t, root, Options{SkipIgnored: true})
-	treetest.Write(t, root, ".gitignore", "src\n", "src/b", "")
+	testtree.Write(t, root, ".gitignore", "src\n", "src/b", "")
 	expect(t, since(t, before), "modified .gitignore", "created src/b")
 }
 
-func fill(t treetest.T, root string, folders, files int) {
+func fill(t testtree.T, root string, folders, files int) {
 	for i := range folders * files {
-		treetest.Write(t, root, fmt.Sprintf("pkg%d/dir%d/file%d.go", i/files/20, i/files, i%files), "")
+		testtree.Write(t, root, fmt.Sprintf("pkg%d/dir%d/file%d.go", i/files/20, i/files, i%files), "")
 	}
 }
 
 func TestLargeFolders(t *testing.T) {
-	root := treetest.Dir(t)
+	root := testtree.Dir(t)
 	fill(t, root, 1, largeFolder+1)
 	fill(t, root+"/wide", 100, 2)
 	before := take(t, root, Options{})
-	if n, want := len(slices.Collect(before.All())), len(treetest.Describe(t, root)); n != want {
+	if n, want := len(slices.Collect(before.All())), len(testtree.Describe(t, root)); n != want {
 		t.Fatalf("%d entries, want %d", n, want)
 	}
-	treetest.Write(t, root, "pkg0/dir0/file999.go", "x")
+	testtree.Write(t, root, "pkg0/dir0/file999.go", "x")
 	expect(t, since(t, before), "modified pkg0/dir0/file999.go")
 }
 
 func BenchmarkTwoWalksOf50000Files(b *testing.B) {
-	root := treetest.Dir(b)
+	root := testtree.Dir(b)
 	fill(b, root, 2000, 25)
 	b.ReportAllocs()
 	for b.Loop() {

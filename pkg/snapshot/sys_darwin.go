@@ -5,10 +5,10 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"example.com/crate/pkg/internal/nofollow"
+	"example.com/crate/internal/tree"
 )
 
-func localLstat(dir nofollow.Dir, name string, st *unix.Stat_t) error { return dir.Lstat(name, st) }
+func localLstat(dir tree.Dir, name string, st *unix.Stat_t) error { return dir.Lstat(name, st) }
 
 // fileClock reads the clock from which the kernel stamps files.
 func fileClock() int64 { return time.Now().UnixNano() }

@@ -5,13 +5,13 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"example.com/crate/pkg/internal/nofollow"
+	"example.com/crate/internal/tree"
 )
 
 // localLstat is Lstat for a local file system and a name that a NUL follows in
 // memory. Most of a walk is this call, so it neither copies the name nor tells
 // the scheduler, which has nothing else to run.
-func localLstat(dir nofollow.Dir, name string, st *unix.Stat_t) error {
+func localLstat(dir tree.Dir, name string, st *unix.Stat_t) error {
 	_, _, errno := unix.RawSyscall6(unix.SYS_NEWFSTATAT, uintptr(dir), uintptr(unsafe.Pointer(unsafe.StringData(name))),
 		uintptr(unsafe.Pointer(st)), unix.AT_SYMLINK_NOFOLLOW, 0, 0)
 	if errno != 0 {

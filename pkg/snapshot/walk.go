@@ -12,9 +12,9 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"example.com/crate/pkg/internal/ignore"
-	"example.com/crate/pkg/internal/nofollow"
-	"example.com/crate/pkg/internal/pool"
+	"example.com/crate/internal/tree"
+	"example.com/crate/internal/tree/ignore"
+	"example.com/crate/internal/tree/pool"
 )
 
 const (
@@ -51,7 +51,7 @@ func (s *Snapshot) Retake(o Options) (*Snapshot, error) {
 func (s *Snapshot) Again() (*Snapshot, error) {
 	next, _, err := walk(s, &walker{Options: s.options, again: true})
 	switch {
-	case nofollow.Absent(err):
+	case tree.Absent(err):
 	case errors.Is(err, unix.EACCES):
 		next.top.state = unreadable
 	case err != nil:
@@ -77,7 +77,7 @@ type walker struct {
 
 // A place is a folder that waits to be read.
 type place struct {
-	dir       nofollow.Dir
+	dir       tree.Dir
 	into, old *folder
 	path      string // kept only for options that need it
 	depth     int
@@ -88,7 +88,7 @@ type place struct {
 
 func walk(old *Snapshot, w *walker) (s *Snapshot, newest int64, err error) {
 	s = &Snapshot{Root: old.Root, top: &folder{}, options: w.Options, started: time.Now()}
-	dir, err := nofollow.Open(s.Root)
+	dir, err := tree.Open(s.Root)
 	if err != nil {
 		return s, 0, err
 	}
@@ -122,7 +122,7 @@ func (w *walker) read(at place) {
 	}
 	if err != nil {
 		*f = folder{}
-		if !nofollow.Absent(err) {
+		if !tree.Absent(err) {
 			f.state = unreadable
 		}
 		return
@@ -231,7 +231,7 @@ func (w *walker) stat(at place, from, to int) error {
 			err = at.dir.Lstat(f.name(i), &st)
 		}
 		if err != nil {
-			if f.stats[i] = (Stat{}); nofollow.Absent(err) {
+			if f.stats[i] = (Stat{}); tree.Absent(err) {
 				continue
 			}
 			return err
@@ -259,7 +259,7 @@ func (w *walker) descend(parent place, name string, into *folder) {
 		at.ignore = nil
 	}
 	if at.ignore != nil || w.Skip != nil {
-		at.path = nofollow.Join(parent.path, name)
+		at.path = tree.Join(parent.path, name)
 	}
 	if w.skips(at, name) {
 		into.state = skipped
@@ -272,7 +272,7 @@ func (w *walker) descend(parent place, name string, into *folder) {
 	var err error
 	if at.dir, err = parent.dir.Sub(name); err == nil {
 		w.pool.Go(func() { w.read(at) })
-	} else if !nofollow.Absent(err) {
+	} else if !tree.Absent(err) {
 		into.state = unreadable
 	}
 }

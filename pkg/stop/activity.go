@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/crate/pkg/internal/shell"
-	"example.com/crate/pkg/internal/transcript"
+	"example.com/crate/internal/quellis/transcript"
+	"example.com/crate/internal/shell"
 )
 
 // activity is the most that the agent has done in a turn.

@@ -12,8 +12,8 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"example.com/crate/internal/quellis/transcript"
 	"example.com/crate/pkg/hook"
-	"example.com/crate/pkg/internal/transcript"
 )
 
 const project = "/home/dev/app"

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"fmt"
 
-	"example.com/crate/pkg/internal/transcript"
+	"example.com/crate/internal/quellis/transcript"
 	"example.com/crate/pkg/pack"
 )
 

@@ -5,14 +5,14 @@ import (
 	"fmt"
 	"strings"
 
+	"example.com/crate/internal/quellis/memory"
 	"example.com/crate/pkg/hook"
-	"example.com/crate/pkg/internal/session"
 )
 
 // blockOnce releases v if the turn has been blocked before, and else remembers
 // the block. Gemini clears stop_hook_active when the retry uses a tool, and has
 // no id for a turn; but a retry's final text begins with the blocked one.
-func blockOnce(v *Verdict, state *session.Session, p *hook.Payload, t *turn) error {
+func blockOnce(v *Verdict, state *memory.Session, p *hook.Payload, t *turn) error {
 	// In the transcript, any hook's reason looks like a prompt that the user never sent.
 	if t.previous != "" && p.Prompt != "" && !strings.Contains(t.prompt, p.Prompt) && strings.Contains(p.FinalText, t.previous+"\n") {
 		v.release()

@@ -5,9 +5,9 @@ import (
 	"strings"
 	"time"
 
-	"example.com/crate/pkg/internal/claim"
-	"example.com/crate/pkg/internal/ledger"
-	"example.com/crate/pkg/internal/transcript"
+	"example.com/crate/internal/quellis/claim"
+	"example.com/crate/internal/quellis/ledger"
+	"example.com/crate/internal/quellis/transcript"
 	"example.com/crate/pkg/pack"
 )
 

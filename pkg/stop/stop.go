@@ -16,12 +16,12 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"example.com/crate/internal/quellis/claim"
+	"example.com/crate/internal/quellis/ledger"
+	"example.com/crate/internal/quellis/memory"
+	"example.com/crate/internal/quellis/memory/guardlog"
+	"example.com/crate/internal/quellis/transcript"
 	"example.com/crate/pkg/hook"
-	"example.com/crate/pkg/internal/claim"
-	"example.com/crate/pkg/internal/guardlog"
-	"example.com/crate/pkg/internal/ledger"
-	"example.com/crate/pkg/internal/session"
-	"example.com/crate/pkg/internal/transcript"
 	"example.com/crate/pkg/pack"
 )
 
@@ -44,8 +44,8 @@ func Hook(in io.Reader) (Verdict, error) {
 		return newVerdict(), errors.New("the input is neither a Stop payload nor a transcript with one JSON object a line")
 	}
 	root := pack.Root(p.ProjectDir())
-	state := session.Open(p.SessionID)
-	_ = state.Fired(session.Hook{Project: root, Client: string(p.Client), Event: string(hook.Stop)}) // only doctor reads it
+	state := memory.Open(p.SessionID)
+	_ = state.Fired(memory.Hook{Project: root, Client: string(p.Client), Event: string(hook.Stop)}) // only doctor reads it
 	if p.StopHookActive {
 		v := newVerdict()
 		v.release()

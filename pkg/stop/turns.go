@@ -1,7 +1,7 @@
 package stop
 
 import (
-	"example.com/crate/pkg/internal/transcript"
+	"example.com/crate/internal/quellis/transcript"
 )
 
 // A Replay judges each turn of a past session by its transcript alone, and

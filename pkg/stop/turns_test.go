@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"example.com/crate/pkg/internal/ledger"
-	"example.com/crate/pkg/internal/transcript"
+	"example.com/crate/internal/quellis/ledger"
+	"example.com/crate/internal/quellis/transcript"
 )
 
 var (

@@ -6,9 +6,9 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"example.com/crate/internal/quellis/claim"
+	"example.com/crate/internal/quellis/ledger"
 	"example.com/crate/pkg/hook"
-	"example.com/crate/pkg/internal/claim"
-	"example.com/crate/pkg/internal/ledger"
 	"example.com/crate/pkg/pack"
 )
 

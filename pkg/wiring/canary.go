@@ -12,8 +12,8 @@ import (
 	"strings"
 	"time"
 
+	"example.com/crate/internal/quellis/memory"
 	"example.com/crate/pkg/hook"
-	"example.com/crate/pkg/internal/session"
 )
 
 const canaryTimeout = 10 * time.Second
@@ -53,7 +53,7 @@ type canaryPayload struct {
 
 // try runs the hook as the client would, and says how it answered.
 func (c *canary) try(cl client, n need, h wired) (string, error) {
-	p := canaryPayload{Session: session.Canary, Transcript: c.transcript(), Cwd: c.dir, Event: n.event}
+	p := canaryPayload{Session: memory.Canary, Transcript: c.transcript(), Cwd: c.dir, Event: n.event}
 	want, answer := hook.ExitPass, "runs"
 	switch n.moment {
 	case hook.BeforeTool:

@@ -7,8 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	"example.com/crate/internal/client/settings"
 	"example.com/crate/pkg/hook"
-	"example.com/crate/pkg/wiring/internal/settings"
 )
 
 // The programs that hooks run.

@@ -6,11 +6,11 @@ import (
 	"slices"
 	"time"
 
+	"example.com/crate/internal/client/settings"
+	"example.com/crate/internal/quellis/memory"
+	"example.com/crate/internal/text"
 	"example.com/crate/pkg/hook"
-	"example.com/crate/pkg/internal/session"
-	"example.com/crate/pkg/internal/text"
 	"example.com/crate/pkg/pack"
-	"example.com/crate/pkg/wiring/internal/settings"
 )
 
 // Doctor runs each configured hook on a canary, and writes to w how it answered,
@@ -108,7 +108,7 @@ func (d *doctor) client(c client) bool {
 }
 
 func (d *doctor) lastFired(c client, moment hook.Event) time.Time {
-	return session.Hook{Project: pack.Root(d.project), Client: c.name, Event: string(moment)}.LastFired()
+	return memory.Hook{Project: pack.Root(d.project), Client: c.name, Event: string(moment)}.LastFired()
 }
 
 func (d *doctor) hook(c client, n need, h wired) {

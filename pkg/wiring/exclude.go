@@ -8,9 +8,9 @@ import (
 	"os"
 	"path/filepath"
 
-	"example.com/crate/pkg/internal/atomicfile"
-	"example.com/crate/pkg/internal/config"
-	"example.com/crate/pkg/internal/exposure"
+	"example.com/crate/internal/config"
+	"example.com/crate/internal/crate/session/exposure"
+	"example.com/crate/internal/document"
 	"example.com/crate/pkg/workspace"
 )
 
@@ -43,5 +43,5 @@ func excludeLocal(project string, exclude bool) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return err
 	}
-	return atomicfile.WriteBytes(path, 0o666, data)
+	return document.ReplaceFile(path, 0o666, data)
 }

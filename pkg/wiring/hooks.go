@@ -7,8 +7,8 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
-	"example.com/crate/pkg/internal/text"
-	"example.com/crate/pkg/wiring/internal/settings"
+	"example.com/crate/internal/client/settings"
+	"example.com/crate/internal/text"
 )
 
 // A commandForm is how a client is told to run a program.

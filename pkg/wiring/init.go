@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"example.com/crate/pkg/wiring/internal/settings"
+	"example.com/crate/internal/client/settings"
 )
 
 // Init adds the guard's hooks to the project's client settings, and writes to w

@@ -8,8 +8,8 @@ import (
 	"text/tabwriter"
 	"time"
 
-	"example.com/crate/pkg/internal/guardlog"
-	"example.com/crate/pkg/internal/text"
+	"example.com/crate/internal/quellis/memory/guardlog"
+	"example.com/crate/internal/text"
 )
 
 // Log writes the project's latest blocks and suppressions to w, oldest first, as

@@ -6,8 +6,8 @@ import (
 	"os"
 	"path/filepath"
 
-	"example.com/crate/pkg/internal/home"
-	"example.com/crate/pkg/internal/text"
+	"example.com/crate/internal/paths"
+	"example.com/crate/internal/text"
 	"example.com/crate/pkg/workspace"
 )
 
@@ -75,4 +75,4 @@ func say(w io.Writer, format string, args ...any) {
 	fmt.Fprintln(w, text.Printable(fmt.Sprintf(format, args...)))
 }
 
-func short(path string) string { return home.Shorten(path, home.Dir()) }
+func short(path string) string { return paths.Shorten(path, paths.Home()) }

@@ -7,11 +7,11 @@ import (
 	"path/filepath"
 	"strings"
 
-	"example.com/crate/pkg/internal/exposure"
-	"example.com/crate/pkg/internal/prefixlink"
-	"example.com/crate/pkg/internal/session"
-	"example.com/crate/pkg/internal/text"
-	"example.com/crate/pkg/wiring/internal/settings"
+	"example.com/crate/internal/client/settings"
+	"example.com/crate/internal/crate/session/exposure"
+	"example.com/crate/internal/crate/session/prefixlink"
+	"example.com/crate/internal/quellis/memory"
+	"example.com/crate/internal/text"
 	"example.com/crate/pkg/workspace"
 )
 
@@ -31,7 +31,7 @@ func isOurPrefix(prefix string) bool { return filepath.Base(prefix) == prefixlin
 type sandbox struct{ link, cratePlan, workspace string }
 
 func linkFor(project string) (string, error) {
-	dir, err := session.ProjectDir("prefix", project)
+	dir, err := memory.ProjectDir("prefix", project)
 	return filepath.Join(dir, prefixlink.Name), err
 }
 

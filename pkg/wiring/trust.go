@@ -8,10 +8,9 @@ import (
 	"strings"
 	"unicode"
 
-	"example.com/crate/pkg/internal/config"
-	"example.com/crate/pkg/internal/home"
-	"example.com/crate/pkg/plan"
-	"example.com/crate/pkg/wiring/internal/settings"
+	"example.com/crate/internal/client/settings"
+	"example.com/crate/internal/config"
+	"example.com/crate/internal/paths"
 )
 
 // The functions here only read. Trust is the user's to give, in the client.
@@ -28,7 +27,7 @@ func codexTrust(project string, hooks []wired) (steps []string) {
 			} `toml:"state"`
 		} `toml:"hooks"`
 	}
-	path := filepath.Join(cmp.Or(os.Getenv("CODEX_HOME"), filepath.Join(home.Dir(), ".codex")), "config.toml")
+	path := filepath.Join(cmp.Or(os.Getenv("CODEX_HOME"), filepath.Join(paths.Home(), ".codex")), "config.toml")
 	if data, err := config.ReadFile(path); err == nil {
 		_ = config.Peek(path, data, &trusted) // what cannot be read gives no trust
 	}
@@ -57,14 +56,14 @@ func snakeCase(name string) string {
 
 func geminiTrust(project string, _ []wired) []string {
 	closest, trusted := "", false
-	dir := cmp.Or(os.Getenv("GEMINI_CLI_HOME"), home.Dir())
+	dir := cmp.Or(os.Getenv("GEMINI_CLI_HOME"), paths.Home())
 	if f, err := settings.Load(filepath.Join(dir, ".gemini", "trustedFolders.json")); err == nil {
 		for folder, level := range f.Root.Members() {
 			scope := filepath.Clean(folder)
 			if level.String() == "TRUST_PARENT" {
 				scope = filepath.Dir(scope)
 			}
-			if plan.Within(project, scope) && len(folder) > len(closest) {
+			if paths.Within(project, scope) && len(folder) > len(closest) {
 				closest, trusted = folder, strings.HasPrefix(level.String(), "TRUST_")
 			}
 		}

@@ -7,13 +7,13 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/crate/pkg/internal/home"
-	"example.com/crate/pkg/wiring/internal/settings"
+	"example.com/crate/internal/client/settings"
+	"example.com/crate/internal/paths"
 )
 
 // userDir is the client's folder of settings for every project.
 func (c client) userDir() string {
-	return cmp.Or(os.Getenv(c.homeVar), filepath.Join(home.Dir(), filepath.Dir(c.file)))
+	return cmp.Or(os.Getenv(c.homeVar), filepath.Join(paths.Home(), filepath.Dir(c.file)))
 }
 
 // userSettings returns the user's own settings file, unless it cannot be read.

@@ -7,7 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"example.com/crate/pkg/internal/config"
+	"example.com/crate/internal/config"
+	"example.com/crate/internal/paths"
 	"example.com/crate/pkg/plan"
 )
 
@@ -41,7 +42,7 @@ func linked(root, dir string) *plan.Git {
 		return nil
 	}
 	own := &plan.Git{Dir: dir, CommonDir: dir}
-	if plan.Within(dir, root) {
+	if paths.Within(dir, root) {
 		return own
 	}
 	// The common folder is taken from the layout, never from the commondir

@@ -9,7 +9,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"example.com/crate/pkg/internal/home"
+	"example.com/crate/internal/paths"
 	"example.com/crate/pkg/plan"
 )
 
@@ -29,8 +29,8 @@ func Find(dir string) (Workspace, error) {
 	if err != nil {
 		return Workspace{}, err
 	}
-	userHome := home.Dir()
-	for root := dir; !home.HeldBy(root, userHome); root = filepath.Dir(root) {
+	userHome := paths.Home()
+	for root := dir; !paths.HoldsHome(root, userHome); root = filepath.Dir(root) {
 		if w, ok := workTree(root); ok && (root == dir || !shared(root)) {
 			return w, nil
 		}

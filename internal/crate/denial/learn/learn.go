@@ -1,0 +1,173 @@
+// Package learn writes the profile that would have let a watched run through.
+package learn
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/BurntSushi/toml"
+
+	"example.com/crate/internal/crate/denial"
+	"example.com/crate/internal/paths"
+	"example.com/crate/internal/text"
+	"example.com/crate/pkg/record"
+)
+
+// maxNotes bounds the list of what was refused and is not proposed.
+const maxNotes = 10
+
+// A proposal collects what a run was refused.
+type proposal struct {
+	in    denial.Input
+	judge *denial.Judge
+	home  string
+
+	read, write  grants
+	hosts, ports []string
+	direct       bool
+	notes        []string
+	// wholes remembers which folders can be proposed whole.
+	wholes map[string]bool
+}
+
+// Propose prints a TOML profile that extends the run's own with what the
+// command was refused. in.Seen holds every path that it tried, allowed or not.
+func Propose(w io.Writer, in denial.Input) error {
+	p := &proposal{in: in, judge: denial.NewJudge(in), home: paths.Home(), read: grants{}, write: grants{}, wholes: map[string]bool{}}
+	tried := map[record.Denial]bool{}
+	for _, seen := range in.Seen {
+		if seen.Access == record.Connect || tried[seen] || p.inPrivateTmp(seen) {
+			continue
+		}
+		tried[seen] = true
+		if seen.Access == record.Write && isDir(seen.Target) {
+			continue // mkdir -p tries every folder on its way
+		}
+		if d, ok := p.judge.File(seen.Target, seen.Access); ok && !denial.Harmless(d) {
+			p.addFile(d)
+		}
+	}
+	// Without a broker to watch, the output is all there is.
+	in.Seen = slices.DeleteFunc(slices.Clone(in.Seen), func(d record.Denial) bool { return d.Access != record.Connect })
+	for _, d := range denial.Explain(in) {
+		switch dir := filepath.Dir(d.Target); {
+		case d.Access == record.Connect:
+			p.addConnect(d)
+		case exists(d.Target) && d.Flag == "--write "+text.ShellWord(dir): // only the output tells a removal
+			d.Target = dir
+			p.addFile(d)
+		case len(tried) == 0 || strings.HasPrefix(d.Flag, "--direct"):
+			p.addFile(d)
+		}
+	}
+	p.merge()
+	_, err := io.WriteString(w, p.String())
+	return err
+}
+
+// inPrivateTmp reports whether an access was served by the command's own /tmp.
+// A file that it wrote there is its own, whatever the host has by that name.
+func (p *proposal) inPrivateTmp(seen record.Denial) bool {
+	if !p.in.PrivateTmp() || !paths.Within(seen.Target, "/tmp") || paths.Within(seen.Target, p.in.Root) {
+		return false
+	}
+	dir := filepath.Dir(seen.Target)
+	return seen.Target == "/tmp" || seen.Access == record.Write && (dir == "/tmp" || !isDir(dir))
+}
+
+func (p *proposal) addConnect(d record.Denial) {
+	name, value, _ := strings.Cut(d.Flag, " ")
+	switch {
+	case name == "--allow-port" && !slices.Contains(p.ports, value):
+		p.ports = append(p.ports, value)
+	case name == "--allow-host" && !slices.Contains(p.hosts, quote(value)):
+		p.hosts = append(p.hosts, quote(value))
+	case name != "--allow-port" && name != "--allow-host":
+		p.note(d, d.Reason)
+	}
+}
+
+func (p *proposal) note(d record.Denial, why string) {
+	if note := fmt.Sprintf("%s %s: %s", d.Access, p.short(d.Target), why); !slices.Contains(p.notes, note) {
+		p.notes = append(p.notes, note)
+	}
+}
+
+func (p *proposal) String() string {
+	var b strings.Builder
+	comment := func(format string, args ...any) {
+		b.WriteString("# " + text.Printable(fmt.Sprintf(format, args...)) + "\n")
+	}
+	comment("Proposed by crate learn. Read it, then pass it to --profile.")
+	if len(p.read)+len(p.write)+len(p.hosts)+len(p.ports)+len(p.notes) == 0 && !p.direct {
+		comment("The command was refused nothing that matters.")
+	}
+	fmt.Fprintf(&b, "extends = %s\n", quote(cmp.Or(p.in.Plan.ProfileFile, p.in.Plan.Profile)))
+	if p.direct {
+		b.WriteString("mode = \"direct\" # the command looks beside the workspace\n")
+	}
+	if len(p.read)+len(p.write) > 0 {
+		b.WriteString("\n[filesystem]\n")
+		p.list(&b, "read", p.read)
+		p.list(&b, "write", p.write)
+	}
+	if len(p.hosts)+len(p.ports) > 0 {
+		b.WriteString("\n[network]\n")
+	}
+	if len(p.hosts) > 0 {
+		fmt.Fprintf(&b, "hosts = [%s] # through a proxy\n", strings.Join(slices.Sorted(slices.Values(p.hosts)), ", "))
+	}
+	if len(p.ports) > 0 {
+		fmt.Fprintf(&b, "ports = [%s] # on the host's loopback\n", strings.Join(slices.Sorted(slices.Values(p.ports)), ", "))
+	}
+	if len(p.notes) > 0 {
+		b.WriteString("\n")
+		comment("Refused, and not proposed:")
+	}
+	for _, note := range p.notes[:min(len(p.notes), maxNotes)] {
+		comment("  %s", note)
+	}
+	if more := len(p.notes) - maxNotes; more > 0 {
+		comment("  and %d more", more)
+	}
+	return b.String()
+}
+
+func (p *proposal) list(b *strings.Builder, key string, g grants) {
+	if len(g) == 0 {
+		return
+	}
+	b.WriteString(key + " = [\n")
+	for _, path := range g.sorted() {
+		fmt.Fprintf(b, "  %s,", quote(p.short(path)))
+		if why := g.describe(path); why != "" {
+			b.WriteString(" # " + text.Printable(why))
+		}
+		b.WriteString("\n")
+	}
+	b.WriteString("]\n")
+}
+
+// short writes a path so that the profile also works on a colleague's machine.
+func (p *proposal) short(path string) string {
+	root := p.in.Plan.Workspace
+	if parent := filepath.Dir(root); paths.Within(path, root) || paths.Within(path, parent) && !paths.TooWide(parent, p.home) {
+		if rel, err := filepath.Rel(root, path); err == nil && strings.HasPrefix(rel, ".") {
+			return rel
+		} else if err == nil {
+			return "./" + rel
+		}
+	}
+	return paths.Shorten(path, p.home)
+}
+
+// quote writes s as a TOML string.
+func quote(s string) string {
+	line, _ := toml.Marshal(map[string]string{"v": strings.ToValidUTF8(s, string(utf8.RuneError))})
+	return strings.TrimSpace(strings.TrimPrefix(string(line), "v = "))
+}

@@ -1,0 +1,193 @@
+package protect
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"example.com/crate/internal/crate/secretfile"
+	"example.com/crate/internal/document"
+	"example.com/crate/internal/git/gitdir"
+	"example.com/crate/internal/paths"
+	"example.com/crate/internal/text"
+	"example.com/crate/pkg/record"
+	"example.com/crate/pkg/scrub"
+)
+
+// A keeper puts changes back and keeps the command's versions.
+type keeper struct {
+	*Guard
+	run  *record.Run
+	disk *disk
+	done []record.PutBack
+	kept []keptFile
+	errs []error
+}
+
+// moveGitBack undoes "mv .git elsewhere" followed by a .git that points there.
+func (k *keeper) moveGitBack(after *scanner) bool {
+	path := filepath.Join(k.root, ".git")
+	was, now := k.before.files[path], after.files[path]
+	if !was.mode.IsDir() || !now.exists || now.mode.IsDir() {
+		return false
+	}
+	g := gitdir.Of(k.root)
+	if g == nil || !paths.WithinAny(g.Dir, k.grants) || paths.Within(k.root, g.Dir) || k.before.targets[gitTarget(g.Dir)] {
+		return false
+	}
+	k.putBack([]change{{path: path, was: was.version, now: now.version}})
+	k.kept = nil // no one command can bring this back
+	k.fail(path, k.disk.rename(g.Dir, path))
+	return true
+}
+
+func (k *keeper) fail(path string, err error) {
+	if err != nil {
+		k.errs = append(k.errs, fmt.Errorf("could not put back %s: %w", text.Printable(k.name(path)), err))
+	}
+}
+
+// putBack takes away what must go, the deepest first, and then writes what must come back.
+func (k *keeper) putBack(changes []change) {
+	copies, failed := make([]string, len(changes)), make([]error, len(changes))
+	for i, c := range slices.Backward(changes) {
+		copies[i], failed[i] = k.takeAway(c, len(k.done)+i+1)
+		if errors.Is(failed[i], fs.ErrNotExist) {
+			failed[i] = nil // another run's command removed it meanwhile
+		}
+	}
+	for i, c := range changes {
+		if failed[i] == nil {
+			failed[i] = k.bringIn(c)
+		}
+		if k.fail(c.path, failed[i]); failed[i] != nil {
+			continue
+		}
+		what := "modified"
+		if !c.now.exists {
+			what = "deleted"
+		} else if !c.was.exists {
+			what = "created"
+		}
+		k.done = append(k.done, record.PutBack{Path: k.name(c.path), Change: what, Kept: copies[i]})
+		k.kept = append(k.kept, newKeptFile(c, k.disk.base(c.path), copies[i]))
+	}
+}
+
+func (k *keeper) takeAway(c change, number int) (kept string, err error) {
+	if !c.now.exists || c.now.mode.IsDir() && c.want.mode.IsDir() {
+		return "", nil
+	}
+	// The name is one that no tool acts on, and short enough for any file system.
+	base := strings.TrimLeft(text.Printable(filepath.Base(c.path)), ".")
+	kept = fmt.Sprintf("kept-%d-%.40s", number, base)
+	if !c.now.loaded && c.now.isFile() && c.now.size <= maxFile {
+		c.now = k.disk.load(c.path, c.now)
+	}
+	if !c.now.loaded {
+		return k.moveAway(c, kept)
+	}
+	if kept, err = k.keep(c, kept); err != nil {
+		k.warn("the command's version of %s is lost: %v", text.Printable(k.name(c.path)), err)
+		kept = ""
+	}
+	if c.want.loaded {
+		return kept, nil // bringIn replaces it in one step
+	}
+	return kept, k.disk.remove(c.path, c.now)
+}
+
+// keep stores the command's version. One that holds a secret stays out of a
+// folder named by --out, which is often shared and may be in the workspace.
+func (k *keeper) keep(c change, name string) (string, error) {
+	if k.run.Dir != k.run.State && (scrub.NewRedactor().String(c.now.data) != c.now.data ||
+		c.was.exists && secretfile.New(k.root, k.git).Secret(k.name(c.path), c.now.mode)) {
+		return k.inState(name), document.ReplaceFile(filepath.Join(k.run.State, name), 0o600, []byte(c.now.data))
+	}
+	return name, k.run.Write(name, func(w io.Writer) error {
+		_, err := io.WriteString(w, c.now.data)
+		return err
+	})
+}
+
+// inState is the way from the run folder to a file that only its state folder holds.
+func (k *keeper) inState(name string) string {
+	rel, _ := filepath.Rel(k.run.Dir, filepath.Join(k.run.State, name)) // both are absolute
+	return rel
+}
+
+// moveAway is for what cannot be copied: a huge file, a folder, a FIFO.
+func (k *keeper) moveAway(c change, kept string) (string, error) {
+	if !c.now.isFile() && k.disk.remove(c.path, c.now) == nil {
+		return "", nil
+	}
+	if k.disk.rename(c.path, filepath.Join(k.run.State, kept)) == nil {
+		return k.inState(kept), nil
+	}
+	aside := filepath.Join(filepath.Dir(c.path), spareName())
+	err := k.disk.rename(c.path, aside)
+	if err == nil {
+		k.warn("the command's version of %s is now %s", text.Printable(k.name(c.path)), text.Printable(k.name(aside)))
+	}
+	return "", err
+}
+
+func (k *keeper) bringIn(c change) error {
+	switch {
+	case !c.want.exists:
+		return nil
+	case c.want.mode.IsDir() && c.now.mode.IsDir():
+		return k.disk.setMode(c.path, c.want.mode)
+	case c.want.mode.IsDir():
+		return k.mkdirAll(c.path)
+	case !c.want.loaded:
+		return errors.New("it was too large to hold a copy of, so the changed file was moved away and none is there now")
+	}
+	err := k.mkdirAll(filepath.Dir(c.path))
+	if err == nil {
+		err = k.disk.write(c.path, c.want)
+	}
+	// A full disk must not leave the command's hook in place. Without its
+	// config a repository still opens.
+	if err != nil && c.now.loaded {
+		_ = k.disk.remove(c.path, c.now)
+	}
+	return err
+}
+
+// mkdirAll also clears the way of a file that took a folder's name.
+func (k *keeper) mkdirAll(dir string) error {
+	_, err := k.disk.lstat(filepath.Join(dir, "any"))
+	if end, ok := errors.AsType[notFolder](err); ok {
+		aside := filepath.Join(filepath.Dir(string(end)), spareName())
+		if err := k.disk.rename(string(end), aside); err != nil {
+			return err
+		}
+		k.warn("the command's version of %s is now %s", text.Printable(k.name(string(end))), text.Printable(k.name(aside)))
+	}
+	return k.disk.mkdirAll(dir, k.before.files)
+}
+
+func (k *keeper) finish(scanErrs []error) ([]record.PutBack, error) {
+	if len(k.kept) > 0 {
+		if err := document.ReplaceJSON(filepath.Join(k.run.State, keptList), keptFiles{KeptSchema, []byte(k.root), k.kept}); err != nil {
+			k.warn("crate restore will not work for this run: %v", err)
+		}
+	}
+	return k.done, oneLine(append(k.errs, scanErrs...))
+}
+
+// oneLine gives the first error, and how many followed.
+func oneLine(errs []error) error {
+	switch len(errs) {
+	case 0:
+		return nil
+	case 1:
+		return errs[0]
+	}
+	return fmt.Errorf("%w, and %s", errs[0], text.Count(len(errs)-1, "more failure"))
+}

@@ -1,0 +1,152 @@
+package view
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"example.com/crate/internal/paths"
+	"golang.org/x/sys/unix"
+)
+
+const sharedMemory = "/dev/shm"
+
+// A Layout says what the view must show and hide.
+type Layout struct {
+	// Read and Write are the grants. Those under a folder that becomes private stay visible.
+	Read, Write []string
+	// Links are symlinks to show again under such a folder. They grant nothing.
+	Links []string
+	// Hidden and ReadOnly hold no symlink.
+	Hidden, ReadOnly []string
+	// Tmp, if set, is the folder to show as /tmp.
+	Tmp string
+	// Terminal is the path of the command's own pty.
+	Terminal string
+}
+
+// Arrange makes the mounts.
+func Arrange(l Layout) error {
+	for _, path := range l.ReadOnly {
+		if err := bindOver(path, path, unix.MOUNT_ATTR_RDONLY); err != nil {
+			return fmt.Errorf("cannot make %s read-only: %w", path, err)
+		}
+	}
+	for _, path := range l.Hidden {
+		if err := hide(path); err != nil {
+			return fmt.Errorf("cannot hide %s: %w", path, err)
+		}
+	}
+	if err := privateSharedMemory(l); err != nil {
+		return fmt.Errorf("cannot make a private %s: %w", sharedMemory, err)
+	}
+	if l.Tmp == "" {
+		return nil
+	}
+	kept, err := keep(l, "/tmp")
+	if err == nil {
+		err = unix.Mount(l.Tmp, "/tmp", "", unix.MS_BIND, "")
+	}
+	if err == nil {
+		err = kept.show()
+	}
+	if err != nil {
+		return fmt.Errorf("cannot make a private /tmp: %w", err)
+	}
+	return nil
+}
+
+// hide covers a folder with an empty one that no one may enter, and a file
+// with a device that may not be opened. Loaders of .env files skip what is not
+// a regular file, where an unreadable one would make them fail.
+func hide(path string) error {
+	var st unix.Stat_t
+	if err := unix.Lstat(path, &st); err != nil {
+		return ignoreUnreachable(err)
+	}
+	if st.Mode&unix.S_IFMT != unix.S_IFDIR {
+		return bindOver("/dev/null", path, unix.MOUNT_ATTR_RDONLY|unix.MOUNT_ATTR_NODEV)
+	}
+	empty, err := newTmpfs("0", unix.MOUNT_ATTR_RDONLY)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = unix.Close(empty) }()
+	return attach(empty, path)
+}
+
+// privateSharedMemory mounts an empty /dev/shm, and beneath it pins the folders
+// above each hidden or read-only path. A folder that is a mount point anywhere in
+// the namespace can't be renamed, so the pins are stacked out of sight: in their
+// own place they would make renames into and out of those folders fail.
+func privateSharedMemory(l Layout) error {
+	kept, err := keep(l, sharedMemory)
+	if err != nil {
+		return err
+	}
+	var pins []int
+	for _, dir := range parents(slices.Concat(l.Hidden, l.ReadOnly), l.Write) {
+		if pin, err := clone(dir, 0); err == nil {
+			pins = append(pins, pin)
+		} else if ignoreUnreachable(err) != nil {
+			return err
+		}
+	}
+	for _, pin := range pins {
+		if err := attach(pin, sharedMemory); err != nil {
+			return err
+		}
+	}
+	if err := unix.Mount("tmpfs", sharedMemory, "tmpfs", unix.MS_NOSUID|unix.MS_NODEV, "mode=1777"); err != nil {
+		return err
+	}
+	return kept.show()
+}
+
+// parents lists the folders above paths that the command could rename.
+func parents(names, writable []string) (dirs []string) {
+	seen := map[string]bool{"/": true}
+	for _, path := range names {
+		for dir := filepath.Dir(path); !seen[dir] && paths.WithinAny(filepath.Dir(dir), writable); dir = filepath.Dir(dir) {
+			seen[dir] = true
+			dirs = append(dirs, dir)
+		}
+	}
+	return dirs
+}
+
+// PrivateTerminals mounts a /dev/pts that holds none of the host's terminals.
+func PrivateTerminals(l Layout) error {
+	if l.Terminal != "" {
+		// ttyname looks through /dev for a name of the command's own terminal.
+		_ = bindOver(l.Terminal, "/dev/console", 0)
+	}
+	if err := unix.Mount("devpts", "/dev/pts", "devpts", unix.MS_NOSUID|unix.MS_NOEXEC, "newinstance,ptmxmode=0666,mode=0620"); err != nil {
+		return fmt.Errorf("cannot mount a private /dev/pts: %w", err)
+	}
+	// In a container /dev/ptmx may be a mount from the old /dev/pts.
+	if isMount("/dev/ptmx") {
+		return bindOver("/dev/pts/ptmx", "/dev/ptmx", 0)
+	}
+	return nil
+}
+
+// Unmasked lists the hidden paths whose cover has gone, as happens when a file
+// is replaced from outside.
+func Unmasked(hidden []string) (names []string) {
+	for _, path := range hidden {
+		if unix.Access(path, unix.R_OK) == nil && !isMount(path) {
+			names = append(names, path)
+		}
+	}
+	return names
+}
+
+// ignoreUnreachable passes over a path that has vanished, or that the command couldn't reach either.
+func ignoreUnreachable(err error) error {
+	if errors.Is(err, unix.ENOENT) || errors.Is(err, unix.ENOTDIR) || errors.Is(err, unix.EACCES) {
+		return nil
+	}
+	return err
+}

@@ -1,0 +1,60 @@
+// Package prefixlink keeps the file that Claude Code runs as its shell prefix.
+//
+// The client starts an MCP server by running its whole prefix setting as one
+// path, so the setting can carry no flag. Each project gets a folder instead,
+// with a symlink to crate-plan whose name selects the mode and, beside it, the
+// workspace. Nothing that the agent does can then move the workspace.
+package prefixlink
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"example.com/crate/internal/document"
+)
+
+// Name is the name under which crate-plan acts as the prefix.
+const Name = "crate-shell"
+
+const workspaceFile = "workspace"
+
+// Install makes link, which ends in Name, run cratePlan for the workspace.
+func Install(link, cratePlan, workspace string) error {
+	dir := filepath.Dir(link)
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	if err := document.ReplaceFile(filepath.Join(dir, workspaceFile), 0o600, []byte(workspace+"\n")); err != nil {
+		return err
+	}
+	temp := link + ".new"
+	_ = os.Remove(temp)
+	if err := os.Symlink(cratePlan, temp); err != nil {
+		return err
+	}
+	return os.Rename(temp, link)
+}
+
+// Workspace returns the workspace that link was installed for.
+func Workspace(link string) (string, error) {
+	data, err := os.ReadFile(filepath.Join(filepath.Dir(link), workspaceFile))
+	workspace := strings.TrimSuffix(string(data), "\n")
+	if err == nil && (!filepath.IsAbs(link) || !filepath.IsAbs(workspace)) {
+		err = errors.New("a path is not absolute")
+	}
+	if err != nil {
+		return "", fmt.Errorf("no workspace is set for %s (%w); run quellis init --sandbox again", link, err)
+	}
+	return workspace, nil
+}
+
+// Remove undoes Install.
+func Remove(link string) {
+	dir := filepath.Dir(link)
+	for _, path := range []string{link, filepath.Join(dir, workspaceFile), dir} {
+		_ = os.Remove(path)
+	}
+}

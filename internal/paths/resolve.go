@@ -1,0 +1,112 @@
+package paths
+
+import (
+	"errors"
+	"path/filepath"
+	"strings"
+	"syscall"
+)
+
+// maxLinks is the kernel's own bound on one lookup.
+const maxLinks = 40
+
+// A Resolver remembers every name that it has looked at.
+type Resolver struct {
+	untrusted []string
+	seen      map[string]entry
+	links     []string
+	buffer    []byte
+}
+
+type entry struct {
+	exists bool
+	closed bool
+	target string // of a symlink
+}
+
+// A Resolved says where a path leads.
+type Resolved struct {
+	// Path holds no symlinks. Its missing part, if any, is as given.
+	Path   string
+	Exists bool
+	// Closed means that a folder on the way may not be entered, so the path may yet exist.
+	Closed bool
+	// Tainted means that a symlink in an untrusted folder was followed.
+	Tainted bool
+}
+
+// NewResolver returns a Resolver that distrusts the symlinks beneath some folders.
+func NewResolver(untrusted ...string) *Resolver {
+	return &Resolver{untrusted: untrusted, seen: make(map[string]entry, 400), buffer: make([]byte, 4096)}
+}
+
+// Distrust adds a folder, itself free of symlinks, to the untrusted ones.
+func (r *Resolver) Distrust(dir string) { r.untrusted = append(r.untrusted, dir) }
+
+// Untrusted reports whether a resolved path lies in an untrusted folder.
+func (r *Resolver) Untrusted(path string) bool { return WithinAny(path, r.untrusted) }
+
+// Resolve follows every symlink in an absolute path.
+func (r *Resolver) Resolve(path string) Resolved {
+	var result Resolved
+	// path[:done] is resolved. Slicing it keeps the usual case free of copies.
+	for done, links := 0, 0; done < len(path); {
+		end := len(path)
+		if i := strings.IndexByte(path[done+1:], '/'); i >= 0 {
+			end = done + 1 + i
+		}
+		switch path[done+1 : end] {
+		case "", ".":
+			path = path[:done] + path[end:]
+			continue
+		case "..":
+			done = max(strings.LastIndexByte(path[:done], '/'), 0)
+			path = path[:done] + path[end:]
+			continue
+		}
+		e := r.look(path[:end])
+		if !e.exists || links == maxLinks {
+			result.Path, result.Closed = filepath.Clean(path), e.closed
+			return result
+		}
+		if e.target == "" {
+			done = end
+			continue
+		}
+		links++
+		result.Tainted = result.Tainted || r.Untrusted(path[:end])
+		if filepath.IsAbs(e.target) {
+			path, done = e.target+path[end:], 0
+		} else {
+			path = path[:done+1] + e.target + path[end:]
+		}
+	}
+	if result.Path, result.Exists = path, true; path == "" {
+		result.Path = "/"
+	}
+	return result
+}
+
+// Links lists the symlinks beneath dir that have been followed.
+func (r *Resolver) Links(dir string) (links []string) {
+	for _, path := range r.links {
+		if Within(path, dir) {
+			links = append(links, path)
+		}
+	}
+	return links
+}
+
+// look learns with one call whether path exists and where it points.
+func (r *Resolver) look(path string) entry {
+	e, ok := r.seen[path]
+	if !ok {
+		n, err := syscall.Readlink(path, r.buffer)
+		if e.exists = err == nil || errors.Is(err, syscall.EINVAL); err == nil {
+			e.target, r.links = string(r.buffer[:n]), append(r.links, path)
+		}
+		e.closed = errors.Is(err, syscall.EACCES)
+		r.seen[path] = e
+	}
+	return e
+}

@@ -1,0 +1,114 @@
+package change
+
+import (
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"example.com/crate/internal/shell"
+)
+
+// MaxText is the size of the largest file whose content is read.
+const MaxText = 4 << 20
+
+// maxEntries bounds the folder entries that one call's wildcards may list.
+const maxEntries = 20_000
+
+// read returns a regular file's text, "" if there is none, or shell.Unknown.
+func read(path string) string {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return ""
+	}
+	f, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0) // a FIFO may have taken its place
+	if err != nil {
+		return shell.Unknown
+	}
+	defer f.Close()
+	data, err := io.ReadAll(io.LimitReader(f, MaxText+1))
+	if err != nil || len(data) > MaxText {
+		return shell.Unknown
+	}
+	return clean(string(data))
+}
+
+// clean lets a file that Windows saved read like any other.
+func clean(text string) string {
+	return strings.ReplaceAll(strings.TrimPrefix(text, "\ufeff"), "\r\n", "\n")
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
+func isDir(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
+// Real follows the symbolic links in path, though its end may not exist yet.
+func Real(path string) string { return follow(path, nil) }
+
+// follow also knows the links that the call itself has made so far.
+func follow(path string, made map[string]string) string {
+	const maxLinks, maxPath = 40, 4096
+	if len(path) > maxPath {
+		return path
+	}
+	done, todo := "/", strings.Split(path, "/")
+	for links := 0; len(todo) > 0 && links < maxLinks; {
+		next := filepath.Join(done, todo[0])
+		target, ok := made[next]
+		if todo = todo[1:]; !ok && next != done {
+			target, _ = os.Readlink(next) // fails for all but a link
+		}
+		if target == "" {
+			done = next
+			continue
+		}
+		if links++; filepath.IsAbs(target) {
+			done = "/"
+		}
+		todo = append(strings.Split(target, "/"), todo...)
+	}
+	return filepath.Join(done, filepath.Join(todo...))
+}
+
+// A Finder lists files by wildcard, within a budget of work.
+type Finder struct{ seen int }
+
+// Glob returns what pattern matches beneath dir, leaving out dependencies and
+// git's own files. As in a shell, a wildcard alone does not match a hidden name.
+func (f *Finder) Glob(dir, pattern string, options ...doublestar.GlobOption) []string {
+	options = append(options, doublestar.WithNoFollow(), doublestar.WithNoHidden())
+	found, _ := doublestar.Glob(budgetFS{os.DirFS(dir), f}, pattern, options...) // a bad pattern matches nothing
+	for i := range found {
+		found[i] = filepath.Join(dir, found[i])
+	}
+	return found
+}
+
+// Read returns the text of a file that Glob found.
+func (f *Finder) Read(path string) string { return read(path) }
+
+type budgetFS struct {
+	fs.FS
+	*Finder
+}
+
+func (b budgetFS) Stat(name string) (fs.FileInfo, error) { return fs.Stat(b.FS, name) }
+
+func (b budgetFS) ReadDir(name string) ([]fs.DirEntry, error) {
+	if b.seen++; b.seen > maxEntries {
+		return nil, nil
+	}
+	entries, err := fs.ReadDir(b.FS, name)
+	b.seen += len(entries)
+	return slices.DeleteFunc(entries, func(e fs.DirEntry) bool { return e.Name() == "node_modules" || e.Name() == ".git" }), err
+}

@@ -1,0 +1,181 @@
+// Package claim finds what the last message of a turn claims. The gates of a
+// pack say which words make a claim; this package knows enough Markdown and
+// English to tell a statement from a negation, a plan, a question or a quotation.
+package claim
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"example.com/crate/internal/quellis/pattern"
+	"example.com/crate/pkg/pack"
+)
+
+// MaxMessage is how much of a message's end is read, in bytes.
+const MaxMessage = 64 << 10
+
+// A Claim is a statement that a gate holds to evidence.
+type Claim struct {
+	Gate *pack.Gate
+	// Quote is the writer's own words.
+	Quote string
+	// After and Vague are those of the gate's claim that matched.
+	After string
+	Vague bool
+	// Outright says that the claim is the writer's report, or all that its
+	// clause says, and so no aside in an explanation.
+	Outright bool
+	// Admitted reports whether the message owns up to failed or stale evidence.
+	Admitted func() bool
+}
+
+// A Finder looks for the claims of some gates. It is not safe for concurrent use.
+type Finder struct {
+	Gates []*pack.Gate
+	// Strict counts more wordings, and doubtful ones.
+	Strict bool
+	// Problems gains the patterns that did not compile or ran out of time.
+	Problems []error
+
+	patterns map[patternKey]*expression
+}
+
+type patternKey struct {
+	gate   *pack.Gate
+	source string
+}
+
+// An expression is compiled only for a sentence that holds a word which it needs.
+type expression struct {
+	pack.Pattern
+	hint pattern.Hint
+}
+
+// Find lists the message's claims, gate by gate.
+func (f *Finder) Find(message string) (claims []Claim) {
+	message = message[max(0, len(message)-MaxMessage):]
+	all, lower := sentences(message), strings.ToLower(message)
+	for _, g := range f.Gates {
+		if g.Flat != nil {
+			if at := g.Flat.FindAll(message, 1); at != nil {
+				claims = append(claims, Claim{Gate: g, Quote: message[at[0][0]:at[0][1]], Outright: true, Admitted: func() bool { return false }})
+			}
+			f.report(g, g.Flat)
+			continue
+		}
+		if len(g.Keywords) > 0 && !slices.ContainsFunc(g.Keywords, func(k string) bool { return strings.Contains(lower, strings.ToLower(k)) }) {
+			continue
+		}
+		var found []Claim
+		for _, c := range g.Claims {
+			if c.Strict && !f.Strict {
+				continue
+			}
+			for i := range all {
+				if quote, outright := f.claimIn(&all[i], g, c); quote != "" {
+					found = append(found, Claim{Gate: g, Quote: quote, After: c.After, Vague: c.Vague, Outright: outright || f.Strict})
+					if outright {
+						break
+					}
+				}
+			}
+		}
+		if slices.ContainsFunc(found, isVague) && f.says(all, g, g.Disclaimers, nil) {
+			found = slices.DeleteFunc(found, isVague)
+		}
+		admitted := sync.OnceValue(func() bool { return f.says(all, g, g.Admissions, (*sentence).admits) })
+		for _, c := range found {
+			c.Admitted = admitted
+			claims = append(claims, c)
+		}
+	}
+	return claims
+}
+
+func isVague(c Claim) bool { return c.Vague }
+
+func (f *Finder) claimIn(s *sentence, g *pack.Gate, c pack.Claim) (quote string, outright bool) {
+	f.each(s, g, c.Says, func(from, to int) bool {
+		if !s.asserts(from, to, f.Strict) {
+			return true
+		}
+		// A claim in "I checked the links; all tests pass" is not about links.
+		start, end := from-len(since(s.words[:from], "; but")), to+len(upTo(s.words[to:], "; but"))
+		if _, _, excused := f.match(g, c.Unless, s.formOf(start-1, end+1)); !excused {
+			quote, outright = s.quote(from, to), s.outright(from, to)
+		}
+		return quote == ""
+	})
+	return quote, outright
+}
+
+// says reports whether any pattern matches words that accept, if given, accepts.
+func (f *Finder) says(all []sentence, g *pack.Gate, sources []string, accept func(s *sentence, from, to int) bool) (found bool) {
+	for _, source := range sources {
+		for i := 0; i < len(all) && !found; i++ {
+			f.each(&all[i], g, source, func(from, to int) bool {
+				found = accept == nil || accept(&all[i], from, to)
+				return !found
+			})
+		}
+	}
+	return found
+}
+
+// each calls next for the words of each match, overlapping ones too, less the
+// punctuation at their ends, until it returns false.
+func (f *Finder) each(s *sentence, g *pack.Gate, source string, next func(from, to int) bool) {
+	for first := 0; first < len(s.words); first++ {
+		form := s.formOf(first, len(s.words))
+		start, end, ok := f.match(g, source, form)
+		if !ok {
+			return
+		}
+		first += strings.Count(form[:start], " ")
+		from, to := max(first, 1), min(first+strings.Count(form[start:end], " ")-1, len(s.words)-1)
+		for from < to && isBreak(s.words[from].text) {
+			from++
+		}
+		for from < to && isBreak(s.words[to-1].text) {
+			to--
+		}
+		if from < to && !next(from, to) {
+			return
+		}
+	}
+}
+
+func (f *Finder) match(g *pack.Gate, source, form string) (start, end int, ok bool) {
+	if source == "" {
+		return 0, 0, false
+	}
+	p := f.patterns[patternKey{g, source}]
+	if p == nil {
+		p = &expression{Pattern: g.Words(source)}
+		p.hint = pattern.NewHint(p.String())
+		if f.patterns == nil {
+			f.patterns = map[patternKey]*expression{}
+		}
+		f.patterns[patternKey{g, source}] = p
+	}
+	if !p.hint.Allows(form) {
+		return 0, 0, false
+	}
+	at := p.FindAll(form, 1)
+	if f.report(g, &p.Pattern); at == nil {
+		return 0, 0, false
+	}
+	return at[0][0], at[0][1], true
+}
+
+func (f *Finder) report(g *pack.Gate, p *pack.Pattern) {
+	if p.Err() == nil {
+		return
+	}
+	err := fmt.Errorf("gate %q: %w", g.ID, p.Err())
+	if !slices.ContainsFunc(f.Problems, func(old error) bool { return old.Error() == err.Error() }) {
+		f.Problems = append(f.Problems, err)
+	}
+}

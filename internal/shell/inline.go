@@ -1,0 +1,180 @@
+package shell
+
+import (
+	"cmp"
+	"path"
+	"strings"
+
+	"example.com/crate/internal/lex"
+)
+
+// A program is the tokens of a one-liner or heredoc given to Python, Node or
+// the like. Only calls with literal arguments, or variables set to one, are read.
+type program []lex.Token
+
+func (w *walker) inlineProgram(c *Command) program {
+	var option, ext string
+	switch strings.TrimRight(c.Name(), "0123456789.") {
+	case "python":
+		option, ext = "-c", ".py"
+	case "node", "bun", "tsx", "ts-node":
+		option, ext = "-e --eval -p --print", ".js"
+	case "ruby", "perl":
+		option, ext = "-e", ".rb"
+	case "php":
+		option, ext = "-r", ".php"
+	default:
+		return nil
+	}
+	o := parseOptions(c.Args[1:], option, true)
+	source := o.value(strings.Fields(option)...)
+	switch {
+	case source != "":
+	case len(o.operands) == 0 || o.operands[0] == "-":
+		source = c.Stdin
+	default:
+		source = w.written[resolve(c.Dir, o.operands[0])]
+	}
+	var p program
+	if w.spend(8 * len(source)) {
+		for t := range lex.Tokens(source, ext) {
+			if t.Kind != lex.Comment {
+				p = append(p, t)
+			}
+		}
+	}
+	return p
+}
+
+func (p program) at(i int) string {
+	if i < 0 || i >= len(p) || p[i].Kind == lex.String {
+		return ""
+	}
+	return p[i].Text
+}
+
+// value evaluates the string, variable or path expression at i, and returns the
+// index after it. Anything else has the value "".
+func (p program) value(i int, vars map[string]string) (value string, end int) {
+	const builders = "path join resolve cwd getcwd"
+	depth := 0
+	for end = i; end < min(len(p), i+maxItems); end++ {
+		word := p.at(end)
+		after := end > i && (p[end-1].Kind != lex.Punct || p.at(end-1) == ")")
+		switch {
+		case p[end].Kind == lex.String && !after:
+			value = path.Join(value, p[end].Text)
+		case word == "(" && end > i:
+			depth++
+		case word == ")" && depth > 0:
+			depth--
+		case word == "/", word == "," && depth > 0:
+		case !after && vars[word] != "":
+			value = path.Join(value, vars[word])
+		case !after && among(word, "Path pathlib os process __dirname "+builders), word == "." && among(p.at(end+1), "Path "+builders):
+		case word == "+", depth > 0:
+			return "", end
+		default:
+			return value, end
+		}
+		if len(value) > 4096 {
+			return "", end
+		}
+	}
+	return value, end
+}
+
+// inlineWrites lists the files that p opens for writing.
+func inlineWrites(p program, dir string) (list []Write) {
+	vars := map[string]string{}
+	add := func(op Op, file string) {
+		if file != "" {
+			list = append(list, Write{Op: op, Path: resolve(dir, file)})
+		}
+	}
+	for i := range p {
+		name := p.at(i)
+		if p[i].Kind != lex.Word {
+			continue
+		}
+		if p.at(i+1) == "=" && p.at(i+2) != "=" {
+			value, end := p.value(i+2, vars)
+			if vars[name] = value; p.at(end) == "." {
+				delete(vars, name)
+			}
+		}
+		if receiver, end := p.value(i, vars); p.at(end) == "." && p.at(end+2) == "(" {
+			mode, _ := p.value(end+3, nil)
+			if method := p.at(end + 1); among(method, "write_text write_bytes") || method == "open" && writeMode(mode) {
+				add(Modify, receiver)
+			}
+		}
+		if p.at(i+1) != "(" {
+			continue
+		}
+		first, end := p.value(i+2, vars)
+		if p.at(end+1) == "mode" {
+			end += 2
+		}
+		second, _ := p.value(end+1, vars)
+		switch {
+		case among(name, "open openSync fopen") && writeMode(second),
+			among(name, "writeFile writeFileSync appendFile appendFileSync createWriteStream writeTextFile file_put_contents set_key"),
+			name == "write" && among(p.at(i-2), "File IO Bun"):
+			add(Modify, first)
+		case among(name, "copyFile copyFileSync cpSync renameSync"),
+			among(name, "copy copy2 copyfile move rename replace cp mv") && among(p.at(i-2), "shutil os FileUtils"):
+			add(Modify, second)
+		case among(name, "unlinkSync rmSync"), among(name, "remove unlink rmtree") && among(p.at(i-2), "shutil os"):
+			add(Remove, first)
+		}
+	}
+	if len(list) > 0 {
+		text := p.newText()
+		for i := range list {
+			list[i].Text = text
+		}
+	}
+	return list
+}
+
+func writeMode(mode string) bool {
+	return strings.ContainsAny(mode, "wax+") && strings.Trim(mode, "rwaxbt+") == ""
+}
+
+// newText joins the string literals, among which is whatever p writes. Those
+// that it only searches for are left out.
+func (p program) newText() string {
+	var b strings.Builder
+	b.WriteString(Unknown)
+	for i, t := range p {
+		sought := p.at(i-1) == "(" && among(p.at(i-2), "replace replaceAll sub gsub index find") ||
+			p.at(i-1) == "=" && strings.HasPrefix(strings.ToLower(p.at(i-2)), "old")
+		if t.Kind == lex.String && !sought {
+			b.WriteString("\n" + unescape(t.Text))
+		}
+	}
+	return b.String()
+}
+
+// inlineCommands lists the commands that p starts, as shell text.
+func inlineCommands(p program) (scripts []string) {
+	for i := range p {
+		name := p.at(i)
+		starts := among(name, "system popen Popen check_call check_output execSync execFileSync spawnSync spawn shell_exec") ||
+			among(name, "run call") && among(p.at(i-2), "subprocess sp")
+		if !starts || p.at(i+1) != "(" {
+			continue
+		}
+		var args []string
+		for _, t := range p[i+2 : min(len(p), i+maxItems)] {
+			if t.Kind == lex.String {
+				args = append(args, cmp.Or(t.Text, Unknown))
+			} else if t.Text != "[" && t.Text != "," {
+				break
+			}
+		}
+		scripts = append(scripts, commandLine(args))
+	}
+	return scripts
+}

@@ -1,0 +1,4 @@
+package testtree
+
+// APFS refuses a name that is not UTF-8.
+const rawName = "名"

@@ -1,0 +1,3 @@
+package testtree
+
+const rawName = "not\xffutf8"

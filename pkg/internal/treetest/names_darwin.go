@@ -1,4 +1,0 @@
-package treetest
-
-// APFS refuses a name that is not UTF-8.
-const rawName = "名"

@@ -1,3 +1,0 @@
-package treetest
-
-const rawName = "not\xffutf8"
