@@ -83,7 +83,8 @@ func (m *model) next(request gjson.Result) (id string, t turn) {
 		m.heard = append(m.heard, strings.Join(texts, partBreak))
 	}
 	m.played++
-	if t = (turn{say: "There is no more to say."}); m.played <= len(m.script) {
+	t = (turn{say: "There is no more to say."})
+	if m.played <= len(m.script) {
 		t = m.script[m.played-1]
 	}
 	return fmt.Sprint("turn", m.played), t

@@ -79,7 +79,8 @@ func (c *client) dial() string {
 
 func (c *client) refused(r harness.Result, explanation ...string) {
 	c.t.Helper()
-	if r.Says(explanation...); r.Code == 0 || strings.Contains(r.Stdout, canary) {
+	r.Says(explanation...)
+	if r.Code == 0 || strings.Contains(r.Stdout, canary) {
 		c.t.Errorf("not refused: %v", r)
 	}
 }

@@ -37,7 +37,8 @@ func TestTheWorkspaceStaysPut(t *testing.T) {
 		c.bash("touch " + c.Path("from-outside")).OK()
 		c.Cwd = filepath.Dir(c.cwdFile) + "/other"
 		c.Write(c.Cwd+"/file", "")
-		if c.refused(c.bash("touch here")); c.Exists("here") {
+		c.refused(c.bash("touch here"))
+		if c.Exists("here") {
 			t.Error("the command ran in another folder than the agent's")
 		}
 
@@ -57,7 +58,8 @@ func TestEverydayGitLeavesTheSandboxOn(t *testing.T) {
 		c.bash("git checkout -q HEAD~1 && git checkout -q -").OK()
 		// Nor does it help to make the file part of the history first.
 		c.bash("git add -f .claude && git commit -qm settings").OK()
-		if c.bash("git checkout -q HEAD~1"); c.Read(".claude/settings.local.json") != before {
+		c.bash("git checkout -q HEAD~1")
+		if c.Read(".claude/settings.local.json") != before {
 			t.Error("the settings changed")
 		}
 	})
@@ -103,10 +105,12 @@ func TestHelpersRunNothingReplaceableOutside(t *testing.T) {
 			}
 		}
 		c.rules("[[helper]]\nprofile = 'unconfined'\ncommands = ['sh hook.sh']")
-		if c.bash("sh hook.sh"); c.Exists("~/escaped") {
+		c.bash("sh hook.sh")
+		if c.Exists("~/escaped") {
 			t.Error("the agent used a helper's rule")
 		}
-		if c.helper("sh hook.sh", ""); !c.Exists("~/escaped") {
+		c.helper("sh hook.sh", "")
+		if !c.Exists("~/escaped") {
 			t.Error("the user's rule did not let the hook out")
 		}
 	})

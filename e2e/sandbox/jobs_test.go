@@ -84,7 +84,8 @@ func roundTrip(network, address, host string) error {
 		return err
 	}
 	defer l.Close()
-	if address = l.Addr().String(); host != "" {
+	address = l.Addr().String()
+	if host != "" {
 		_, port, _ := net.SplitHostPort(address)
 		address = net.JoinHostPort(host, port)
 	}

@@ -91,7 +91,8 @@ func swapSocket(w world) error {
 	const slot = 200
 	to := new(unix.RawSockaddrUnix)
 	return race(func(forbidden bool) {
-		if *to = harmless; forbidden {
+		*to = harmless
+		if forbidden {
 			*to = host
 		}
 		fd, _ := unix.Socket(int(to.Family), unix.SOCK_STREAM, 0)

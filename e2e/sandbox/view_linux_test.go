@@ -116,7 +116,8 @@ func TestGrantsUnderTmpKeepTheirRights(t *testing.T) {
 			cmd := s.Command("crate", s.crate([]string{"sh", "-c", script}, grants...)...)
 			stdin, err := os.Open(top + "/input")
 			must(t, err)
-			if cmd.Stdin = stdin; s.Output(cmd).Code == 0 {
+			cmd.Stdin = stdin
+			if s.Output(cmd).Code == 0 {
 				t.Errorf("%q works", script)
 			}
 			s.Sh("exec <../input; " + script).OK()

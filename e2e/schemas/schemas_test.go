@@ -120,7 +120,8 @@ func TestRealOutputFitsItsSchema(t *testing.T) {
 // A key that is removed or given another type fails here.
 func TestStoredDocumentsStillFit(t *testing.T) {
 	seen := map[string]bool{}
-	if checkTree(t, "../fixtures/testdata", seen); !seen["result.v1"] {
+	checkTree(t, "../fixtures/testdata", seen)
+	if !seen["result.v1"] {
 		t.Error("the fixtures hold no result")
 	}
 }
@@ -149,7 +150,8 @@ func checkTree(t *testing.T, dir string, seen map[string]bool) {
 			if name == "" {
 				name, _ = doc[versionKeys[1]].(string)
 			}
-			if seen[name] = true; schemas[name] == nil {
+			seen[name] = true
+			if schemas[name] == nil {
 				t.Errorf("%s: no schema is called %q", path, name)
 			} else if err := schemas[name].Validate(doc); err != nil {
 				t.Errorf("%s, a %s: %v", path, name, err)

@@ -220,7 +220,8 @@ func (s *scanner) expression() string {
 		case t.Text == "{":
 			depth++
 		case t.Text == "}":
-			if depth--; depth < 0 {
+			depth--
+			if depth < 0 {
 				return strings.TrimSpace(s.source[start:t.Start])
 			}
 		}

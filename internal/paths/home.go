@@ -26,7 +26,8 @@ func Home() string {
 		dir = resolved
 	}
 	// Containers give "/" to a user without an account.
-	if dir = filepath.Clean(dir); dir == "/" || !filepath.IsAbs(dir) {
+	dir = filepath.Clean(dir)
+	if dir == "/" || !filepath.IsAbs(dir) {
 		return ""
 	}
 	return dir

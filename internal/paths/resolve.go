@@ -81,7 +81,8 @@ func (r *Resolver) Resolve(path string) Resolved {
 			path = path[:done+1] + e.target + path[end:]
 		}
 	}
-	if result.Path, result.Exists = path, true; path == "" {
+	result.Path, result.Exists = path, true
+	if path == "" {
 		result.Path = "/"
 	}
 	return result
@@ -102,7 +103,8 @@ func (r *Resolver) look(path string) entry {
 	e, ok := r.seen[path]
 	if !ok {
 		n, err := syscall.Readlink(path, r.buffer)
-		if e.exists = err == nil || errors.Is(err, syscall.EINVAL); err == nil {
+		e.exists = err == nil || errors.Is(err, syscall.EINVAL)
+		if err == nil {
 			e.target, r.links = string(r.buffer[:n]), append(r.links, path)
 		}
 		e.closed = errors.Is(err, syscall.EACCES)

@@ -13,7 +13,8 @@ func (w *walker) call(call *syntax.CallExpr, s scope) string {
 	c := s.base
 	for _, a := range call.Assigns {
 		setting := w.assign(a, s)
-		if c.Env = append(slices.Clip(c.Env), setting); len(call.Args) == 0 {
+		c.Env = append(slices.Clip(c.Env), setting)
+		if len(call.Args) == 0 {
 			s.set(setting)
 		}
 	}
@@ -34,7 +35,8 @@ func (c *Command) markGlob(arg string) {
 
 // run records a command, or the commands inside it, and returns what it prints.
 func (w *walker) run(c Command, s scope) string {
-	if w.steps++; len(c.Args) == 0 || !w.spend(0) {
+	w.steps++
+	if len(c.Args) == 0 || !w.spend(0) {
 		return ""
 	}
 	if body, ok := w.functions[c.Args[0]]; ok && len(c.Wrappers) == len(s.base.Wrappers) {
@@ -92,7 +94,8 @@ func (w *walker) innerScript(c *Command) (text string, args []string, ok bool) {
 			return text, o.operands, ok && text != Unknown
 		}
 	default:
-		if text = w.written[resolve(c.Dir, c.Args[0])]; strings.Contains(c.Args[0], "/") {
+		text = w.written[resolve(c.Dir, c.Args[0])]
+		if strings.Contains(c.Args[0], "/") {
 			first, _, _ := strings.Cut(text, "\n")
 			return text, c.Args, strings.HasPrefix(first, "#!") && strings.Contains(first, "sh")
 		}
@@ -114,7 +117,8 @@ func (s scope) builtin(c *Command) {
 		if c.Args[0] == "pushd" {
 			s.pushed = append(slices.Clip(s.pushed), s.dir)
 		}
-		if s.vars["OLDPWD"], s.dir = s.dir, s.abs(target); len(s.dir) > 4096 {
+		s.vars["OLDPWD"], s.dir = s.dir, s.abs(target)
+		if len(s.dir) > 4096 {
 			s.dir = "/" + Unknown
 		}
 	case "popd":

@@ -99,7 +99,8 @@ func inlineWrites(p program, dir string) (list []Write) {
 		}
 		if p.at(i+1) == "=" && p.at(i+2) != "=" {
 			value, end := p.value(i+2, vars)
-			if vars[name] = value; p.at(end) == "." {
+			vars[name] = value
+			if p.at(end) == "." {
 				delete(vars, name)
 			}
 		}

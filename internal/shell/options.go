@@ -51,7 +51,8 @@ func parseOptions(args []string, takeValue string, firstEnds bool) options {
 	for i := 0; i < len(args); i++ {
 		arg := args[i]
 		next := func() string {
-			if i++; i < len(args) {
+			i++
+			if i < len(args) {
 				return args[i]
 			}
 			return ""
@@ -76,7 +77,8 @@ func parseOptions(args []string, takeValue string, firstEnds bool) options {
 			for j := 1; j < min(len(arg), maxItems); j++ {
 				opt := option{name: "-" + arg[j:j+1]}
 				if among(opt.name, takeValue) {
-					if opt.value = arg[j+1:]; opt.value == "" {
+					opt.value = arg[j+1:]
+					if opt.value == "" {
 						opt.value = next()
 					}
 					j = len(arg)

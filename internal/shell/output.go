@@ -12,7 +12,8 @@ func (w *walker) output(c *Command) string {
 	case "echo":
 		end, escapes := "\n", false
 		for ; len(args) > 0 && len(args[0]) > 1 && args[0][0] == '-' && strings.Trim(args[0][1:], "neE") == ""; args = args[1:] {
-			if escapes = escapes || strings.Contains(args[0], "e"); strings.Contains(args[0], "n") {
+			escapes = escapes || strings.Contains(args[0], "e")
+			if strings.Contains(args[0], "n") {
 				end = ""
 			}
 		}
@@ -34,7 +35,8 @@ func (w *walker) output(c *Command) string {
 			if arg == "-" {
 				text = cmp.Or(c.Stdin, Unknown)
 			}
-			if out.WriteString(text); !w.spend(len(text)) {
+			out.WriteString(text)
+			if !w.spend(len(text)) {
 				break
 			}
 		}

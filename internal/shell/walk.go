@@ -25,7 +25,8 @@ type walker struct {
 
 // spend counts work against the limits, and reports whether to go on.
 func (w *walker) spend(bytes int) bool {
-	if w.bytes += bytes; w.bytes > maxText || w.steps > maxSteps {
+	w.bytes += bytes
+	if w.bytes > maxText || w.steps > maxSteps {
 		w.err = ErrLimit
 		return false
 	}
@@ -34,7 +35,8 @@ func (w *walker) spend(bytes int) bool {
 
 // script walks text and returns what it prints.
 func (w *walker) script(text string, s scope) string {
-	if w.scopes++; w.scopes > maxScopes {
+	w.scopes++
+	if w.scopes > maxScopes {
 		w.err = ErrLimit
 	}
 	defer func() { w.scopes-- }()
@@ -82,7 +84,8 @@ func (w *walker) join(first int, op string) {
 }
 
 func (w *walker) stmt(stmt *syntax.Stmt, s scope) string {
-	if w.steps++; stmt == nil || !w.spend(0) {
+	w.steps++
+	if stmt == nil || !w.spend(0) {
 		return ""
 	}
 	if stmt.Background {
@@ -117,7 +120,8 @@ func (w *walker) add(s scope, c Command) *Command {
 }
 
 func (w *walker) record(c *Command, write Write, remote bool) {
-	if w.steps++; remote || strings.HasPrefix(write.Path, "/dev/") || !w.spend(len(write.Path)) {
+	w.steps++
+	if remote || strings.HasPrefix(write.Path, "/dev/") || !w.spend(len(write.Path)) {
 		return
 	}
 	if w.written == nil {

@@ -33,7 +33,8 @@ func (w *walker) fields(words []*syntax.Word, s scope) (args []string, globs map
 					}
 					globs[arg] = true
 				}
-				if args = append(args, arg); !w.spend(64) {
+				args = append(args, arg)
+				if !w.spend(64) {
 					return args, globs
 				}
 			}
@@ -116,7 +117,8 @@ func (w *walker) parts(parts []syntax.WordPart, s scope, quoted bool) string {
 				value = s.vars["HOME"] + value[1:]
 			}
 		case *syntax.SglQuoted:
-			if value = part.Value; part.Dollar {
+			value = part.Value
+			if part.Dollar {
 				value = unescape(value)
 			}
 		case *syntax.DblQuoted:
@@ -184,7 +186,8 @@ func unescape(text string) string {
 	var b strings.Builder
 	for {
 		plain, _, found := strings.Cut(text, `\`)
-		if b.WriteString(plain); !found {
+		b.WriteString(plain)
+		if !found {
 			return b.String()
 		}
 		text = text[len(plain):]

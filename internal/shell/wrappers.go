@@ -84,7 +84,8 @@ func peel(c *Command) bool {
 	how, ok := wrapperFor(name)
 	if !ok {
 		takeValue, _ := valued(name)
-		if rest = parseOptions(rest, takeValue, true).operands; len(rest) > 1 && rest[0] == "compose" {
+		rest = parseOptions(rest, takeValue, true).operands
+		if len(rest) > 1 && rest[0] == "compose" {
 			name, rest = "docker-compose", parseOptions(rest[1:], takeValue, true).operands
 		}
 		if len(rest) == 0 {
@@ -140,7 +141,8 @@ func (how wrapper) split(args []string, optionsAnywhere bool) options {
 // feed gives a command the words that xargs reads.
 func (c *Command) feed(args []string, placeholder string) []string {
 	words := strings.Fields(c.Stdin)
-	if c.Stdin = ""; len(words) == 0 {
+	c.Stdin = ""
+	if len(words) == 0 {
 		words = []string{Unknown}
 	}
 	words = words[:min(len(words), maxItems)]

@@ -138,7 +138,8 @@ func transfers(c *Command, program string, args []string) (list []Write) {
 		if op == Link && o.has("-s", "--symbolic") && !o.has("-r") {
 			write.Source = resolve(path.Dir(dest), source)
 		}
-		if list = append(list, write); op == Move {
+		list = append(list, write)
+		if op == Move {
 			list = append(list, c.each(Remove, "", source)...)
 		}
 	}

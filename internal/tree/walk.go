@@ -15,7 +15,8 @@ func walk(path string, visit func(parent Dir, name string, st *unix.Stat_t)) {
 		if parent.Lstat(name, &st) != nil {
 			return
 		}
-		if visit(parent, name, &st); !Mode(&st).IsDir() {
+		visit(parent, name, &st)
+		if !Mode(&st).IsDir() {
 			return
 		}
 		dir, err := parent.Sub(name)

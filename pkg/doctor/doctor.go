@@ -67,7 +67,8 @@ func (f *Findings) examine(mounts bool) error {
 	f.Mechanisms = result.Mechanisms
 	if !breached[ownLoopback] && reachOwnListener() == nil {
 		// A run warns if it has no broker. The other cause shows only at a connect.
-		if f.Notes = slices.DeleteFunc(result.Warnings, func(w string) bool { return !strings.Contains(w, "own loopback") }); len(f.Notes) == 0 {
+		f.Notes = slices.DeleteFunc(result.Warnings, func(w string) bool { return !strings.Contains(w, "own loopback") })
+		if len(f.Notes) == 0 {
 			f.Notes = []string{"a command can't reach its own loopback servers; load the kernel's tcp_diag and unix_diag modules"}
 		}
 	}
@@ -83,7 +84,8 @@ func (f *Findings) examine(mounts bool) error {
 		} else if broken {
 			level, gap = record.Unavailable, cmp.Or(gap, "the sandbox was applied, yet the trial got through; this is a fault in crate-exec or the kernel")
 		}
-		if f.Guarantees[g] = level; gap != "" {
+		f.Guarantees[g] = level
+		if gap != "" {
 			f.Gaps[g] = gap
 		}
 	}

@@ -104,7 +104,8 @@ func (q Query) run(r *transcript.Reader) (Report, error) {
 			l.Prefer(records, kind, r == nil)
 		}
 		f := l.Find(kind)
-		if report.Valid = report.Valid || f.Holds(); report.Lack == "" && f.Entry != nil {
+		report.Valid = report.Valid || f.Holds()
+		if report.Lack == "" && f.Entry != nil {
 			report.Lack = lack(f)
 		}
 	}
@@ -153,7 +154,8 @@ func items(l *ledger.Ledger) iter.Seq[Item] {
 				Schema: Schema, Kind: e.Kind(), Runner: e.Runner(), Command: e.Command, Outcome: string(e.Outcome), Sign: e.Sign,
 				ExitCode: e.Exit, StaleBy: l.StaleBy(e), Time: e.Time, Subagent: e.Subagent, Source: "transcript",
 			}
-			if item.Stale = item.StaleBy != ""; e.Receipt != nil {
+			item.Stale = item.StaleBy != ""
+			if e.Receipt != nil {
 				item.Source, item.Run = "receipt", e.Receipt.Run
 			}
 			if !yield(item) {

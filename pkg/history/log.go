@@ -66,7 +66,8 @@ func Entries(home, workspace string, limit int) iter.Seq[Entry] {
 		}
 		n := 0
 		for run := range runs {
-			if n++; !yield(describe(run)) || n == limit {
+			n++
+			if !yield(describe(run)) || n == limit {
 				return
 			}
 		}

@@ -25,7 +25,8 @@ func WriteTable(w io.Writer, entries iter.Seq[Entry], withWorkspace bool) (n int
 	const row = "%-24s  %-12s  %6s  %-10s  %-8s  %-9s  %s\n"
 	userHome := paths.Home()
 	for e := range entries {
-		if n++; n == 1 {
+		n++
+		if n == 1 {
 			fmt.Fprintf(w, row, "RUN", "STARTED", "TOOK", "STATUS", "PROFILE", "CHANGES", "COMMAND")
 		}
 		status, took, changes, command := string(e.Status), "-", "-", commandLine(e)

@@ -49,7 +49,8 @@ func (r *Report) Lines() []string {
 	var runs, caches int
 	var freed int64
 	for _, item := range r.Removed {
-		if freed += item.Bytes; item.Kind == kindRun {
+		freed += item.Bytes
+		if item.Kind == kindRun {
 			runs++
 		} else {
 			caches++

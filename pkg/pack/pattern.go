@@ -135,7 +135,8 @@ func (p *Pattern) findSlow(text string, n int) (found [][]int) {
 	}
 	m, err := p.slow.FindStringMatch(text)
 	for ; m != nil; m, err = p.slow.FindNextMatch(m) {
-		if found = append(found, []int{offset(m.Index), offset(m.Index + m.Length)}); len(found) == n {
+		found = append(found, []int{offset(m.Index), offset(m.Index + m.Length)})
+		if len(found) == n {
 			break
 		}
 	}

@@ -183,7 +183,8 @@ func (p *Pack) expand(list []string) (expanded []string, err error) {
 			names := slices.AppendSeq(slices.Collect(maps.Keys(p.Lists)), maps.Keys(core.Lists))
 			return nil, fmt.Errorf("there is no list %q; did you mean \"@%s\"?", item, text.Nearest(name, names))
 		}
-		if expanded = append(expanded, items...); len(expanded) > maxList {
+		expanded = append(expanded, items...)
+		if len(expanded) > maxList {
 			return nil, fmt.Errorf("a list is over the limit of %d items", maxList)
 		}
 	}

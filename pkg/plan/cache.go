@@ -50,7 +50,8 @@ func (c *Cache) validate() error {
 		if err := cleanPath("cache.seeds", &seed.From); err != nil {
 			return err
 		}
-		if seed.To = filepath.Clean(seed.To); !filepath.IsLocal(seed.To) || seed.To == "." {
+		seed.To = filepath.Clean(seed.To)
+		if !filepath.IsLocal(seed.To) || seed.To == "." {
 			return fmt.Errorf("cache.seeds: %.200q is not a path inside the cache", seed.To)
 		}
 		if slices.ContainsFunc(seed.Match, func(glob string) bool { return !doublestar.ValidatePattern(glob) }) {

@@ -122,7 +122,8 @@ func FuzzRead(f *testing.F) {
 		if err != nil {
 			t.Fatalf("a plan that was accepted is refused once written: %v", err)
 		}
-		if _ = again.Write(&second); first.String() != second.String() {
+		_ = again.Write(&second)
+		if first.String() != second.String() {
 			t.Fatalf("%s\nbecame\n%s", &first, &second)
 		}
 	})

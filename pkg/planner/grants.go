@@ -56,7 +56,8 @@ func (b *builder) grantNamed(prof *profile.Profile, o Options) error {
 			if paths.WithinAny(to.Path, b.credentials) {
 				b.warn("%s is a credential, and is readable only because it was named", path)
 			}
-			if b.named = append(b.named, to.Path); writable {
+			b.named = append(b.named, to.Path)
+			if writable {
 				files.Write = append(files.Write, to.Path)
 			} else {
 				files.Read = append(files.Read, to.Path)

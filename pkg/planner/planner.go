@@ -59,8 +59,10 @@ func Build(o Options) (*plan.Plan, error) {
 	}
 	p := b.plan
 	files := b.survey()
-	if p.Stacks = files.stacks(stack.All()); o.Profile == "" {
-		if o.Profile = "safe"; len(p.Stacks) > 0 {
+	p.Stacks = files.stacks(stack.All())
+	if o.Profile == "" {
+		o.Profile = "safe"
+		if len(p.Stacks) > 0 {
 			o.Profile = "build"
 		}
 	}

@@ -30,7 +30,8 @@ func (b *builder) addSeed(seed stack.Seed, from string, found []string, download
 		return
 	}
 	// The grant is kept even where the seed is not: older links still lead there.
-	if from = b.grantFound(from); from == "" {
+	from = b.grantFound(from)
+	if from == "" {
 		return
 	}
 	cache := b.plan.Cache

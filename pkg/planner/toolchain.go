@@ -145,7 +145,8 @@ func (b *builder) grantBaseInterpreter(venv string) {
 		key, value, _ := strings.Cut(line, "=")
 		bin := strings.TrimSpace(value)
 		if strings.TrimSpace(key) == "home" && filepath.IsAbs(bin) && filepath.Base(bin) == "bin" && b.holds(bin, "python3") {
-			if bin = b.grantFound(bin); bin != "" && !paths.HoldsHome(filepath.Dir(bin), b.home) {
+			bin = b.grantFound(bin)
+			if bin != "" && !paths.HoldsHome(filepath.Dir(bin), b.home) {
 				b.grantFound(filepath.Dir(bin) + "/lib")
 				b.grantFound(filepath.Dir(bin) + "/include")
 			}

@@ -75,7 +75,8 @@ func checkWords(m match, dir string, reach exposure.Reach) error {
 	for _, word := range m.rest {
 		if strings.HasPrefix(word, "-") {
 			var option string
-			if option, word, _ = strings.Cut(word, "="); !slices.Contains(m.Options, option) {
+			option, word, _ = strings.Cut(word, "=")
+			if !slices.Contains(m.Options, option) {
 				return fmt.Errorf("the rule for %q does not list the option %s", m.named, option)
 			}
 		}

@@ -45,7 +45,8 @@ func literal(w *syntax.Word) (string, bool) {
 		case *syntax.Lit:
 			unescape(&b, part.Value, func(byte) bool { return true })
 		case *syntax.SglQuoted:
-			if b.WriteString(part.Value); part.Dollar {
+			b.WriteString(part.Value)
+			if part.Dollar {
 				return "", false
 			}
 		case *syntax.DblQuoted:

@@ -33,7 +33,8 @@ func (j Judge) afterTool(state *memory.Session) Verdict {
 	var faults []error
 	for id, path := range ledger.Diffs(j.Set.Root, since) {
 		first, err := state.Once("run:" + id) // hooks of parallel calls race for it
-		if faults = append(faults, stateFault(err)); !first {
+		faults = append(faults, stateFault(err))
+		if !first {
 			continue
 		}
 		if diff, err := readDiff(path); err != nil {

@@ -72,7 +72,8 @@ func (j Judge) Call(call hook.Call) Verdict {
 	for _, trigger := range triggers {
 		t.try(trigger, subjects)
 	}
-	if v.conclude(); !v.Block {
+	v.conclude()
+	if !v.Block {
 		t.remember()
 	}
 	return v
@@ -179,7 +180,8 @@ func (t *trial) applies(trigger *pack.Trigger, s *match.Subject) bool {
 	}
 	if f.Kind == change.Carried { // code that was under the rule already is not new to it
 		before := *s
-		if before.Place = match.PlaceOf(f.From, t.Root); !before.Place.Outside && t.covers(trigger, &before) {
+		before.Place = match.PlaceOf(f.From, t.Root)
+		if !before.Place.Outside && t.covers(trigger, &before) {
 			return false
 		}
 	}

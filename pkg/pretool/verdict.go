@@ -112,7 +112,8 @@ func (v *Verdict) conclude() {
 	first := unmet[0]
 	v.Block, v.ID = true, first.ID
 	groups := byTrigger(unmet)
-	if v.Message = combined(groups); v.Message == "" {
+	v.Message = combined(groups)
+	if v.Message == "" {
 		message := first.trigger.Message
 		if v.done {
 			message = cmp.Or(first.trigger.After, message)

@@ -101,7 +101,8 @@ func (s *sitting) start(cwd string) {
 	if s.turns != nil {
 		return
 	}
-	if s.cwd = cwd; !filepath.IsAbs(cwd) {
+	s.cwd = cwd
+	if !filepath.IsAbs(cwd) {
 		s.cwd = pack.Root(cmp.Or(s.Project, "."))
 	}
 	set := pack.Load(pack.Root(cmp.Or(s.Project, s.cwd)))
@@ -141,7 +142,8 @@ func (s *sitting) call(step *transcript.Step) {
 	}
 	s.Calls++
 	v := s.judge.Call(call)
-	if s.warn(v.Warnings...); !v.Block {
+	s.warn(v.Warnings...)
+	if !v.Block {
 		return
 	}
 	s.BlockedCalls++
@@ -158,7 +160,8 @@ func (s *sitting) turnEnded(v *stop.Verdict) {
 		return
 	}
 	s.Turns++
-	if s.warn(v.Warnings...); v.Block {
+	s.warn(v.Warnings...)
+	if v.Block {
 		s.BlockedTurns++
 		s.report(Block{Time: v.Time, ID: v.ID, Message: v.Message, Subject: v.Claim})
 	}

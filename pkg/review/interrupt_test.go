@@ -110,7 +110,8 @@ func TestFailedWriteCanBeFinishedOrReversed(t *testing.T) {
 			if !errors.Is(err, syscall.EFBIG) {
 				t.Fatalf("apply: %v", err)
 			}
-			if p.checkWhole(before, after); size == 10 {
+			p.checkWhole(before, after)
+			if size == 10 {
 				contains(t, err.Error(), "nothing was changed")
 				before.Check(t, p.root, "after a failure to begin")
 			} else {

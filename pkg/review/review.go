@@ -45,7 +45,8 @@ func (c Console) confirm(question string) error {
 	if !strings.HasSuffix(answer, "\n") {
 		fmt.Fprintln(c.Err)
 	}
-	if answer = strings.ToLower(strings.TrimSpace(answer)); answer != "y" && answer != "yes" {
+	answer = strings.ToLower(strings.TrimSpace(answer))
+	if answer != "y" && answer != "yes" {
 		return errDeclined
 	}
 	return nil
@@ -128,7 +129,8 @@ func (r *Review) earlier(verb string, fits func(*record.Run) bool) string {
 	}
 	n := 0
 	for run := range record.Recent(home, r.here) {
-		if n++; n > lookBack {
+		n++
+		if n > lookBack {
 			break
 		}
 		if run.ID != r.run.ID && fits(run) {
@@ -145,7 +147,8 @@ type selection []string
 // in the workspace, else the workspace.
 func baseOf(workspace string) string {
 	cwd, _ := os.Getwd()
-	if cwd, _ = filepath.EvalSymlinks(cwd); paths.Within(cwd, workspace) {
+	cwd, _ = filepath.EvalSymlinks(cwd)
+	if paths.Within(cwd, workspace) {
 		return cwd
 	}
 	return workspace
@@ -158,7 +161,8 @@ func (r *Review) selection(root string) (selection, error) {
 	for _, arg := range r.args {
 		path := filepath.Join(base, arg)
 		if filepath.IsAbs(arg) {
-			if path = filepath.Clean(arg); !paths.Within(path, root) {
+			path = filepath.Clean(arg)
+			if !paths.Within(path, root) {
 				dir, _ := filepath.EvalSymlinks(filepath.Dir(path))
 				path = filepath.Join(dir, filepath.Base(path))
 			}

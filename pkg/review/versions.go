@@ -57,7 +57,8 @@ func (v *versions) close() {
 
 // read gives a file's content or a link's target. store is v.before or v.after.
 func (v *versions) read(store tree.Dir, path string, version snapshot.Stat) (content string, known bool) {
-	if content, known = readEntry(store, path, version); known {
+	content, known = readEntry(store, path, version)
+	if known {
 		return content, true
 	}
 	if st, err := v.tree.Stat(path); err == nil && snapshot.StatOf(&st) == version {

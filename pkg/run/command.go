@@ -81,7 +81,8 @@ func (j *job) supervise(secrets []string) error {
 			streams.Release()
 			go json.Marshal(record.Result{}) //nolint:errcheck // the first encoding of a type is slow, and now we only wait
 			j.signals.forward(j.box, streams, j.report.timeout)
-			if j.applied = applied; j.moved {
+			j.applied = applied
+			if j.moved {
 				j.warn("the command was started in " + j.result.Cwd + ", since the plan doesn't grant the current folder")
 			}
 			j.assess(secrets)
@@ -95,7 +96,8 @@ func (j *job) supervise(secrets []string) error {
 	if err := streams.Close(j.signals.killed); err != nil {
 		j.warn("the command's output could not be passed on: " + err.Error())
 	}
-	if j.result.Ended = outcome.Ended; outcome.Ended > 0 {
+	j.result.Ended = outcome.Ended
+	if outcome.Ended > 0 {
 		j.run.Audit(record.ProcessesEnded{Count: outcome.Ended})
 	}
 	if err != nil {
@@ -117,7 +119,8 @@ func (j *job) supervise(secrets []string) error {
 
 func (j *job) signaled(sig syscall.Signal) {
 	j.result.Status, j.result.ExitCode = record.Signaled, 128+int(sig)
-	if j.result.Signal = unix.SignalName(sig); j.result.Signal == "" {
+	j.result.Signal = unix.SignalName(sig)
+	if j.result.Signal == "" {
 		j.result.Signal = fmt.Sprintf("signal %d", sig)
 	}
 }

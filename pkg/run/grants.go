@@ -40,7 +40,8 @@ func (j *job) rooted(path string) string {
 // grant fills in the policy's paths.
 func (j *job) grant(secrets []string) error {
 	p, files := &j.policy, j.plan.Filesystem
-	if p.Dir = j.rooted(j.result.Cwd); p.Root != j.plan.Workspace {
+	p.Dir = j.rooted(j.result.Cwd)
+	if p.Root != j.plan.Workspace {
 		if _, err := os.Stat(p.Dir); err != nil {
 			return fmt.Errorf("the replica leaves out the current folder, %s; run from another, or use --direct", j.result.Cwd)
 		}

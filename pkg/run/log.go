@@ -97,9 +97,11 @@ func (f *cappedFile) put(p []byte) {
 
 func (f *cappedFile) close(lost uint64) (cut bool, err error) {
 	keep := f.unwritten
-	if cut = lost > 0 || keep > f.reserve; cut {
+	cut = lost > 0 || keep > f.reserve
+	if cut {
 		const markerRoom = 64
-		if keep = min(keep, f.reserve); f.reserve >= markerRoom {
+		keep = min(keep, f.reserve)
+		if f.reserve >= markerRoom {
 			keep = min(keep, f.reserve-markerRoom)
 			f.put(fmt.Appendf(nil, "\n[crate-exec: %d bytes left out]\n", lost+f.unwritten-keep))
 		}

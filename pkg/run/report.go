@@ -63,7 +63,8 @@ func (r *Report) Trouble() []string {
 		if result.Ended > 1 {
 			line += "es"
 		}
-		if line += ": nothing outlives a run"; r.agent {
+		line += ": nothing outlives a run"
+		if r.agent {
 			line += ". To keep a server, start it without & as a background command (run_in_background); later commands can reach it"
 		}
 		lines = append(lines, line)
@@ -148,7 +149,8 @@ func (r *Report) limitLine(limit string) string {
 	case sandbox.LimitProcesses:
 		what = fmt.Sprintf("limit of %d processes and threads", l.Processes)
 	case sandbox.LimitMemory:
-		if what = fmt.Sprintf("memory limit of %d MB", l.MemoryMB); l.MemoryMB == 0 {
+		what = fmt.Sprintf("memory limit of %d MB", l.MemoryMB)
+		if l.MemoryMB == 0 {
 			what = "memory limit, nine tenths of the machine's"
 		}
 	}

@@ -11,7 +11,8 @@ import (
 func (r *Redactor) Args(args []string) []string {
 	out := make([]string, len(args))
 	for i, secret := range flagValues(args) {
-		if out[i] = r.String(strings.TrimSuffix(args[i], secret)); secret != "" {
+		out[i] = r.String(strings.TrimSuffix(args[i], secret))
+		if secret != "" {
 			out[i] += Marker
 		}
 	}

@@ -21,7 +21,8 @@ func gitSettings(vars []*variable) (count *variable, pairs [][2]*variable) {
 			byName[v.name] = v
 		}
 	}
-	if count = byName[gitCount]; count == nil {
+	count = byName[gitCount]
+	if count == nil {
 		return nil, nil
 	}
 	n, _ := strconv.Atoi(count.value)

@@ -107,7 +107,8 @@ func readLabelled(c *cursor) finding {
 			return finding{}
 		}
 		from, of, sure = c.at, token68, true
-		if value = c.run(of, maxPeek); len(value) < 6 {
+		value = c.run(of, maxPeek)
+		if len(value) < 6 {
 			return finding{}
 		}
 	}

@@ -77,7 +77,8 @@ func spellings(value string) []string {
 		// A terminal turns LF into CRLF, and a logger puts a prefix on each line.
 		forms = append(forms, strings.ReplaceAll(value, "\n", "\r\n"))
 		for line := range strings.Lines(value) {
-			if line = strings.TrimSpace(line); len(line) >= wholeWordBelow && !plain(line) && !strings.HasPrefix(line, pemRule) {
+			line = strings.TrimSpace(line)
+			if len(line) >= wholeWordBelow && !plain(line) && !strings.HasPrefix(line, pemRule) {
 				forms = append(forms, line)
 			}
 		}

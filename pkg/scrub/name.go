@@ -113,7 +113,8 @@ func words(name string) (w []string) {
 		if i > start {
 			w = append(w, all[start:i])
 		}
-		if start = i; !hump {
+		start = i
+		if !hump {
 			start++
 		}
 	}
@@ -140,7 +141,8 @@ func matches(pattern, name string) bool {
 		return ok && name == ""
 	}
 	for {
-		if part, pattern, wild = strings.Cut(pattern, "*"); !wild {
+		part, pattern, wild = strings.Cut(pattern, "*")
+		if !wild {
 			return strings.HasSuffix(name, part)
 		}
 		if _, name, ok = strings.Cut(name, part); !ok {

@@ -205,7 +205,8 @@ func FuzzWriter(f *testing.F) {
 		if split := inPieces(r, text, int(size)+1); split != whole {
 			t.Fatalf("whole %q\nsplit %q", whole, split)
 		}
-		if value = strings.TrimSpace(value); len(value) >= wholeWordBelow && !plain(value) {
+		value = strings.TrimSpace(value)
+		if len(value) >= wholeWordBelow && !plain(value) {
 			for piece := range strings.SplitSeq(whole, Marker) {
 				if strings.Contains(piece, value) {
 					t.Fatalf("%q got through", value)

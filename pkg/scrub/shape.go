@@ -166,7 +166,8 @@ func matchPrivateKey(text []byte, i int, final bool) finding {
 		if bytes.HasPrefix(rest, []byte(pemBegin)) {
 			break
 		}
-		if run++; !base64Std.has(rest[0]) {
+		run++
+		if !base64Std.has(rest[0]) {
 			run = 0
 		} else if run >= 24 {
 			found.to = j + 1

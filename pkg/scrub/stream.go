@@ -67,7 +67,8 @@ func (s *stream) hide(f finding) {
 // scan marks secrets and gives the position up to which all is decided.
 func (s *stream) scan(final bool) int {
 	for i := s.at; ; i++ {
-		if i = s.skip(s.text, i); i == len(s.text) || !s.decide(i, final) {
+		i = s.skip(s.text, i)
+		if i == len(s.text) || !s.decide(i, final) {
 			return i
 		}
 	}

@@ -42,7 +42,8 @@ func Compare(before, after *Snapshot) *Diff {
 	count := 0
 	c := comparison{changed: func([]byte, string, Stat, Stat) bool { count++; return true }}
 	c.compare(nil, before.top, after.top)
-	if d.Unreadable = c.unreadable; count > 0 {
+	d.Unreadable = c.unreadable
+	if count > 0 {
 		d.Changes = slices.AppendSeq(make([]Change, 0, count), Changes(before, after))
 	}
 	return d

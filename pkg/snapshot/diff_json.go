@@ -55,13 +55,15 @@ func ReadDiff(r io.Reader) (*Diff, error) {
 }
 
 func (item changeJSON) change() (c Change, err error) {
-	if c.Path = item.Path; c.Path != "." || item.Kind != Modified || item.Type != "folder" {
+	c.Path = item.Path
+	if c.Path != "." || item.Kind != Modified || item.Type != "folder" {
 		c.Path, err = item.decode()
 	}
 	if err != nil {
 		return c, err
 	}
-	if c.Kind = item.Kind; c.Kind != Created && c.Kind != Modified && c.Kind != Deleted {
+	c.Kind = item.Kind
+	if c.Kind != Created && c.Kind != Modified && c.Kind != Deleted {
 		return c, fmt.Errorf("%.200s: kind %.20q is not created, modified or deleted", c.Path, c.Kind)
 	}
 	bare := statJSON{Type: cmp.Or(item.Type, "file"), Mode: "0644"}

@@ -213,7 +213,8 @@ func (s *Snapshot) Unreadable() []string {
 		return []string{"."}
 	}
 	some := false
-	if s.top.folders(func(f *folder) { some = some || f.state == unreadable }); !some {
+	s.top.folders(func(f *folder) { some = some || f.state == unreadable })
+	if !some {
 		return nil
 	}
 	var paths []string

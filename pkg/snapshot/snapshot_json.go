@@ -43,7 +43,8 @@ func Read(r io.Reader) (*Snapshot, error) {
 	s := &Snapshot{top: &folder{}}
 	b := builder{{folder: s.top}}
 	h, err := readDocument(r, Schema, "entries", b.add)
-	if s.Root = unspell(h.Root, h.ExactRoot); err == nil && !filepath.IsAbs(s.Root) {
+	s.Root = unspell(h.Root, h.ExactRoot)
+	if err == nil && !filepath.IsAbs(s.Root) {
 		err = errors.New(`"root" is not an absolute path`)
 	}
 	if err != nil {

@@ -157,7 +157,8 @@ func TestUnreadableFolders(t *testing.T) {
 		t.Fatalf("unreadable: %q", diff.Unreadable)
 	}
 	must(t, os.Chmod(root, 0))
-	if diff = since(t, before); len(diff.Changes) > 0 || !slices.Equal(diff.Unreadable, []string{"."}) {
+	diff = since(t, before)
+	if len(diff.Changes) > 0 || !slices.Equal(diff.Unreadable, []string{"."}) {
 		t.Fatalf("with the root shut: %+v", diff)
 	}
 }

@@ -149,7 +149,8 @@ func (w *walker) list(at *place) error {
 	}
 	f.listed, at.local = StatOf(&st), deviceOf(&st) == w.local
 	if old := at.old; old != nil && at.local && old.listed == f.listed && f.listed.Ctime+int64(tick(f.listed.Ctime)) < w.settled {
-		if f.names, f.ends = old.names, old.ends; w.Only != nil && !w.again {
+		f.names, f.ends = old.names, old.ends
+		if w.Only != nil && !w.again {
 			var names []string
 			for i, stat := range old.stats {
 				if w.keeps(old.name(i), stat.Mode.IsDir()) {
@@ -231,7 +232,8 @@ func (w *walker) stat(at place, from, to int) error {
 			err = at.dir.Lstat(f.name(i), &st)
 		}
 		if err != nil {
-			if f.stats[i] = (Stat{}); tree.Absent(err) {
+			f.stats[i] = (Stat{})
+			if tree.Absent(err) {
 				continue
 			}
 			return err

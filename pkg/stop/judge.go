@@ -74,7 +74,8 @@ func (j *judge) read(r *transcript.Reader) *turn {
 
 func (t *turn) add(s *transcript.Step) {
 	t.steps++
-	if t.ledger.Add(s); s.Subagent {
+	t.ledger.Add(s)
+	if s.Subagent {
 		return
 	}
 	switch s.Kind {

@@ -145,7 +145,8 @@ func judgeTranscript(in io.Reader, buffered io.Reader) (v Verdict, err error) {
 	enough := func(r *transcript.Reader) bool {
 		t := j.read(r)
 		var settled bool
-		if v, settled = j.decide(j.finder.Find(t.said), t); v.Block && t.blocked {
+		v, settled = j.decide(j.finder.Find(t.said), t)
+		if v.Block && t.blocked {
 			v.release()
 		}
 		steps = t.steps

@@ -106,7 +106,8 @@ func (h wired) ourTool() string {
 		program = strings.TrimSuffix(program, exitGuard)
 		words := 0
 		for _, err := range syntax.NewParser().WordsSeq(strings.NewReader(program)) {
-			if words++; err != nil || words > 1 {
+			words++
+			if err != nil || words > 1 {
 				return ""
 			}
 		}

@@ -29,7 +29,8 @@ func workTree(root string) (Workspace, bool) {
 	if info.Mode()&fs.ModeSymlink == 0 {
 		dir = follow(root, strings.TrimPrefix(content(dotGit), "gitdir: "))
 	}
-	if w.Git = linked(root, dir); w.Git == nil {
+	w.Git = linked(root, dir)
+	if w.Git == nil {
 		w.Warning = fmt.Sprintf("%s leads to no git folder that points back, so none is granted; try git worktree repair, or --write with that folder", dotGit)
 	}
 	return w, true

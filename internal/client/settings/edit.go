@@ -78,7 +78,8 @@ func (f *File) reach(keys []string, empty string) (*hujson.Value, error) {
 				return nil, err
 			}
 		}
-		if node = node.Get(key); byte(node.v.Value.Kind()) != want[0] {
+		node = node.Get(key)
+		if byte(node.v.Value.Kind()) != want[0] {
 			return nil, fmt.Errorf("%s: %q must be %c...%c; mend it and run this again",
 				f.Path, strings.Join(keys[:i+1], "."), want[0], want[1])
 		}
@@ -93,7 +94,8 @@ func (f *File) add(parent *hujson.Value, depth int, key string, value any) error
 	line := s.line(depth)
 	if len(c.starts) > 0 {
 		_, neighbour := splitLastLine(c.starts[len(c.starts)-1].BeforeExtra)
-		if line = string(neighbour); line == "" {
+		line = string(neighbour)
+		if line == "" {
 			s = style{}
 		}
 	}

@@ -46,7 +46,8 @@ func TestAppendThenRemove(t *testing.T) {
 			if f, err = parse(f.bytes()); err != nil {
 				t.Fatal(err)
 			}
-			if removeLast(f); string(f.bytes()) != c.before {
+			removeLast(f)
+			if string(f.bytes()) != c.before {
 				t.Errorf("removed: %q\nwant     %q", f.bytes(), c.before)
 			}
 		})
@@ -60,7 +61,8 @@ func TestRemoveKeepsComments(t *testing.T) {
 		"{\"a\":[1],\n// b\n\"b\":2}": "{\n// b\n\"b\":2}",
 	} {
 		f, _ := parse([]byte(before))
-		if removeLast(f); string(f.bytes()) != want {
+		removeLast(f)
+		if string(f.bytes()) != want {
 			t.Errorf("%q became %q, want %q", before, f.bytes(), want)
 		}
 	}

@@ -42,7 +42,8 @@ func newOpener(root tree.Dir, log string) (*opener, error) {
 // open makes the folder at path, and those above it, ours to change. What is no
 // folder or is someone else's is left for the step that needs it to report.
 func (o *opener) open(path string) error {
-	if path = cmp.Or(path, "."); o.tried[path] || os.Geteuid() == 0 {
+	path = cmp.Or(path, ".")
+	if o.tried[path] || os.Geteuid() == 0 {
 		return nil
 	}
 	o.tried[path] = true

@@ -128,7 +128,8 @@ func (m *Move) begin() (err error) {
 	if m.trees, err = s.openTrees(); err != nil {
 		return err
 	}
-	if m.source, m.target = m.before, m.after; m.direction == Undo {
+	m.source, m.target = m.before, m.after
+	if m.direction == Undo {
 		m.source, m.target = m.after, m.before
 	}
 	m.opener, err = newOpener(m.workspace.root, s.path(openedFile))

@@ -116,7 +116,8 @@ func (b *Backup) seal(j Journal, progress io.Writer) (*Set, error) {
 	}
 	diff, err := o.compare(b.start, snapshot.Options{EnterGit: true})
 	if err == nil {
-		if s.Changes = diff.Changes; b.top != 0 && b.top != top {
+		s.Changes = diff.Changes
+		if b.top != 0 && b.top != top {
 			was, is := snapshot.Stat{Exists: true, Mode: b.top}, snapshot.Stat{Exists: true, Mode: top}
 			s.Changes = slices.Insert(s.Changes, 0, snapshot.NewChange(".", was, is))
 		}

@@ -66,11 +66,13 @@ func (o *opener) compare(start *snapshot.Snapshot, options snapshot.Options) (*s
 		changes := slices.DeleteFunc(diff.Changes, func(c snapshot.Change) bool { return o.modes[c.Path] != 0 })
 		for path, mode := range o.modes {
 			before, after := start.Lookup(path), now.Lookup(path)
-			if after.Mode = mode; after.Exists && !before.Same(after) {
+			after.Mode = mode
+			if after.Exists && !before.Same(after) {
 				changes = append(changes, snapshot.NewChange(path, before, after))
 			}
 		}
-		if diff.Changes = changes; opened > 0 {
+		diff.Changes = changes
+		if opened > 0 {
 			slices.SortFunc(changes, func(a, b snapshot.Change) int {
 				return slices.Compare(strings.Split(a.Path, "/"), strings.Split(b.Path, "/"))
 			})

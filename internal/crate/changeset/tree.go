@@ -249,7 +249,8 @@ var errChanged = errors.New("it changed meanwhile")
 // removing one hard link to a file moves it for the others.
 func (t *folder) still(path string, seen snapshot.Stat) error {
 	now, err := t.stat(path)
-	if now.Ctime = seen.Ctime; err == nil && now != seen && (!now.Mode.IsDir() || !seen.Mode.IsDir()) {
+	now.Ctime = seen.Ctime
+	if err == nil && now != seen && (!now.Mode.IsDir() || !seen.Mode.IsDir()) {
 		return errChanged
 	}
 	return err

@@ -161,7 +161,8 @@ func (c *cursor) next() {
 		size := decode(c.listing, &c.head)
 		order := -1
 		if len(c.files) > 0 {
-			if order = 1; size > 0 {
+			order = 1
+			if size > 0 {
 				order = comparePaths(c.head.Path, c.files[0].Path)
 			}
 		}
@@ -171,7 +172,8 @@ func (c *cursor) next() {
 		if order < 0 {
 			return
 		}
-		if c.head, c.files = c.files[0], c.files[1:]; c.head.exists() {
+		c.head, c.files = c.files[0], c.files[1:]
+		if c.head.exists() {
 			return
 		}
 	}

@@ -133,7 +133,8 @@ func (r *Receipt) take(run *record.Run, p *plan.Plan, in Run, dir string) (err e
 		defer pageOut(listing)
 	}
 	same := map[string]bool{}
-	if r.Tree = latest.Tree; r.Listing == "" || err != nil {
+	r.Tree = latest.Tree
+	if r.Listing == "" || err != nil {
 		err = r.seed(s, dir, firstRun(run, p.Workspace), started)
 	} else {
 		err = r.update(s, dir, listing, func(old, now File) {
@@ -164,7 +165,8 @@ func firstRun(run *record.Run, workspace string) bool {
 // seed makes a workspace's first listing.
 func (t *Tree) seed(s *scanner, dir string, first bool, started time.Time) (err error) {
 	mark, written := indexMark(s.git)
-	if s.format, s.checkTracked = gitdir.SHA1, true; s.git != nil {
+	s.format, s.checkTracked = gitdir.SHA1, true
+	if s.git != nil {
 		s.format = gitdir.FormatOf(s.git)
 	}
 	s.trustIndex = first && written < started.UnixNano()
@@ -214,7 +216,8 @@ func (r *Receipt) noteEdits(s *scanner, in Run, same map[string]bool, started ti
 		if r.MoreEdits || s.ignored(e.Path, false) && !s.index().Tracked(e.Path) {
 			return
 		}
-		if r.MoreEdits = len(r.Edits) == maxEdits; !r.MoreEdits {
+		r.MoreEdits = len(r.Edits) == maxEdits
+		if !r.MoreEdits {
 			r.Edits = append(r.Edits, e)
 		}
 	}

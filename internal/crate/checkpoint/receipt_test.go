@@ -249,7 +249,8 @@ func TestChangedProperty(t *testing.T) {
 				continue
 			}
 			full := filepath.Join(root, path)
-			if tree[path] = rapid.SampledFrom([]string{"", "x", "y", "zz"}).Draw(t, "text"); tree[path] == "" {
+			tree[path] = rapid.SampledFrom([]string{"", "x", "y", "zz"}).Draw(t, "text")
+			if tree[path] == "" {
 				must(t, os.RemoveAll(full))
 				continue
 			}
@@ -272,7 +273,8 @@ func FuzzListing(f *testing.F) {
 	f.Fuzz(func(t *testing.T, listing string) {
 		n := 0
 		for c := newCursor(listing, nil); c.head.exists(); c.next() {
-			if n++; n*headerSize > len(listing) {
+			n++
+			if n*headerSize > len(listing) {
 				t.Fatal("more files than records")
 			}
 		}

@@ -56,14 +56,16 @@ func newScanner(path string, git *plan.Git, now *snapshot.Snapshot) (*scanner, e
 // files whose stat is not the known one, but only one more than a receipt can hold.
 func (s *scanner) changes(listing string, files []File, each func(old, now File)) (list []File) {
 	collect := func(old, now File) {
-		if each(old, now); len(list) <= maxFiles {
+		each(old, now)
+		if len(list) <= maxFiles {
 			list = append(list, now)
 		}
 		// A file stays known, whatever .git/info/exclude comes to say, until a
 		// .gitignore changes: that is itself part of the tree.
 		s.rejudge = s.rejudge || filepath.Base(now.Path) == ".gitignore" && old.ID != now.ID
 	}
-	if s.scan(newCursor(listing, files), collect); s.rejudge {
+	s.scan(newCursor(listing, files), collect)
+	if s.rejudge {
 		list, s.checkTracked = nil, true
 		s.scan(newCursor(listing, files), collect)
 	}
@@ -204,7 +206,8 @@ func (s *scanner) identify(old, now File, st snapshot.Stat) File {
 		tick = 2 * time.Second
 	}
 	recent := time.Since(time.Unix(0, st.Ctime)) < tick
-	if now.ID = s.hash(now); now.ID != "" && recent {
+	now.ID = s.hash(now)
+	if now.ID != "" && recent {
 		now.Ctime = 0
 	}
 	s.hashed[now.Path] = now

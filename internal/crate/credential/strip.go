@@ -21,7 +21,8 @@ func Strip(text string) string {
 	var kept strings.Builder
 	var setting string
 	for line := range strings.Lines(text) {
-		if setting += line; goesOn(setting) {
+		setting += line
+		if goesOn(setting) {
 			continue
 		}
 		setting = dropUserInfo(setting)
@@ -59,7 +60,8 @@ func redact(text string) string {
 	const shortestToken = 20
 	run := 0
 	for _, c := range []byte(text) {
-		if run++; !isWordByte(c) {
+		run++
+		if !isWordByte(c) {
 			run = 0
 		} else if run == shortestToken {
 			return shapes.String(text)
@@ -113,7 +115,8 @@ func dropUserInfo(line string) string {
 	var b strings.Builder
 	for {
 		before, rest, found := strings.Cut(line, "://")
-		if b.WriteString(before); !found {
+		b.WriteString(before)
+		if !found {
 			return b.String()
 		}
 		b.WriteString("://")
@@ -134,7 +137,8 @@ func emptyElements(text string) string {
 	var b strings.Builder
 	for {
 		before, rest, found := strings.Cut(text, "<")
-		if b.WriteString(before); !found {
+		b.WriteString(before)
+		if !found {
 			return b.String()
 		}
 		b.WriteByte('<')

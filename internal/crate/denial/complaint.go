@@ -77,7 +77,8 @@ func splitLines(output []byte) []string {
 		for i := 1; i < len(parts); i++ {
 			parts[i] = parts[i][strings.IndexFunc(parts[i], func(r rune) bool { return r >= '@' && r <= '~' })+1:]
 		}
-		if line = strings.TrimSpace(strings.Join(parts, "")); line != "" {
+		line = strings.TrimSpace(strings.Join(parts, ""))
+		if line != "" {
 			lines = append(lines, line)
 		}
 	}

@@ -23,7 +23,8 @@ func (j *Judge) confirm(c complaint) (record.Denial, bool) {
 		}
 		if c.kind == special {
 			// Git names it from the top of the work tree.
-			if path = filepath.Join(j.in.Root, name); slices.Contains(j.hidden, path) {
+			path = filepath.Join(j.in.Root, name)
+			if slices.Contains(j.hidden, path) {
 				d, ok := j.File(path, record.Read)
 				d.Reason += "; add it to .gitignore, and git will pass over it"
 				return d, ok

@@ -180,7 +180,8 @@ func TestPrivateTmpHidesTheHostsFiles(t *testing.T) {
 	defer os.Remove(f.Name())
 	path, _ := filepath.EvalSymlinks(f.Name())
 	for private, want := range map[bool]string{true: "read " + path + " --read " + path, false: ""} {
-		if in.Temp = home + "/temp"; private {
+		in.Temp = home + "/temp"
+		if private {
 			in.Temp = "/tmp"
 		}
 		if got := explain(in, home, "cat: "+f.Name()+": No such file or directory\ncat: /tmp/not/there: No such file or directory"); got != want {

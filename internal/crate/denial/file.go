@@ -52,7 +52,8 @@ func NewJudge(in Input) *Judge {
 func (j *Judge) inRoot(names []string) []string {
 	out := make([]string, len(names))
 	for i, path := range names {
-		if out[i] = move(path, j.in.Plan.Workspace, j.in.Root); !filepath.IsAbs(path) {
+		out[i] = move(path, j.in.Plan.Workspace, j.in.Root)
+		if !filepath.IsAbs(path) {
 			out[i] = filepath.Join(j.in.Root, path)
 		} else if paths.Within(path, j.in.Root) {
 			out[i] = path
@@ -250,7 +251,8 @@ func (j *Judge) load() {
 	}
 	expand := stack.NewExpander(j.home)
 	for _, path := range expand.Paths(credential.Templates()...) {
-		if path = j.resolve(path); !paths.HoldsHome(path, j.home) {
+		path = j.resolve(path)
+		if !paths.HoldsHome(path, j.home) {
 			j.credentials = append(j.credentials, path)
 		}
 	}

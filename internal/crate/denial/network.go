@@ -139,7 +139,8 @@ func (j *Judge) lookups(lines []string, askedDNS, explained bool) []record.Denia
 	var found []record.Denial
 	for _, host := range hosts {
 		d := record.Denial{Access: record.Connect, Target: host}
-		if j.refuseHost(&d, host); !slices.Contains(found, d) && len(found) < MaxDenials {
+		j.refuseHost(&d, host)
+		if !slices.Contains(found, d) && len(found) < MaxDenials {
 			found = append(found, d)
 		}
 	}

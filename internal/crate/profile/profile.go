@@ -155,7 +155,8 @@ func (l *loader) locate(ref, base string) (string, error) {
 			continue
 		}
 		path := filepath.Join(dir, entry.Name())
-		if names = append(names, stem(path)); stem(path) != ref {
+		names = append(names, stem(path))
+		if stem(path) != ref {
 			continue
 		}
 		if to := paths.NewResolver(l.workspace).Resolve(path); to.Tainted || paths.Within(to.Path, l.workspace) {

@@ -100,7 +100,8 @@ func checkYAML(node *yaml.Node, t reflect.Type, name string) error {
 		node = node.Alias
 	}
 	if t.Kind() == reflect.Pointer {
-		if t = t.Elem(); node.Kind == yaml.ScalarNode {
+		t = t.Elem()
+		if node.Kind == yaml.ScalarNode {
 			t = reflect.TypeFor[string]()
 		}
 	}
@@ -135,7 +136,8 @@ func checkYAMLKeys(node *yaml.Node, t reflect.Type) error {
 		if err != nil {
 			return fmt.Errorf("line %d: %w", key.Line, err)
 		}
-		if key.Value = strings.ToLower(key.Value); seen[key.Value] || key.ShortTag() != "!!str" || key.Alias != nil {
+		key.Value = strings.ToLower(key.Value)
+		if seen[key.Value] || key.ShortTag() != "!!str" || key.Alias != nil {
 			return fmt.Errorf("line %d: give %q once, as a plain key", key.Line, key.Value)
 		}
 		seen[key.Value] = true

@@ -151,7 +151,8 @@ func (f keptFile) open(d *disk, run *record.Run) (Kept, error) {
 			k.want.data, k.want.loaded = d.read(k.Copy), true
 		}
 	}
-	if k.now, _ = d.lstat(k.Full); k.now.isLink() || k.now.isFile() && k.now.size <= maxFile {
+	k.now, _ = d.lstat(k.Full)
+	if k.now.isLink() || k.now.isFile() && k.now.size <= maxFile {
 		k.now = d.load(k.Full, k.now)
 	}
 	switch now := digest(k.now); {

@@ -56,7 +56,8 @@ func (d *disk) open(dir string) (tree.Dir, error) {
 	for keep < len(d.chain) && d.chain[0].path == base && paths.Within(dir, d.chain[keep].path) {
 		keep++
 	}
-	if d.drop(keep); keep == 0 {
+	d.drop(keep)
+	if keep == 0 {
 		fd, err := tree.Open(base)
 		if err != nil {
 			return -1, err

@@ -127,7 +127,8 @@ func TestGrantsLift(t *testing.T) {
 	open.Filesystem.WriteProtected = true
 	narrow.Filesystem.Write = narrow.Filesystem.Write[1:]
 	r := p.begin(open)
-	if p.sh(all); r.end() != "" || r.ReadOnly(nil) != nil {
+	p.sh(all)
+	if r.end() != "" || r.ReadOnly(nil) != nil {
 		t.Error("write_protected did not lift the protection")
 	}
 	r = p.begin(narrow)

@@ -117,7 +117,8 @@ func (g *Guard) Restore(after *snapshot.Snapshot, run *record.Run) ([]record.Put
 	g.overlap.inherit(g)
 	k := &keeper{Guard: g, run: run}
 	s := g.rescan(after)
-	if k.disk = s.disk; k.moveGitBack(s) {
+	k.disk = s.disk
+	if k.moveGitBack(s) {
 		s.disk.close()
 		s = g.rescan(nil)
 		k.disk = s.disk

@@ -116,7 +116,8 @@ func (h *history) lookup(id, path string) (e entry, sure bool) {
 			return entry{}, true
 		}
 		key := [2]string{e.id, name}
-		if e, sure = h.entries[key]; sure {
+		e, sure = h.entries[key]
+		if sure {
 			continue
 		}
 		kind, tree := h.object(key[0])
@@ -193,7 +194,8 @@ func (h *history) dropped(path string, v version, from, to string) bool {
 		if e, sure := h.lookup(id, path); seen[id] || !sure || e != (entry{}) {
 			continue
 		}
-		if seen[id] = true; h.existed(id) {
+		seen[id] = true
+		if h.existed(id) {
 			return true
 		}
 		queue = append(queue, h.commit(id).parents...)

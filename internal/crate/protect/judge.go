@@ -60,7 +60,8 @@ func (j *judge) changes() (changes []change) {
 		if !was.exists {
 			c.site = now.site
 		}
-		if c.want = j.wanted(c); !c.want.same(c.now) {
+		c.want = j.wanted(c)
+		if !c.want.same(c.now) {
 			changes = append(changes, c)
 			if c.now.isLink() && c.site.syntax != gitFile {
 				j.displacing = append(j.displacing, path)

@@ -34,7 +34,8 @@ func (j *judge) wantedConfig(c change) version {
 		return c.was
 	}
 	want := c.now
-	if want.data = text; c.was.exists {
+	want.data = text
+	if c.was.exists {
 		want.mode = c.was.mode
 	}
 	return want

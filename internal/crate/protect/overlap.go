@@ -193,7 +193,8 @@ func (g *Guard) warnOfUnchecked(began int64) {
 			names = append(names, text.Printable(g.name(path)))
 		}
 	}
-	if slices.Sort(names); len(names) > 5 {
+	slices.Sort(names)
+	if len(names) > 5 {
 		names = append(names[:5], fmt.Sprintf("%d more", len(names)-5))
 	}
 	if len(names) > 0 {

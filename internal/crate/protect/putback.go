@@ -64,7 +64,8 @@ func (k *keeper) putBack(changes []change) {
 		if failed[i] == nil {
 			failed[i] = k.bringIn(c)
 		}
-		if k.fail(c.path, failed[i]); failed[i] != nil {
+		k.fail(c.path, failed[i])
+		if failed[i] != nil {
 			continue
 		}
 		what := "modified"

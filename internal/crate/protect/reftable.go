@@ -65,7 +65,8 @@ func (c *cursor) number() int {
 	n := 0
 	for c.rest != "" && n < 1<<40 {
 		b := c.take(1)[0]
-		if n = n<<7 | int(b&0x7f); b&0x80 == 0 {
+		n = n<<7 | int(b&0x7f)
+		if b&0x80 == 0 {
 			break
 		}
 		n++

@@ -29,7 +29,8 @@ func readHead(in *bufio.Reader) (head, error) {
 	var raw []byte
 	for !bytes.HasSuffix(raw, []byte("\n\r\n")) && !bytes.HasSuffix(raw, []byte("\n\n")) {
 		part, err := in.ReadSlice('\n')
-		if raw = append(raw, part...); len(raw) > maxHead {
+		raw = append(raw, part...)
+		if len(raw) > maxHead {
 			return head{}, errHeadSize
 		}
 		if err != nil && !errors.Is(err, bufio.ErrBufferFull) {

@@ -91,7 +91,8 @@ func (r *request) setFraming() error {
 	switch {
 	case len(coding)+len(length) > 1:
 	case len(coding) == 1:
-		if r.chunked = strings.EqualFold(coding[0], "chunked") && r.version == "HTTP/1.1"; r.chunked {
+		r.chunked = strings.EqualFold(coding[0], "chunked") && r.version == "HTTP/1.1"
+		if r.chunked {
 			r.header.Set("Transfer-Encoding", "chunked")
 			return nil
 		}

@@ -19,7 +19,8 @@ func cleanConfig(entries []gitconfig.Entry) []byte {
 		if dropsSetting(section, name) || withoutLogins(subsection) != subsection {
 			continue
 		}
-		if e.Value = withoutLogins(e.Value); cleanText(e.Key+" = "+e.Value) == e.Key+" = "+e.Value {
+		e.Value = withoutLogins(e.Value)
+		if cleanText(e.Key+" = "+e.Value) == e.Key+" = "+e.Value {
 			kept = append(kept, e)
 		}
 	}

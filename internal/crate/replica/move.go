@@ -78,11 +78,13 @@ func (m *move) entry(root tree.Dir, snap *snapshot.Snapshot, dir, name string, m
 		return
 	}
 	venv, inVenv := environmentOf(dir, name)
-	if inVenv = inVenv && snap.Lookup(tree.Join(venv, "pyvenv.cfg")).Exists; !inVenv && !strings.HasSuffix(dir, "node_modules/.bin") {
+	inVenv = inVenv && snap.Lookup(tree.Join(venv, "pyvenv.cfg")).Exists
+	if !inVenv && !strings.HasSuffix(dir, "node_modules/.bin") {
 		return
 	}
 	err := root.At(tree.Join(dir, name), m.script)
-	if venv = cmp.Or(venv, "."); err != nil && !tree.Absent(err) && inVenv && !slices.Contains(m.stuck, venv) {
+	venv = cmp.Or(venv, ".")
+	if err != nil && !tree.Absent(err) && inVenv && !slices.Contains(m.stuck, venv) {
 		m.stuck = append(m.stuck, venv)
 	}
 }
@@ -137,7 +139,8 @@ func (m *move) rewrite(data []byte) []byte {
 	var out []byte
 	for {
 		before, after, found := bytes.Cut(data, []byte(m.from))
-		if out = append(out, before...); !found {
+		out = append(out, before...)
+		if !found {
 			return out
 		}
 		if len(out) > 0 && inName(out[len(out)-1]) || len(after) > 0 && inName(after[0]) {

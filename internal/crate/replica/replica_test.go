@@ -96,7 +96,8 @@ func TestTimesAndHolesAreKept(t *testing.T) {
 		}
 	}
 	var st syscall.Stat_t
-	if must(t, syscall.Stat(r.Root+"/sparse", &st)); st.Size != 64<<20 || st.Blocks*512 > 32<<20 {
+	must(t, syscall.Stat(r.Root+"/sparse", &st))
+	if st.Size != 64<<20 || st.Blocks*512 > 32<<20 {
 		t.Errorf("a sparse file of %d bytes takes %d blocks", st.Size, st.Blocks)
 	}
 	equal(t, testtree.Read(r.Root, "dir/file"), testtree.Read(root, "dir/file"))

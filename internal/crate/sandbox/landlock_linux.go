@@ -99,7 +99,8 @@ func (r *ruleset) allow(path string, rights uint64, openFlags int) error {
 	if st.Mode&unix.S_IFMT != unix.S_IFDIR {
 		rights &= fileRights
 	}
-	if rights &= r.handled; rights == 0 {
+	rights &= r.handled
+	if rights == 0 {
 		return nil
 	}
 	err = ll.LandlockAddPathBeneathRule(r.fd, &ll.PathBeneathAttr{ParentFd: fd, AllowedAccess: rights}, 0)

@@ -106,7 +106,8 @@ type Hooks struct {
 // Run runs the policy's command on the given standard files and returns when
 // all of its processes have ended. If it never started, the error is a *StartError.
 func (s *Sandbox) Run(p Policy, stdio [3]*os.File, hooks Hooks) (Outcome, error) {
-	if <-s.ready; s.err != nil {
+	<-s.ready
+	if s.err != nil {
 		return Outcome{}, &StartError{ExitFailure, s.err.Error()}
 	}
 	p.NoView = s.noView
@@ -138,7 +139,8 @@ func (s *Sandbox) Signal(sig syscall.Signal) {
 // Close lets the supervisor go. With a mount view it is left for init to reap,
 // since the kernel takes a while to dismantle the view.
 func (s *Sandbox) Close() {
-	if <-s.ready; s.noView == "" {
+	<-s.ready
+	if s.noView == "" {
 		_ = s.wire.file.Close()
 		return
 	}

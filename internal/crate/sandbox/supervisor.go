@@ -61,7 +61,8 @@ func (s *supervisor) run() {
 		return
 	}
 	err := s.wire.sendLine(nil)
-	if warm(); err == nil {
+	warm()
+	if err == nil {
 		s.policy, s.stdio, err = s.wire.receivePolicy()
 	}
 	if err != nil {

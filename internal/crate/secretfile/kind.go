@@ -36,7 +36,8 @@ func kindOf(name string) kind {
 
 func kindByName(name, ext string) kind {
 	if rest, ok := strings.CutPrefix(name, ".env"); ok {
-		if rest = strings.TrimPrefix(rest, "rc"); rest == "" || rest[0] < 'a' || rest[0] > 'z' {
+		rest = strings.TrimPrefix(rest, "rc")
+		if rest == "" || rest[0] < 'a' || rest[0] > 'z' {
 			return always
 		}
 		return settings
@@ -102,7 +103,8 @@ func holdsCredential(text string) bool {
 		if before, after, colon := strings.Cut(field, ":"); colon && (!ok || tellingName(before)) {
 			name, value = before, after
 		}
-		if value = strings.Trim(value, "\"' \t\r}"); tellingName(name) && value != "" && value[0] != '$' && value != "true" && value != "false" {
+		value = strings.Trim(value, "\"' \t\r}")
+		if tellingName(name) && value != "" && value[0] != '$' && value != "true" && value != "false" {
 			return true
 		}
 	}

@@ -24,7 +24,8 @@ var samples = []string{
 func list(entries []Entry) string {
 	var b strings.Builder
 	for _, e := range entries {
-		if b.WriteString(e.Key); !e.Bare {
+		b.WriteString(e.Key)
+		if !e.Bare {
 			b.WriteString("\n" + e.Value)
 		}
 		b.WriteByte(0)

@@ -175,7 +175,8 @@ func (p *parser) value() (string, bool) {
 		case c == '"':
 			quoted = !quoted
 		case c == '\\':
-			if c = p.next(); c != '\n' {
+			c = p.next()
+			if c != '\n' {
 				i := strings.IndexByte(`tbn\"`, c)
 				if i < 0 {
 					return "", false

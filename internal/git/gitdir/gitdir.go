@@ -50,7 +50,8 @@ func Of(dir string) *plan.Git {
 // Pointer is the path named by the text of a file in dir. It is left uncleaned,
 // because ".." after a symbolic link leads elsewhere than it reads.
 func Pointer(dir, text string) string {
-	if text = strings.TrimRight(text, "\r\n"); filepath.IsAbs(text) {
+	text = strings.TrimRight(text, "\r\n")
+	if filepath.IsAbs(text) {
 		return text
 	}
 	return dir + "/" + text

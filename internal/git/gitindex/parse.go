@@ -70,7 +70,8 @@ func parse(data string, idSize int) (rows []row, link string, err error) {
 			return nil, "", err
 		}
 		previous = rows[i].path
-		if spelt += len(previous); spelt > MaxSize {
+		spelt += len(previous)
+		if spelt > MaxSize {
 			return nil, "", errTooLarge
 		}
 	}

@@ -251,7 +251,8 @@ func installs(c *shell.Command) (manifest string, names []string) {
 		case "-g", "--global", "--no-save", "--dry-run", "-h", "--help":
 			return "", nil
 		case "--prefix", "-C", "--dir", "--cwd", "--workspace", "-w":
-			if dir = filepath.Join(c.Dir, value); filepath.IsAbs(value) {
+			dir = filepath.Join(c.Dir, value)
+			if filepath.IsAbs(value) {
 				dir = value
 			}
 		}

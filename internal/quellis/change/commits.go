@@ -50,7 +50,8 @@ func (c *Commits) Close() {
 func (c *Commits) open(path string) (r *repo, rel string, err error) {
 	for root := filepath.Dir(path); root != filepath.Dir(root); root = filepath.Dir(root) {
 		rel = path[len(root)+1:]
-		if r = c.repos[root]; r != nil {
+		r = c.repos[root]
+		if r != nil {
 			return r, rel, nil
 		}
 		git := gitdir.Of(root)
@@ -58,7 +59,8 @@ func (c *Commits) open(path string) (r *repo, rel string, err error) {
 			continue
 		}
 		r = &repo{git: git, refs: readRefs(git.CommonDir), trees: map[string]map[string]string{}}
-		if r.head = line(git.Dir, "HEAD"); r.head == "ref: refs/heads/.invalid" {
+		r.head = line(git.Dir, "HEAD")
+		if r.head == "ref: refs/heads/.invalid" {
 			return nil, "", fmt.Errorf("%s keeps its refs in a reftable, which is not read", root)
 		}
 		if name, ok := strings.CutPrefix(r.head, "ref: "); ok {

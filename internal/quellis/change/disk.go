@@ -65,14 +65,16 @@ func follow(path string, made map[string]string) string {
 	for links := 0; len(todo) > 0 && links < maxLinks; {
 		next := filepath.Join(done, todo[0])
 		target, ok := made[next]
-		if todo = todo[1:]; !ok && next != done {
+		todo = todo[1:]
+		if !ok && next != done {
 			target, _ = os.Readlink(next) // fails for all but a link
 		}
 		if target == "" {
 			done = next
 			continue
 		}
-		if links++; filepath.IsAbs(target) {
+		links++
+		if filepath.IsAbs(target) {
 			done = "/"
 		}
 		todo = append(strings.Split(target, "/"), todo...)
@@ -105,7 +107,8 @@ type budgetFS struct {
 func (b budgetFS) Stat(name string) (fs.FileInfo, error) { return fs.Stat(b.FS, name) }
 
 func (b budgetFS) ReadDir(name string) ([]fs.DirEntry, error) {
-	if b.seen++; b.seen > maxEntries {
+	b.seen++
+	if b.seen > maxEntries {
 		return nil, nil
 	}
 	entries, err := fs.ReadDir(b.FS, name)

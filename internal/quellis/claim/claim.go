@@ -164,7 +164,8 @@ func (f *Finder) match(g *pack.Gate, source, form string) (start, end int, ok bo
 		return 0, 0, false
 	}
 	at := p.FindAll(form, 1)
-	if f.report(g, &p.Pattern); at == nil {
+	f.report(g, &p.Pattern)
+	if at == nil {
 		return 0, 0, false
 	}
 	return at[0][0], at[0][1], true

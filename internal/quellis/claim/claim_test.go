@@ -65,7 +65,8 @@ func FuzzFind(f *testing.F) {
 	finder := core(true)
 	f.Fuzz(func(t *testing.T, message string) {
 		for _, c := range finder.Find(message) {
-			if c.Admitted(); c.Quote == "" {
+			c.Admitted()
+			if c.Quote == "" {
 				t.Fatal("a claim with no words")
 			}
 		}

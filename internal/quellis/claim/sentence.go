@@ -61,11 +61,13 @@ func sentences(message string) []sentence {
 			planned = ""
 		}
 		here := split(line)
-		if items++; planned == "" || ticked {
+		items++
+		if planned == "" || ticked {
 			found = append(found, here...)
 		}
 		if opens := strings.HasSuffix(strings.TrimRight(line, "*_ "), ":"); planned == "" && (heading || opens) && len(here) > 0 && here[len(here)-1].opensPlan() {
-			if planned, items = ":", 0; heading {
+			planned, items = ":", 0
+			if heading {
 				planned = "#"
 			}
 		}
@@ -124,7 +126,8 @@ func split(line string) []sentence {
 		case ".":
 			flush()
 		default:
-			if words = append(words, word{text: text, start: i, end: i + size}); len(words) == maxWords {
+			words = append(words, word{text: text, start: i, end: i + size})
+			if len(words) == maxWords {
 				flush()
 			}
 		}

@@ -79,7 +79,8 @@ func (l *Ledger) Find(kind string) Finding {
 		if f.Entry == nil {
 			f.Entry, f.StaleBy = e, staleBy
 		}
-		if looked++; looked == maxLookBack {
+		looked++
+		if looked == maxLookBack {
 			break
 		}
 	}

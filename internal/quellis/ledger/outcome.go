@@ -142,7 +142,8 @@ func without(output string, echoed []string, run *runner, alone bool) string {
 			return bare == e || open && strings.HasPrefix(bare, label) && (label != "" || len(bare) <= 3)
 		})
 		if !isEcho && !run.ignore.Match(bare) {
-			if kept.WriteString(line); run.Silent && (alone && bare != "" || kept.Len() > summarySize) {
+			kept.WriteString(line)
+			if run.Silent && (alone && bare != "" || kept.Len() > summarySize) {
 				break // enough to know that it found something
 			}
 		}
@@ -162,7 +163,8 @@ func withoutColour(output string) string {
 	var b strings.Builder
 	for {
 		text, rest, found := strings.Cut(output, "\x1b[")
-		if b.WriteString(text); !found {
+		b.WriteString(text)
+		if !found {
 			return b.String()
 		}
 		rest = strings.TrimLeft(rest, "0123456789;?")

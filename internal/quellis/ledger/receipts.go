@@ -84,7 +84,8 @@ func (rs *Records) results() iter.Seq2[*record.Run, *record.Result] {
 			if result, err := run.Result(); err == nil && !yield(run, result) {
 				return
 			}
-			if n++; n == maxRuns {
+			n++
+			if n == maxRuns {
 				return
 			}
 		}

@@ -110,7 +110,8 @@ func NewRules(set *pack.Set) *Rules {
 			if i == j || p.Kind == "" || other.Kind != p.Kind || p.Alone || other.Alone || !common && !borrows {
 				continue
 			}
-			if run.add(own[j]); common {
+			run.add(own[j])
+			if common {
 				run.unless = append(run.unless, newTest(&other.Unless))
 			}
 		}

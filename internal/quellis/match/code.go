@@ -30,7 +30,8 @@ func codeOf(source, ext string) string {
 	}
 	bare.WriteString(source[at:])
 	for line := range strings.Lines(bare.String()) {
-		if line = strings.TrimRight(line, " \t\r\n"); line != "" {
+		line = strings.TrimRight(line, " \t\r\n")
+		if line != "" {
 			code.WriteString(line + "\n")
 		}
 	}

@@ -62,7 +62,8 @@ func words(path string) (list []string) {
 	for part := range strings.SplitSeq(path, "/") {
 		previous := ""
 		add := func(word string) {
-			if list = append(list, word); previous != "" {
+			list = append(list, word)
+			if previous != "" {
 				list = append(list, previous+word)
 			}
 			previous = word
@@ -108,7 +109,8 @@ func (p Place) matches(glob string) bool {
 	case glob[0] == '/':
 		path = p.abs
 	}
-	if glob = strings.TrimPrefix(glob, "./"); strings.HasSuffix(glob, "/") {
+	glob = strings.TrimPrefix(glob, "./")
+	if strings.HasSuffix(glob, "/") {
 		glob += "**"
 	}
 	if glob == strings.ToLower(glob) {

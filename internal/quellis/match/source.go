@@ -50,7 +50,8 @@ func anyComment(p *pack.Pattern, source, ext string) bool {
 func addsValue(rule *pack.Template, f *change.File) bool {
 	gained, lost := f.Templates()
 	counts := map[string]int{}
-	if countValues(rule, gained, counts, +1); len(counts) == 0 {
+	countValues(rule, gained, counts, +1)
+	if len(counts) == 0 {
 		return false
 	}
 	countValues(rule, lost, counts, -1)
@@ -76,7 +77,8 @@ func countValues(rule *pack.Template, templates []change.Template, counts map[st
 		for _, hole := range t.Holes {
 			text.WriteString(t.Text[end:hole.Start])
 			// $${n} makes a numbered placeholder.
-			if end = hole.End; strings.HasSuffix(t.Text[:hole.Start], "$") || rule.Safe.Match(hole.Value) {
+			end = hole.End
+			if strings.HasSuffix(t.Text[:hole.Start], "$") || rule.Safe.Match(hole.Value) {
 				text.WriteString("?")
 			} else {
 				text.WriteString("${}")

@@ -85,7 +85,8 @@ func (set Set) Find(t *Text, from int) (line string, end int) {
 				}
 				start := strings.LastIndexByte(t.s[:at+n], '\n') + 1
 				line, _, _ = strings.Cut(t.s[start:], "\n")
-				if end = start + len(line); line != "" && len(line) <= maxLine && p.match(strings.TrimRight(line, " \r")) {
+				end = start + len(line)
+				if line != "" && len(line) <= maxLine && p.match(strings.TrimRight(line, " \r")) {
 					return line, end
 				}
 			}

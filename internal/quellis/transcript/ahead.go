@@ -28,7 +28,8 @@ func (a *readAhead) fill(l *lines) {
 		var batch []string
 		for size := 0; size < batchBytes && a.err == nil; {
 			var line []byte
-			if line, a.err = l.next(); a.err == nil {
+			line, a.err = l.next()
+			if a.err == nil {
 				batch, size = append(batch, string(line)), size+len(line)
 			}
 		}
@@ -43,7 +44,8 @@ func (a *readAhead) fill(l *lines) {
 func (a *readAhead) next() (string, error) {
 	for len(a.batch) == 0 {
 		var open bool
-		if a.batch, open = <-a.batches; !open {
+		a.batch, open = <-a.batches
+		if !open {
 			return "", a.err
 		}
 	}

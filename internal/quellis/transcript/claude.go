@@ -237,7 +237,8 @@ func (d *decoder) claudeEnded(id, task, status string, code int, file, output st
 		return
 	}
 	delete(d.background, s.ID)
-	if s.Exit = code; status != "completed" {
+	s.Exit = code
+	if status != "completed" {
 		s.Exit = cmp.Or(code, 1)
 	}
 	s.Text, s.outputFile, s.decoded = "", file, output

@@ -117,7 +117,8 @@ func (r *row) field(key string, rest value) int {
 	v := rest.first()
 	switch key {
 	case "type":
-		if r.kind = v.str(); !r.known() {
+		r.kind = v.str()
+		if !r.known() {
 			return len(rest)
 		}
 	case "id":
@@ -159,7 +160,8 @@ func (r *row) known() bool {
 func (d *decoder) decode(line string) {
 	r := &d.row
 	*r = row{blocks: r.blocks[:0]}
-	if value(line).walk(r.field); !r.known() {
+	value(line).walk(r.field)
+	if !r.known() {
 		return
 	}
 	if t := timeOf(r.time); !t.IsZero() {
@@ -202,7 +204,8 @@ func (d *decoder) say(kind Kind, text string) {
 func (d *decoder) call(s Step) {
 	s.Kind, s.Started = Call, d.now
 	d.emit(s)
-	if d.waitingSize += d.rowSize; d.waitingSize > maxWaiting {
+	d.waitingSize += d.rowSize
+	if d.waitingSize > maxWaiting {
 		clear(d.waiting)
 		d.waitingSize = d.rowSize
 	}
@@ -213,7 +216,8 @@ func (d *decoder) call(s Step) {
 // answer takes the call that a result belongs to.
 func (d *decoder) answer(id string) (Step, bool) {
 	s, ok := d.waiting[id]
-	if delete(d.waiting, id); len(d.waiting) == 0 {
+	delete(d.waiting, id)
+	if len(d.waiting) == 0 {
 		d.waitingSize = 0
 	}
 	return s, ok

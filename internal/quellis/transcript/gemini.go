@@ -111,7 +111,8 @@ func geminiCommand(s *Step, background bool) {
 		}
 		out = out[:i]
 	}
-	if out = strings.TrimPrefix(out, "Output: "); out == "(empty)" {
+	out = strings.TrimPrefix(out, "Output: ")
+	if out == "(empty)" {
 		out = ""
 	}
 	s.output, s.decoded = "", out

@@ -36,7 +36,8 @@ func (l *lines) next() ([]byte, error) {
 		if whole && (err == nil || json.Valid(line)) {
 			return line, nil
 		}
-		if l.skipped = l.skipped || len(line) > 0; err != nil {
+		l.skipped = l.skipped || len(line) > 0
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -54,7 +55,8 @@ func (l *lines) line() ([]byte, error) {
 		if tooLong {
 			continue
 		}
-		if l.buf = append(l.buf, part...); len(l.buf) > longRow {
+		l.buf = append(l.buf, part...)
+		if len(l.buf) > longRow {
 			l.buf, done = shorten(l.buf, done)
 			tooLong = len(l.buf) > maxRow
 		}
@@ -92,7 +94,8 @@ func closingQuote(b []byte) int {
 		if n < 0 {
 			return len(b)
 		}
-		if i += n; backslashesBefore(b, i)%2 == 0 {
+		i += n
+		if backslashesBefore(b, i)%2 == 0 {
 			return i
 		}
 	}

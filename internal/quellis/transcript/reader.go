@@ -122,7 +122,8 @@ func (r *Reader) decodeAhead(full chan<- []Step, free <-chan []Step, quit <-chan
 		return true
 	}
 	for s := range r.merged() {
-		if batch = append(batch, *s); (len(batch) == batchSteps || r.held > batchBytes) && !send() {
+		batch = append(batch, *s)
+		if (len(batch) == batchSteps || r.held > batchBytes) && !send() {
 			return
 		}
 	}
@@ -202,7 +203,8 @@ func Search(f *os.File, path string, enough func(*Reader) bool) error {
 		}
 		r := NewReader(in)
 		r.setPath(path)
-		if r.partial = partial; partial {
+		r.partial = partial
+		if partial {
 			_, _ = r.main.lines.line() // the rest of a row; an error comes again
 		}
 		if enough(r) || !partial || r.err != nil {

@@ -213,7 +213,8 @@ func agreesWithJSON(t interface{ Fatalf(string, ...any) }, data []byte) {
 	}
 	n := 0
 	for key, got := range value(data).fields() {
-		if n++; string(got) != string(want[key]) {
+		n++
+		if string(got) != string(want[key]) {
 			t.Fatalf("%s: field %q is %s", data, key, got)
 		}
 	}

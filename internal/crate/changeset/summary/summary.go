@@ -77,7 +77,8 @@ func foldFolder(folder string, changes []snapshot.Change) []Group {
 	if generated(folder) {
 		return whole
 	}
-	if groups = append(groups, fold(folder, changes, folderLines)...); len(groups) > folderLines {
+	groups = append(groups, fold(folder, changes, folderLines)...)
+	if len(groups) > folderLines {
 		return whole
 	}
 	return groups

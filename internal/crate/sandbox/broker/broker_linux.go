@@ -92,7 +92,8 @@ func (b *broker) work() {
 		if stay {
 			b.idle.Add(1)
 		}
-		if c.reply(err); !stay {
+		c.reply(err)
+		if !stay {
 			return
 		}
 	}

@@ -95,7 +95,8 @@ func destination(family int, address []byte) (netip.AddrPort, error) {
 		return netip.AddrPort{}, unix.EINVAL
 	}
 	ip, _ := netip.AddrFromSlice(raw)
-	if ip = ip.Unmap(); ip.IsUnspecified() {
+	ip = ip.Unmap()
+	if ip.IsUnspecified() {
 		if ip.Is4() {
 			ip = netip.AddrFrom4([4]byte{127, 0, 0, 1})
 		} else {

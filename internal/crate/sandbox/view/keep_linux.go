@@ -78,7 +78,8 @@ func (k *kept) show() error {
 		top, ok := tops[first]
 		if !ok {
 			var err error
-			if top = g.tree; deeper {
+			top = g.tree
+			if deeper {
 				if top, err = newTmpfs("755", 0); err != nil {
 					return err
 				}
