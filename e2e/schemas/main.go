@@ -39,7 +39,7 @@ func run() error {
 	return nil
 }
 
-// A document names its Go type as PACKAGE.TYPE, the package relative to pkg/.
+// A document names its Go type as PACKAGE.TYPE.
 type document struct {
 	name, about, goType string
 	// complete adds what a streaming writer puts out beside that type.
@@ -52,16 +52,16 @@ var documents = []document{
 	{"audit.v1", "One line of audit.ndjson.", "", auditLine},
 	{"fs-diff.v1", "What changed in a tree: fs-diff.json.", "snapshot.head", list("changes", "snapshot.changeJSON")},
 	{"snapshot.v1", "The output of crate-diff snapshot.", "snapshot.head", list("entries", "snapshot.entryJSON")},
-	{"receipt.v1", "The state of the source when a run ended: receipt.json.", "internal/receipt.Receipt", nil},
-	{"journal.v1", "How far a run's changes are in the workspace: journal.json.", "internal/changeset.Journal", nil},
-	{"kept.v1", "The changed copies of protected files that a run keeps: kept.json.", "internal/protect.keptFiles", nil},
+	{"receipt.v1", "The state of the source when a run ended: receipt.json.", "checkpoint.Receipt", nil},
+	{"journal.v1", "How far a run's changes are in the workspace: journal.json.", "changeset.Journal", nil},
+	{"kept.v1", "The changed copies of protected files that a run keeps: kept.json.", "protect.keptFiles", nil},
 	{"probe.v1", "The output of crate-exec --probe and crate doctor --json.", "doctor.Findings", nil},
 	{"history.v1", "The output of crate log --json.", "history.Log", nil},
 	{"prune.v1", "The output of crate prune --json.", "history.Report", nil},
 	{"pretool-verdict.v1", "The output of quellis-pretool --json.", "pretool.Verdict", nil},
 	{"stop-verdict.v1", "The output of quellis-stop --json.", "stop.Verdict", nil},
 	{"evidence.v1", "One line of the output of quellis-evidence.", "evidence.Item", nil},
-	{"log.v1", "One line of the guard's log.", "internal/guardlog.Entry", nil},
+	{"log.v1", "One line of the guard's log.", "guardlog.Entry", nil},
 	{"replay.v1", "One line of the output of quellis replay --json.", "replay.Block", nil},
 }
 

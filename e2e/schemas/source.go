@@ -17,9 +17,7 @@ import (
 	"golang.org/x/tools/go/packages"
 )
 
-const prefix = "example.com/crate/pkg/"
-
-// A source is the type-checked code of pkg/. Reflection would not do: some of
+// A source is the type-checked code of the tools. Reflection would not do: some of
 // the types are private, and it sees neither comments nor constants.
 type source struct {
 	packages map[string]*packages.Package
@@ -30,16 +28,16 @@ type source struct {
 func load(root string) (*source, error) {
 	all, err := packages.Load(&packages.Config{
 		Dir: root, Mode: packages.LoadSyntax, Env: append(os.Environ(), "CGO_ENABLED=0"),
-	}, "./pkg/...")
+	}, "./pkg/...", "./internal/...")
 	if err != nil {
 		return nil, err
 	}
 	if packages.PrintErrors(all) > 0 {
-		return nil, errors.New("pkg/ does not compile")
+		return nil, errors.New("the code does not compile")
 	}
 	src := &source{packages: map[string]*packages.Package{}, comments: map[token.Pos]string{}}
 	for _, p := range all {
-		src.packages[strings.TrimPrefix(p.PkgPath, prefix)] = p
+		src.packages[p.Name] = p
 		for _, file := range p.Syntax {
 			for node := range ast.Preorder(file) {
 				if f, ok := node.(*ast.Field); ok && len(f.Names) > 0 {
