@@ -59,3 +59,38 @@ func Shorten(path, home string) string {
 	}
 	return path
 }
+
+// ConfigDir returns the folder of the user's settings: $XDG_CONFIG_HOME, else
+// ~/.config. It returns "" for a user who has neither.
+func ConfigDir() string { return xdgDir("XDG_CONFIG_HOME", Home, ".config") }
+
+// StateDir is ConfigDir for $XDG_STATE_HOME and ~/.local/state. It takes $HOME
+// as it is spelt, because records show paths beneath it.
+func StateDir() string {
+	return xdgDir("XDG_STATE_HOME", func() string { return os.Getenv("HOME") }, ".local/state")
+}
+
+func xdgDir(variable string, home func() string, beneathHome string) string {
+	// The XDG specification has a relative path ignored.
+	if dir := os.Getenv(variable); filepath.IsAbs(dir) {
+		return dir
+	}
+	if dir := home(); filepath.IsAbs(dir) {
+		return filepath.Join(dir, beneathHome)
+	}
+	return ""
+}
+
+// Project returns the nearest folder, from dir upwards, that holds an entry
+// with one of these names, or "". It stops short of $HOME and "/": a repository
+// of dotfiles does not make one project of all that the user has.
+func Project(dir string, marks ...string) string {
+	for ; len(dir) > 1 && len(dir) < maxPath && dir != os.Getenv("HOME"); dir = filepath.Dir(dir) {
+		for _, mark := range marks {
+			if _, err := os.Lstat(filepath.Join(dir, mark)); err == nil {
+				return dir
+			}
+		}
+	}
+	return ""
+}

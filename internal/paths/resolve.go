@@ -1,18 +1,23 @@
 package paths
 
 import (
+	"cmp"
 	"errors"
 	"path/filepath"
 	"strings"
 	"syscall"
 )
 
-// maxLinks is the kernel's own bound on one lookup.
-const maxLinks = 40
+// The kernel's own bounds on one lookup.
+const (
+	maxLinks = 40
+	maxPath  = 4096
+)
 
 // A Resolver remembers every name that it has looked at.
 type Resolver struct {
 	untrusted []string
+	planned   map[string]string
 	seen      map[string]entry
 	links     []string
 	buffer    []byte
@@ -37,7 +42,17 @@ type Resolved struct {
 
 // NewResolver returns a Resolver that distrusts the symlinks beneath some folders.
 func NewResolver(untrusted ...string) *Resolver {
-	return &Resolver{untrusted: untrusted, seen: make(map[string]entry, 400), buffer: make([]byte, 4096)}
+	return &Resolver{untrusted: untrusted, seen: make(map[string]entry, 400), buffer: make([]byte, maxPath)}
+}
+
+// Follow resolves one path, whose end need not exist yet. It also follows the
+// planned links, each given with its target, as if they had been made.
+func Follow(path string, planned map[string]string) string {
+	if len(path) > maxPath {
+		return path
+	}
+	r := Resolver{planned: planned, seen: map[string]entry{}, buffer: make([]byte, maxPath)}
+	return r.Resolve("/" + path).Path
 }
 
 // Distrust adds a folder, itself free of symlinks, to the untrusted ones.
@@ -48,7 +63,8 @@ func (r *Resolver) Untrusted(path string) bool { return WithinAny(path, r.untrus
 
 // Resolve follows every symlink in an absolute path.
 func (r *Resolver) Resolve(path string) Resolved {
-	var result Resolved
+	result := Resolved{Exists: true}
+	missing := "" // the latest name found missing; the disk has nothing beneath it
 	// path[:done] is resolved. Slicing it keeps the usual case free of copies.
 	for done, links := 0, 0; done < len(path); {
 		end := len(path)
@@ -64,10 +80,17 @@ func (r *Resolver) Resolve(path string) Resolved {
 			path = path[:done] + path[end:]
 			continue
 		}
-		e := r.look(path[:end])
-		if !e.exists || links == maxLinks {
-			result.Path, result.Closed = filepath.Clean(path), e.closed
+		if links == maxLinks {
+			result.Path, result.Exists = filepath.Clean(path), false
 			return result
+		}
+		e := entry{target: r.planned[path[:end]]}
+		if e.target == "" && (missing == "" || !Within(path[:end], missing)) {
+			e = r.look(path[:end])
+			if !e.exists {
+				missing = path[:end]
+				result.Exists, result.Closed = false, result.Closed || e.closed
+			}
 		}
 		if e.target == "" {
 			done = end
@@ -81,10 +104,7 @@ func (r *Resolver) Resolve(path string) Resolved {
 			path = path[:done+1] + e.target + path[end:]
 		}
 	}
-	result.Path, result.Exists = path, true
-	if path == "" {
-		result.Path = "/"
-	}
+	result.Path = cmp.Or(path, "/")
 	return result
 }
 

@@ -44,3 +44,28 @@ func TestTaint(t *testing.T) {
 		}
 	}
 }
+
+func TestFollow(t *testing.T) {
+	root, _ := filepath.EvalSymlinks(t.TempDir())
+	_ = os.Symlink("real", root+"/link")
+	planned := map[string]string{root + "/new/later": "../link"}
+	for path, want := range map[string]string{
+		"/link/file": "/real/file", "/missing/../link": "/real", "/new/later/file": "/real/file", "/new/other": "/new/other",
+	} {
+		if got := Follow(root+path, planned); got != root+want {
+			t.Errorf("%s leads to %s, want %s", path, got, root+want)
+		}
+	}
+}
+
+func TestProjectStopsShortOfHome(t *testing.T) {
+	home := t.TempDir()
+	t.Setenv("HOME", home)
+	_ = os.MkdirAll(home+"/.git", 0o700)
+	_ = os.MkdirAll(home+"/project/.git", 0o700)
+	for dir, want := range map[string]string{"/project/src/new": home + "/project", "/notes": "", "": ""} {
+		if got := Project(home+dir, ".git"); got != want {
+			t.Errorf("the project of %q is %q, want %q", dir, got, want)
+		}
+	}
+}

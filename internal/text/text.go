@@ -44,3 +44,11 @@ func Count(n int, noun string) string {
 	}
 	return strconv.Itoa(n) + " " + noun + "s"
 }
+
+// Shorten cuts s to at most width characters, the last of which is then "…".
+func Shorten(s string, width int) string {
+	if runes := []rune(s); len(runes) > max(width, 1) {
+		return string(runes[:max(width-1, 0)]) + "…"
+	}
+	return s
+}

@@ -61,21 +61,21 @@ func grace(item Item) time.Duration {
 func Discard(home string, ids []string, dryRun bool) (*Report, error) {
 	for _, id := range ids {
 		_, valid := state.ParseID(id)
-		if _, err := os.Lstat(filepath.Join(home, state.Runs, id)); !valid || err != nil {
+		if _, err := os.Lstat(state.Folder(home).Run(id)); !valid || err != nil {
 			return nil, fmt.Errorf("no run has the id %s; crate log lists them", id)
 		}
 	}
 	return withStore(home, Policy{DryRun: dryRun}, func(s *store) {
 		s.discard = true
 		for _, id := range slices.Compact(slices.Sorted(slices.Values(ids))) {
-			s.remove(s.measure(Item{Kind: kindRun, Path: filepath.Join(home, state.Runs, id)}), "discarded")
+			s.remove(s.measure(Item{Kind: kindRun, Path: state.Folder(home).Run(id)}), "discarded")
 		}
 	})
 }
 
 // withStore runs work as the only pruner of home.
 func withStore(home string, p Policy, work func(*store)) (*Report, error) {
-	s := &store{home: home, report: &Report{Schema: PruneSchema, DryRun: p.DryRun, Removed: []Item{}, Spared: []Item{}}}
+	s := &store{home: state.Folder(home), report: &Report{Schema: PruneSchema, DryRun: p.DryRun, Removed: []Item{}, Spared: []Item{}}}
 	if p.DryRun {
 		work(s)
 		return s.report, s.err

@@ -173,7 +173,7 @@ func TestPruneTakesReadOnlyTreesAndFollowsNoLink(t *testing.T) {
 		must(t, os.Chmod(filepath.Dir(f.write(filepath.Join(dir, "shut", "file"), 1)), 0))
 		must(t, os.Chmod(dir, 0o555))
 	}
-	leftover := f.write(filepath.Join(f.home, state.Runs, trashPrefix+run.ID, "file"), 1)
+	leftover := f.write(filepath.Join(state.Folder(f.home).Runs(), trashPrefix+run.ID, "file"), 1)
 	for _, item := range f.prune(month).Removed {
 		if item.Bytes >= 1<<20 {
 			t.Errorf("%s was measured through the link", item.Path)

@@ -28,7 +28,7 @@ const (
 
 // A store is the state folder as one pruner sees it.
 type store struct {
-	home    string
+	home    state.Folder
 	discard bool
 	report  *Report
 	err     error
@@ -42,11 +42,11 @@ func (s *store) fail(err error) {
 
 // folders lists the folders in dir whose names pass the test.
 func (s *store) folders(dir string, test func(name string) bool) (paths []string) {
-	entries, err := os.ReadDir(filepath.Join(s.home, dir))
+	entries, err := os.ReadDir(dir)
 	s.fail(err)
 	for _, entry := range entries {
 		if entry.IsDir() && test(entry.Name()) {
-			paths = append(paths, filepath.Join(s.home, dir, entry.Name()))
+			paths = append(paths, filepath.Join(dir, entry.Name()))
 		}
 	}
 	return paths
@@ -55,10 +55,10 @@ func (s *store) folders(dir string, test func(name string) bool) (paths []string
 // survey lists all that could be pruned, with a Reason on what must stay.
 // CRATE_HOME may be a folder with other things in it, so only ours count.
 func (s *store) survey() (items []Item) {
-	for _, path := range s.folders(state.Runs, isID) {
+	for _, path := range s.folders(s.home.Runs(), isID) {
 		items = append(items, s.measure(Item{Kind: kindRun, Path: path}))
 	}
-	for _, path := range s.folders(state.Workspaces, state.IsWorkspaceKey) {
+	for _, path := range s.folders(s.home.Workspaces(), state.IsWorkspaceKey) {
 		if entries, _ := os.ReadDir(path); slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() != state.IndexFile }) {
 			items = append(items, s.measure(Item{Kind: kindCache, Path: path}))
 		}
@@ -163,7 +163,7 @@ func moveOut(item Item, trash string) error {
 }
 
 func (s *store) emptyTrash() {
-	for _, dir := range []string{state.Runs, state.Workspaces} {
+	for _, dir := range []string{s.home.Runs(), s.home.Workspaces()} {
 		for _, path := range s.folders(dir, func(name string) bool { return strings.HasPrefix(name, trashPrefix) }) {
 			s.fail(tree.RemoveAll(path))
 		}
@@ -172,11 +172,11 @@ func (s *store) emptyTrash() {
 
 // compactIndexes drops pruned runs from the index of each idle workspace.
 func (s *store) compactIndexes() {
-	for _, dir := range s.folders(state.Workspaces, state.IsWorkspaceKey) {
+	for _, dir := range s.folders(s.home.Workspaces(), state.IsWorkspaceKey) {
 		lock, reason := s.claim(Item{Kind: kindCache, Path: dir})
 		if reason == "" && lock != nil {
 			s.fail(state.Compact(dir, func(id string) bool {
-				_, err := os.Lstat(filepath.Join(s.home, state.Runs, id))
+				_, err := os.Lstat(s.home.Run(id))
 				return errors.Is(err, fs.ErrNotExist)
 			}))
 		}

@@ -1,6 +1,7 @@
 package pack
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -11,6 +12,7 @@ import (
 	"syscall"
 
 	"example.com/crate/internal/config"
+	"example.com/crate/internal/paths"
 )
 
 // Folder is the name of a project's folder of packs and settings.
@@ -42,14 +44,7 @@ type Set struct {
 // .git, else dir itself. It never climbs to the home folder.
 func Root(dir string) string {
 	dir, _ = filepath.Abs(dir) // fails only with no working folder, and "" then finds nothing
-	for at := dir; at != filepath.Dir(at) && at != os.Getenv("HOME"); at = filepath.Dir(at) {
-		for _, mark := range []string{".git", Folder} {
-			if _, err := os.Lstat(filepath.Join(at, mark)); err == nil {
-				return at
-			}
-		}
-	}
-	return dir
+	return cmp.Or(paths.Project(dir, ".git", Folder), dir)
 }
 
 // Load reads the .quellis folder in root, if there is one.

@@ -11,6 +11,7 @@ import (
 
 	"example.com/crate/internal/quellis/match"
 	"example.com/crate/internal/shell"
+	"example.com/crate/internal/text"
 	"example.com/crate/pkg/hook"
 	"example.com/crate/pkg/pack"
 )
@@ -173,7 +174,7 @@ func room(id, reason string) int {
 func word(id, message string, group []Finding) string {
 	if group[0].trigger.Flat == nil {
 		names := strings.Join(group[0].Names, ", ")
-		message = strings.ReplaceAll(message, "{name}", shorten(names, room(id, message)+len("{name}")))
+		message = strings.ReplaceAll(message, "{name}", text.Shorten(names, room(id, message)+len("{name}")))
 		message = strings.ReplaceAll(message, "{file}", fileList(group, room(id, message)+len("{file}")))
 	}
 	return hook.Message(id, message)
@@ -193,12 +194,5 @@ func fileList(group []Finding, width int) string {
 	if len(group) > 1 {
 		more = fmt.Sprintf(" and %d more", len(group)-1)
 	}
-	return shorten(names[0], width-len(more)) + more
-}
-
-func shorten(text string, width int) string {
-	if runes := []rune(text); len(runes) > max(width, 1) {
-		return string(runes[:max(width-1, 0)]) + "…"
-	}
-	return text
+	return text.Shorten(names[0], width-len(more)) + more
 }

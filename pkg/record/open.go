@@ -107,7 +107,7 @@ func stored(home, id string) *Run {
 	if _, ok := state.ParseID(id); !ok || home == "" {
 		return nil
 	}
-	dir := filepath.Join(home, state.Runs, id)
+	dir := state.Folder(home).Run(id)
 	if _, err := os.Lstat(dir); err != nil {
 		return nil
 	}
@@ -134,7 +134,7 @@ func Recent(home, workspace string) iter.Seq[*Run] {
 // All is Recent for every workspace, in the order in which the runs started.
 func All(home string) iter.Seq[*Run] {
 	return func(yield func(*Run) bool) {
-		entries, _ := os.ReadDir(filepath.Join(home, state.Runs))
+		entries, _ := os.ReadDir(state.Folder(home).Runs())
 		for _, v := range slices.Backward(entries) {
 			if r := stored(home, v.Name()); r != nil && !yield(r) {
 				return

@@ -61,7 +61,7 @@ func (r *Run) register(home, workspace string) (err error) {
 	}
 	for r.State == "" {
 		r.ID = state.NewID(time.Now())
-		dir := filepath.Join(home, state.Runs, r.ID)
+		dir := state.Folder(home).Run(r.ID)
 		switch err := state.WithParent(dir, func() error { return os.Mkdir(dir, 0o700) }); {
 		case err == nil:
 			r.Dir, r.State = dir, dir

@@ -111,7 +111,7 @@ func (r *Review) Close() error { return r.run.Close() }
 // checkKeptHere refuses to act on a run that is not in the state folder: anyone
 // can make a folder that looks like a run, and name any place in it.
 func (r *Review) checkKeptHere() error {
-	if home, _ := record.Home(); r.run.State != filepath.Join(home, state.Runs, r.run.ID) {
+	if home, _ := record.Home(); r.run.State != state.Folder(home).Run(r.run.ID) {
 		return refuse("%s is not a run that is kept in %s; set CRATE_HOME to the folder that holds its runs/", r.run.Dir, home)
 	}
 	return nil

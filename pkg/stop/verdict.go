@@ -8,6 +8,7 @@ import (
 
 	"example.com/crate/internal/quellis/claim"
 	"example.com/crate/internal/quellis/ledger"
+	"example.com/crate/internal/text"
 	"example.com/crate/pkg/hook"
 	"example.com/crate/pkg/pack"
 )
@@ -103,7 +104,7 @@ func message(g *pack.Gate, f Finding, migrationFailed bool) string {
 	if room < 8 && g.Flat != nil {
 		return hook.Message(g.ID, g.Advice)
 	}
-	return hook.Message(g.ID, before+`"`+shorten(strings.Join(strings.Fields(f.Claim), " "), min(80, max(8, room)))+`"`+after)
+	return hook.Message(g.ID, before+`"`+text.Shorten(strings.Join(strings.Fields(f.Claim), " "), min(80, max(8, room)))+`"`+after)
 }
 
 func lack(f Finding, migrationFailed bool) string {
@@ -135,13 +136,6 @@ func lack(f Finding, migrationFailed bool) string {
 		return fmt.Sprintf("the %s has not ended", noun)
 	}
 	return fmt.Sprintf("the last %s's result was hidden by a pipe or redirect", noun)
-}
-
-func shorten(s string, n int) string {
-	if r := []rune(s); len(r) > n {
-		return string(r[:n-1]) + "…"
-	}
-	return s
 }
 
 func shortenPath(s string, n int) string {

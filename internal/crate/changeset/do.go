@@ -14,7 +14,6 @@ import (
 	"example.com/crate/internal/crate/state"
 	"example.com/crate/internal/tree"
 	"example.com/crate/internal/tree/treecopy"
-	"example.com/crate/pkg/record"
 	"example.com/crate/pkg/snapshot"
 )
 
@@ -24,12 +23,8 @@ var ErrPartial = errors.New("stopped part of the way")
 // Do carries the move out. Unless its error is ErrPartial, nothing has changed.
 func (m *Move) Do(progress io.Writer) error {
 	// Two runs' moves take turns, so that the later finds out before it changes anything.
-	if home, err := record.Home(); err == nil {
-		if turn, err := os.Open(record.WorkspaceDir(home, m.set.Workspace)); err == nil {
-			defer turn.Close()
-			state.Lock(turn, state.Exclusive)
-		}
-	}
+	done := state.Holding(m.set.run.State).TakeTurn(m.set.Workspace)
+	defer done()
 	m.copier.Progress = treecopy.Show(progress, "changing the workspace")
 	defer m.copier.Progress.Stop()
 	var todo []*step

@@ -87,7 +87,7 @@ type Run struct {
 // Write records the tree for a run that has ended and whose logs are complete.
 // A run without snapshots or protection gets no receipt.
 func Write(run *record.Run, p *plan.Plan, in Run) error {
-	home := filepath.Dir(filepath.Dir(run.State))
+	home := string(state.Holding(run.State))
 	dir := filepath.Join(record.WorkspaceDir(home, p.Workspace), treesDir)
 	if !in.Protected && slices.ContainsFunc(p.Filesystem.Write, func(w string) bool { return paths.Within(home, w) || paths.Within(w, home) }) {
 		// The command could have forged any receipt. None holds without its listing.
@@ -154,7 +154,7 @@ func (r *Receipt) take(run *record.Run, p *plan.Plan, in Run, dir string) (err e
 }
 
 func firstRun(run *record.Run, workspace string) bool {
-	for other := range record.Recent(filepath.Dir(filepath.Dir(run.State)), workspace) {
+	for other := range record.Recent(string(state.Holding(run.State)), workspace) {
 		if other.ID != run.ID {
 			return false
 		}

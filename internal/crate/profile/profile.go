@@ -53,11 +53,8 @@ type layer interface {
 
 // Dir returns the folder of the user's settings, or "" if there is none.
 func Dir() string {
-	if dir := os.Getenv("XDG_CONFIG_HOME"); filepath.IsAbs(dir) {
+	if dir := paths.ConfigDir(); dir != "" {
 		return filepath.Join(dir, "crate")
-	}
-	if dir := paths.Home(); dir != "" {
-		return filepath.Join(dir, ".config", "crate")
 	}
 	return ""
 }

@@ -1,6 +1,7 @@
 // Package state knows the layout of Crate's state folder and its locks:
 //
 //	runs/ID/              one run; its audit.ndjson is the run's lock
+//	workspaces/KEY/       one workspace's caches; its lock gives writers their turn
 //	workspaces/KEY/index  that workspace's run ids; also the lock on its caches
 package state
 
@@ -17,17 +18,60 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"example.com/crate/internal/paths"
 )
 
-// Names in the state folder.
+// Names in a run's folder.
 const (
-	Runs       = "runs"
-	Workspaces = "workspaces"
-	// OutLink, in a run's folder, points at the folder that --out named.
+	// OutLink points at the folder that --out named.
 	OutLink = "out"
-	// Unapplied, in a run's folder, keeps it from being pruned.
+	// Unapplied keeps the run from being pruned.
 	Unapplied = "unapplied"
 )
+
+// A Folder is the absolute path of a state folder, which need not exist yet.
+type Folder string
+
+// Find names the user's state folder: $CRATE_HOME, else crate in the XDG state folder.
+func Find() (Folder, error) {
+	if dir := os.Getenv("CRATE_HOME"); dir != "" {
+		dir, err := filepath.Abs(dir)
+		return Folder(dir), err
+	}
+	if dir := paths.StateDir(); dir != "" {
+		return Folder(filepath.Join(dir, "crate")), nil
+	}
+	return "", errors.New("there is no folder for run records: set HOME or CRATE_HOME")
+}
+
+// Holding gives the state folder that holds a run's folder, such as record.Run.State.
+func Holding(run string) Folder { return Folder(filepath.Dir(filepath.Dir(run))) }
+
+// Runs is the folder of all runs.
+func (f Folder) Runs() string { return filepath.Join(string(f), "runs") }
+
+// Run is the folder of one run.
+func (f Folder) Run(id string) string { return filepath.Join(f.Runs(), id) }
+
+// Workspaces is the folder of all workspaces.
+func (f Folder) Workspaces() string { return filepath.Join(string(f), "workspaces") }
+
+// Workspace is the folder that holds one workspace's caches and its list of runs.
+func (f Folder) Workspace(root string) string {
+	return filepath.Join(f.Workspaces(), WorkspaceKey(root))
+}
+
+// TakeTurn waits until no other apply or undo is changing the workspace, and
+// makes the others wait until done is called.
+func (f Folder) TakeTurn(workspace string) (done func()) {
+	turn, err := os.Open(f.Workspace(workspace))
+	if err != nil {
+		return func() {} // no run of that workspace is stored here
+	}
+	Lock(turn, Exclusive)
+	return func() { _ = turn.Close() }
+}
 
 const idTime = "20060102-150405-"
 

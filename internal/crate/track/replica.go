@@ -10,6 +10,7 @@ import (
 	"example.com/crate/internal/crate/changeset"
 	"example.com/crate/internal/crate/protect"
 	"example.com/crate/internal/crate/replica"
+	"example.com/crate/internal/crate/state"
 	"example.com/crate/internal/tree"
 	"example.com/crate/pkg/record"
 	"example.com/crate/pkg/snapshot"
@@ -18,7 +19,7 @@ import (
 func (t *Tracker) makeReplica(own []string) (err error) {
 	t.Root = changeset.ReplicaRoot(t.run, t.plan.Workspace)
 	// The command will know the replica by its real path, and write that into files.
-	if rest, ok := strings.CutPrefix(t.Root, filepath.Dir(filepath.Dir(t.run.State))); ok {
+	if rest, ok := strings.CutPrefix(t.Root, string(state.Holding(t.run.State))); ok {
 		t.Root = own[0] + rest
 	}
 	if t.replica, err = replica.Make(t.plan, t.Root, own, t.options.Progress); err == nil {

@@ -13,6 +13,7 @@ import (
 	"example.com/crate/internal/crate/changeset"
 	"example.com/crate/internal/crate/changeset/summary"
 	"example.com/crate/internal/crate/replica"
+	"example.com/crate/internal/crate/state"
 	"example.com/crate/internal/text"
 	"example.com/crate/pkg/plan"
 	"example.com/crate/pkg/record"
@@ -86,7 +87,7 @@ func Begin(run *record.Run, p *plan.Plan, o Options) (t *Tracker, err error) {
 
 // ownFolders gives the state folder and the run's --out folder.
 func ownFolders(run *record.Run) []string {
-	own := []string{filepath.Dir(filepath.Dir(run.State))}
+	own := []string{string(state.Holding(run.State))}
 	if run.Dir != run.State {
 		own = append(own, run.Dir)
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"example.com/crate/internal/paths"
 	"example.com/crate/internal/shell"
 	"example.com/crate/pkg/hook"
 )
@@ -84,7 +85,7 @@ func (c *collector) step(path string, kind Kind, apply func(*Texts)) *File {
 // through applies a change that follows a link at path.
 func (c *collector) through(path string, apply func(*Texts)) {
 	c.step(path, Edited, apply)
-	if target := follow(path, c.links); target != path {
+	if target := paths.Follow(path, c.links); target != path {
 		c.step(target, Edited, apply)
 	}
 }
@@ -92,7 +93,7 @@ func (c *collector) through(path string, apply func(*Texts)) {
 // at applies a change to the name itself, in whichever folder it really is.
 func (c *collector) at(path string, kind Kind, from string, apply func(*Texts)) {
 	c.step(path, kind, apply).From = from
-	if target := filepath.Join(follow(filepath.Dir(path), c.links), filepath.Base(path)); target != path {
+	if target := filepath.Join(paths.Follow(filepath.Dir(path), c.links), filepath.Base(path)); target != path {
 		c.step(target, kind, apply).From = from
 	}
 }
@@ -219,7 +220,7 @@ func (c *collector) transfer(w shell.Write, source string) {
 	switch fresh := c.byPath[source] != nil; {
 	case w.Op == shell.Link:
 		c.at(dest, Edited, "", content)
-		c.links[filepath.Join(follow(filepath.Dir(dest), c.links), filepath.Base(dest))] = source
+		c.links[filepath.Join(paths.Follow(filepath.Dir(dest), c.links), filepath.Base(dest))] = source
 	case isDir(source):
 		c.at(dest, Carried, source, content)
 		for _, file := range c.Glob(source, "**", doublestar.WithFilesOnly()) {

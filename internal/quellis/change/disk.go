@@ -11,6 +11,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"example.com/crate/internal/paths"
 	"example.com/crate/internal/shell"
 )
 
@@ -53,34 +54,7 @@ func isDir(path string) bool {
 }
 
 // Real follows the symbolic links in path, though its end may not exist yet.
-func Real(path string) string { return follow(path, nil) }
-
-// follow also knows the links that the call itself has made so far.
-func follow(path string, made map[string]string) string {
-	const maxLinks, maxPath = 40, 4096
-	if len(path) > maxPath {
-		return path
-	}
-	done, todo := "/", strings.Split(path, "/")
-	for links := 0; len(todo) > 0 && links < maxLinks; {
-		next := filepath.Join(done, todo[0])
-		target, ok := made[next]
-		todo = todo[1:]
-		if !ok && next != done {
-			target, _ = os.Readlink(next) // fails for all but a link
-		}
-		if target == "" {
-			done = next
-			continue
-		}
-		links++
-		if filepath.IsAbs(target) {
-			done = "/"
-		}
-		todo = append(strings.Split(target, "/"), todo...)
-	}
-	return filepath.Join(done, filepath.Join(todo...))
-}
+func Real(path string) string { return paths.Follow(path, nil) }
 
 // A Finder lists files by wildcard, within a budget of work.
 type Finder struct{ seen int }

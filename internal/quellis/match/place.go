@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode"
 
+	"example.com/crate/internal/paths"
 	"example.com/crate/internal/quellis/change"
 )
 
@@ -29,7 +30,7 @@ func PlaceOf(path string, roots ...string) Place {
 	if i := slices.IndexFunc(roots, within); i >= 0 {
 		root = roots[i]
 	} else {
-		root = repositoryOf(path)
+		root = paths.Project(filepath.Dir(path), ".git")
 	}
 	if root != "" {
 		p.Rel, p.Outside = strings.TrimPrefix(path[len(root):], "/"), false
@@ -44,16 +45,6 @@ func PlaceOf(path string, roots ...string) Place {
 	p.folders = words(dir)
 	p.words = append(words(strings.TrimSuffix(name, filepath.Ext(name))), p.folders...)
 	return p
-}
-
-func repositoryOf(path string) string {
-	const maxPath = 4096
-	for dir := filepath.Dir(path); len(dir) > 1 && len(dir) < maxPath && dir != os.Getenv("HOME"); dir = filepath.Dir(dir) {
-		if _, err := os.Lstat(dir + "/.git"); err == nil {
-			return dir
-		}
-	}
-	return ""
 }
 
 // words splits at anything but a letter, and at the humps of camelCase. Each two

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"time"
+
+	"example.com/crate/internal/paths"
 )
 
 // The state folder holds this many sessions and projects; the stalest go first.
@@ -24,11 +26,8 @@ func Home() (string, error) {
 		}
 		return filepath.Clean(dir), nil
 	}
-	if dir := os.Getenv("XDG_STATE_HOME"); filepath.IsAbs(dir) {
+	if dir := paths.StateDir(); dir != "" {
 		return filepath.Join(dir, "quellis"), nil
-	}
-	if dir := os.Getenv("HOME"); filepath.IsAbs(dir) {
-		return filepath.Join(dir, ".local", "state", "quellis"), nil
 	}
 	return "", errors.New("no folder for state; set HOME or QUELLIS_HOME")
 }

@@ -1,6 +1,7 @@
 package prefixlink
 
 import (
+	"cmp"
 	_ "embed"
 	"errors"
 	"io/fs"
@@ -16,11 +17,7 @@ var starter []byte
 
 // RulesFile names the user's rules, which choose a profile for each command.
 func RulesFile() string {
-	dir := os.Getenv("XDG_CONFIG_HOME")
-	if !filepath.IsAbs(dir) {
-		dir = filepath.Join("/", paths.Home(), ".config")
-	}
-	return filepath.Join(dir, "crate", "agent.toml")
+	return filepath.Join(cmp.Or(paths.ConfigDir(), "/.config"), "crate", "agent.toml")
 }
 
 // StartRules writes the first rules, unless the user has some.
