@@ -55,7 +55,7 @@ func Open(o Options) (*Console, error) {
 		return nil, err
 	}
 	if c.Terminal {
-		c.keyboard = listen(c.screens[0].master)
+		c.keyboard = startKeyboard(c.screens[0].master)
 	}
 	return c, nil
 }

@@ -19,9 +19,9 @@ type relay struct {
 	err    error
 }
 
-// quiet is how long to wait for more once the command is over. The stream
+// drainTime is how long to wait for more once the command is over. The stream
 // normally ends at once, but the command may have passed it to another run.
-const quiet = 100 * time.Millisecond
+const drainTime = 100 * time.Millisecond
 
 func (r *relay) run() {
 	// Closing the stream gives the command the SIGPIPE that our reader would have.
@@ -29,7 +29,7 @@ func (r *relay) run() {
 	buffer := make([]byte, 32<<10)
 	for {
 		if r.ending.Load() {
-			_ = r.from.SetReadDeadline(time.Now().Add(quiet))
+			_ = r.from.SetReadDeadline(time.Now().Add(drainTime))
 		}
 		n, err := r.from.Read(buffer)
 		if errors.Is(err, os.ErrDeadlineExceeded) {
@@ -48,15 +48,15 @@ func (r *relay) run() {
 			}
 			return
 		}
-		if n == len(buffer) && n < torrent {
-			buffer = make([]byte, torrent)
+		if n == len(buffer) && n < largeBuffer {
+			buffer = make([]byte, largeBuffer)
 			widen(r.from)
 		}
 	}
 }
 
-// torrent is the size of the buffer, and of the pipe, for a command that fills the first one.
-const torrent = 256 << 10
+// largeBuffer is the size of the buffer, and of the pipe, for a command that fills the first one.
+const largeBuffer = 256 << 10
 
 // readNow takes what is waiting. On a busy machine a deadline can pass before the read is tried.
 func (r *relay) readNow(buffer []byte) (int, error) {
@@ -65,5 +65,5 @@ func (r *relay) readNow(buffer []byte) (int, error) {
 
 func (r *relay) finish() {
 	r.ending.Store(true)
-	_ = r.from.SetReadDeadline(time.Now().Add(quiet))
+	_ = r.from.SetReadDeadline(time.Now().Add(drainTime))
 }

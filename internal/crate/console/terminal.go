@@ -54,7 +54,8 @@ type keyboard struct {
 	suspendTyped   bool
 }
 
-func listen(master *os.File) *keyboard {
+// startKeyboard returns nil if there is no terminal to read keys from.
+func startKeyboard(master *os.File) *keyboard {
 	k := &keyboard{file: os.Stdin}
 	if !isTerminal(k.file) {
 		var err error
@@ -85,7 +86,7 @@ func (k *keyboard) take() bool {
 }
 
 func (k *keyboard) feed(master *os.File) {
-	const look = 100 * time.Millisecond // a shell's fg sends no signal to a job that is running
+	const pollInterval = 100 * time.Millisecond // a shell's fg sends no signal to a job that is running
 	keys := make([]byte, 4096)
 	for {
 		k.mu.Lock()
@@ -104,9 +105,9 @@ func (k *keyboard) feed(master *os.File) {
 		case n > 0:
 			_, _ = master.Write(keys[:n])
 		case ours:
-			k.readable(look)
+			k.readable(pollInterval)
 		default:
-			time.Sleep(look)
+			time.Sleep(pollInterval)
 		}
 	}
 }

@@ -141,7 +141,7 @@ func (s *supervisor) start(argv []string) (int, error) {
 // supervisor nothing: it forks once more, and Go ignores SIGXCPU.
 func (s *supervisor) limitSelf() error {
 	limits := s.policy.Limits
-	limits.MemoryMB = 0 // RLIMIT_DATA counts reserved addresses here; exceeded keeps this limit
+	limits.MemoryMB = 0 // RLIMIT_DATA counts reserved addresses here; exceededLimit keeps this limit
 	if most, err := unix.SysctlUint32("kern.maxfilesperproc"); err == nil {
 		limits.OpenFiles = min(limits.OpenFiles, uint64(most))
 	}

@@ -110,9 +110,9 @@ func (r *ruleset) allow(path string, rights uint64, openFlags int) error {
 	return nil
 }
 
-// carve grants path less the hidden paths. Landlock can't subtract, so a
+// allowExceptHidden grants path less the hidden paths. Landlock can't subtract, so a
 // folder above a hidden path is granted entry by entry.
-func (r *ruleset) carve(path string, rights uint64, openFlags int) error {
+func (r *ruleset) allowExceptHidden(path string, rights uint64, openFlags int) error {
 	if paths.WithinAny(path, r.hidden) {
 		return nil
 	}
@@ -121,7 +121,7 @@ func (r *ruleset) carve(path string, rights uint64, openFlags int) error {
 	}
 	entries, _ := os.ReadDir(path)
 	for _, e := range entries {
-		if err := r.carve(filepath.Join(path, e.Name()), rights, unix.O_NOFOLLOW); err != nil {
+		if err := r.allowExceptHidden(filepath.Join(path, e.Name()), rights, unix.O_NOFOLLOW); err != nil {
 			return err
 		}
 	}
@@ -144,14 +144,14 @@ func (r *ruleset) grant(p *Policy, scratch []string, stdio []int, masked bool) (
 				path = resolved
 			}
 		}
-		err = errors.Join(err, r.carve(path, readRights, 0))
+		err = errors.Join(err, r.allowExceptHidden(path, readRights, 0))
 	}
 	for _, path := range p.Write {
 		rights := uint64(writeRights)
 		if paths.Within(path, "/dev") {
 			rights |= deviceRights
 		}
-		err = errors.Join(err, r.carve(path, rights, unix.O_NOFOLLOW))
+		err = errors.Join(err, r.allowExceptHidden(path, rights, unix.O_NOFOLLOW))
 	}
 	for _, path := range scratch {
 		err = errors.Join(err, r.allow(path, writeRights, 0))

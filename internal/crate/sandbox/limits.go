@@ -10,8 +10,8 @@ import (
 )
 
 const (
-	firstLook    = 50 * time.Millisecond
-	lookInterval = 250 * time.Millisecond
+	firstLimitCheck    = 50 * time.Millisecond
+	limitCheckInterval = 250 * time.Millisecond
 )
 
 // An rlimit is one resource limit for the command.
@@ -61,8 +61,8 @@ func outOfCPU(status syscall.WaitStatus, usage syscall.Rusage, seconds uint64) b
 // monitor ends a run that passes a limit on the whole of it. Resource limits
 // can't do that: they hold for one process, and root is exempt from RLIMIT_NPROC.
 func (s *supervisor) monitor() {
-	for ; ; time.Sleep(lookInterval) {
-		if limit := s.exceeded(); limit != "" {
+	for ; ; time.Sleep(limitCheckInterval) {
+		if limit := s.exceededLimit(); limit != "" {
 			s.signal(syscall.SIGKILL, limit)
 			return
 		}

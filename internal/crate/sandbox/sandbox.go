@@ -76,9 +76,11 @@ func (s *Sandbox) start(mounts bool) error {
 	_ = unix.Close(pair[1])
 	s.wire = newWire(pair[0])
 	if err == nil {
-		warm()
+		prepareEncoding()
+		// The first line is empty, or says why the supervisor can't work.
 		var complaint string
-		if complaint, err = s.wire.in.ReadString('\n'); err == nil && complaint != "\n" {
+		complaint, err = s.wire.in.ReadString('\n')
+		if err == nil && complaint != "\n" {
 			err = errors.New(strings.TrimSpace(complaint))
 		}
 	}
@@ -114,7 +116,8 @@ func (s *Sandbox) Run(p Policy, stdio [3]*os.File, hooks Hooks) (Outcome, error)
 	err := s.wire.sendPolicy(p, stdio)
 	for err == nil {
 		var e event
-		switch err = s.wire.receive(&e); {
+		err = s.wire.receive(&e)
+		switch {
 		case e.Started != nil:
 			hooks.Started(*e.Started)
 		case e.Seen != nil:

@@ -29,12 +29,15 @@ type supervisor struct {
 	mounts bool
 	// ignored are the signals that crate-exec's caller ignored, as nohup does.
 	ignored []syscall.Signal
-	pid     int
+	// pid is the command's, and also names its process group.
+	pid int
 	// mu is held while processes are signalled, so that none is reaped and its id reused meanwhile.
-	mu       sync.Mutex
-	over     bool
-	limit    string
-	orphaned atomic.Bool
+	mu    sync.Mutex
+	ended bool
+	// limit is the key of the limit for which the run was killed, if it was.
+	limit string
+	// callerDied says that crate-exec is gone, which leaves the clearing up to us.
+	callerDied atomic.Bool
 }
 
 // Supervise returns at once, unless Launch started this process: then it does
@@ -50,6 +53,8 @@ func Supervise() {
 	os.Exit(0)
 }
 
+// run tells crate-exec whether it is ready (an empty line) or why not, receives
+// the policy, starts the command, and reports on it until it has ended.
 func (s *supervisor) run() {
 	for _, sig := range []syscall.Signal{syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGPIPE} {
 		if signal.Ignored(sig) {
@@ -61,7 +66,7 @@ func (s *supervisor) run() {
 		return
 	}
 	err := s.wire.sendLine(nil)
-	warm()
+	prepareEncoding()
 	if err == nil {
 		s.policy, s.stdio, err = s.wire.receivePolicy()
 	}
@@ -72,36 +77,36 @@ func (s *supervisor) run() {
 	if err != nil {
 		failed := &StartError{ExitFailure, err.Error()}
 		errors.As(err, &failed)
-		s.tell(event{Failed: failed})
+		s.sendEvent(event{Failed: failed})
 		return
 	}
 	s.pid = applied.PID
 	for _, fd := range s.stdio {
 		_ = syscall.Close(fd)
 	}
-	s.tell(event{Started: applied})
-	go s.obey()
-	time.AfterFunc(firstLook, s.monitor)
+	s.sendEvent(event{Started: applied})
+	go s.followOrders()
+	time.AfterFunc(firstLimitCheck, s.monitor)
 	outcome := s.wait()
 	outcome.Unmasked = s.unmasked()
 	_ = os.Stderr.Close() // whoever reads it need not wait for our exit
-	s.tell(event{Done: &outcome})
-	if s.orphaned.Load() && !s.policy.KeepTemp {
+	s.sendEvent(event{Done: &outcome})
+	if s.callerDied.Load() && !s.policy.KeepTemp {
 		s.removeTemp()
 	}
 }
 
-// tell fails only when crate-exec is gone, which obey notices.
-func (s *supervisor) tell(e event) { _ = s.wire.send(e) }
+// sendEvent fails only when crate-exec is gone, which followOrders notices.
+func (s *supervisor) sendEvent(e event) { _ = s.wire.send(e) }
 
-func (s *supervisor) seen(d record.Denial) { s.tell(event{Seen: &d}) }
+func (s *supervisor) seen(d record.Denial) { s.sendEvent(event{Seen: &d}) }
 
-// obey passes signals on, and ends the run if crate-exec dies.
-func (s *supervisor) obey() {
+// followOrders passes signals on, and ends the run if crate-exec dies.
+func (s *supervisor) followOrders() {
 	for {
 		var o order
 		if err := s.wire.receive(&o); err != nil {
-			s.orphaned.Store(true)
+			s.callerDied.Store(true)
 			s.signal(syscall.SIGKILL, "")
 			return
 		}
@@ -113,7 +118,7 @@ func (s *supervisor) signal(sig syscall.Signal, limit string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	switch {
-	case s.over:
+	case s.ended:
 	case sig == syscall.SIGKILL:
 		s.limit = limit
 		killTree(s.pid)
@@ -133,14 +138,14 @@ func (s *supervisor) wait() Outcome {
 	for {
 		pid, err := syscall.Wait4(-1, &outcome.Status, syscall.WUNTRACED, &usage)
 		if err == nil && pid == s.pid && outcome.Status.Stopped() {
-			s.tell(event{Stopped: true})
+			s.sendEvent(event{Stopped: true})
 		} else if pid == s.pid || errors.Is(err, syscall.ECHILD) {
 			break
 		}
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.over = true
+	s.ended = true
 	outcome.Limit = s.limit
 	if outcome.Limit == "" && outOfCPU(outcome.Status, usage, s.policy.Limits.CPUSeconds) {
 		outcome.Limit = LimitCPU
@@ -148,7 +153,7 @@ func (s *supervisor) wait() Outcome {
 	for deadline := time.Now().Add(lingerTime); anyLeft(s.pid); time.Sleep(time.Millisecond) {
 		if time.Now().After(deadline) {
 			if outcome.Limit == "" && outcome.Status != 0 {
-				outcome.Limit = s.exceeded()
+				outcome.Limit = s.exceededLimit()
 			}
 			outcome.Ended = max(outcome.Ended, killTree(s.pid))
 		}

@@ -19,19 +19,19 @@ func allProcesses() []unix.KinfoProc {
 	return all
 }
 
-// family remembers the run's processes from one look to the next, by id and
+// knownProcesses remembers the run's processes from one look to the next, by id and
 // start time, so that one is still known after it has lost its parent.
-var family struct {
+var knownProcesses struct {
 	sync.Mutex
-	born map[int32]unix.Timeval
+	startTimes map[int32]unix.Timeval
 }
 
-// members lists the living processes of the run: those in the supervisor's
+// runProcesses lists the living processes of the run: those in the supervisor's
 // session, those seen before, and the descendants of either.
-func members() (pids []int) {
+func runProcesses() (pids []int) {
 	const zombie = 5
-	family.Lock()
-	defer family.Unlock()
+	knownProcesses.Lock()
+	defer knownProcesses.Unlock()
 	self, all := os.Getpid(), allProcesses()
 	found := map[int32]unix.Timeval{}
 	children := map[int32][]*unix.KinfoProc{}
@@ -39,7 +39,7 @@ func members() (pids []int) {
 	for i := range all {
 		p := &all[i]
 		children[p.Eproc.Ppid] = append(children[p.Eproc.Ppid], p)
-		born, known := family.born[p.Proc.P_pid]
+		born, known := knownProcesses.startTimes[p.Proc.P_pid]
 		if session, _ := unix.Getsid(int(p.Proc.P_pid)); session == self || known && born == p.Proc.P_starttime {
 			queue = append(queue, p)
 		}
@@ -54,7 +54,7 @@ func members() (pids []int) {
 			pids = append(pids, int(p.P_pid))
 		}
 	}
-	family.born = found
+	knownProcesses.startTimes = found
 	return pids
 }
 
@@ -63,7 +63,7 @@ func killTree(int) int {
 	killed := map[int]bool{}
 	for before := -1; before != len(killed); {
 		before = len(killed)
-		for _, pid := range members() {
+		for _, pid := range runProcesses() {
 			killed[pid] = true
 			_ = unix.Kill(pid, unix.SIGKILL)
 		}
@@ -71,7 +71,7 @@ func killTree(int) int {
 	return len(killed)
 }
 
-func anyLeft(int) bool { return len(members()) > 0 }
+func anyLeft(int) bool { return len(runProcesses()) > 0 }
 
 // taskInfo is the kernel's struct proc_taskinfo.
 type taskInfo struct {
@@ -89,10 +89,10 @@ func taskOf(pid int) (info taskInfo) {
 	return info
 }
 
-// exceeded names the limit that the run as a whole is over, if any.
-func (s *supervisor) exceeded() string {
+// exceededLimit names the limit that the run as a whole is over, if any.
+func (s *supervisor) exceededLimit() string {
 	var tasks, resident uint64
-	for _, pid := range members() {
+	for _, pid := range runProcesses() {
 		info := taskOf(pid)
 		tasks, resident = tasks+uint64(max(info.threads, 1)), resident+info.resident
 	}

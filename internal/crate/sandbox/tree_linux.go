@@ -26,8 +26,8 @@ func procNumber(pid int, name, key string) uint64 {
 	return 0
 }
 
-// numbered lists the entries of a /proc folder that are process or thread ids.
-func numbered(dir string) (ids []int) {
+// listIDs lists the entries of a /proc folder that are process or thread ids.
+func listIDs(dir string) (ids []int) {
 	entries, _ := os.ReadDir(dir)
 	for _, e := range entries {
 		if id, err := strconv.Atoi(e.Name()); err == nil {
@@ -42,14 +42,14 @@ func childLister() func(pid int) []int {
 	if unix.Access("/proc/thread-self/children", unix.F_OK) != nil {
 		// Without CONFIG_PROC_CHILDREN, ask every process for its parent.
 		byParent := map[int][]int{}
-		for _, pid := range numbered("/proc") {
+		for _, pid := range listIDs("/proc") {
 			parent := int(procNumber(pid, "status", "PPid"))
 			byParent[parent] = append(byParent[parent], pid)
 		}
 		return func(pid int) []int { return byParent[pid] }
 	}
 	return func(pid int) (children []int) {
-		for _, tid := range numbered(procPath(pid, "task")) {
+		for _, tid := range listIDs(procPath(pid, "task")) {
 			text, _ := os.ReadFile(procPath(pid, "task/"+strconv.Itoa(tid)+"/children"))
 			for field := range bytes.FieldsSeq(text) {
 				if child, err := strconv.Atoi(string(field)); err == nil {
@@ -110,8 +110,8 @@ func endOrphans() int {
 	return killWhere(func(pid int) bool { return filters(pid) > ours })
 }
 
-// exceeded names the limit that the run as a whole is over, if any.
-func (s *supervisor) exceeded() string {
+// exceededLimit names the limit that the run as a whole is over, if any.
+func (s *supervisor) exceededLimit() string {
 	var pids []int
 	var tasks uint64
 	walkTree(func(pid int) bool {

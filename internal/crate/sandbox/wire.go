@@ -65,15 +65,15 @@ func (w *wire) receive(v any) error {
 	return json.Unmarshal(line, v)
 }
 
-// warm has encoding/json study the messages' types, which is slow the first time, while we would only wait.
-func warm() {
+// prepareEncoding has encoding/json study the messages' types, which is slow the first time, while we would only wait.
+func prepareEncoding() {
 	_, _ = json.Marshal(Policy{})
 	_, _ = json.Marshal(event{})
 }
 
-// texts converts the policy's text. It travels quoted, because arguments,
+// convertTexts converts the policy's text. It travels quoted, because arguments,
 // variables and file names need not be UTF-8 and JSON would alter them.
-func (p *Policy) texts(convert func(string) string) {
+func (p *Policy) convertTexts(convert func(string) string) {
 	for _, s := range []*string{&p.Root, &p.Dir, &p.Temp, &p.Peers} {
 		*s = convert(*s)
 	}
@@ -92,7 +92,7 @@ func (w *wire) sendPolicy(p Policy, stdio [3]*os.File) error {
 	if err := unix.Sendmsg(int(w.file.Fd()), []byte{0}, rights, nil, 0); err != nil {
 		return err
 	}
-	p.texts(strconv.Quote)
+	p.convertTexts(strconv.Quote)
 	return w.send(p)
 }
 
@@ -118,7 +118,7 @@ func (w *wire) receivePolicy() (p *Policy, stdio []int, err error) {
 	if err := w.receive(&p); err != nil {
 		return nil, nil, err
 	}
-	p.texts(func(quoted string) string {
+	p.convertTexts(func(quoted string) string {
 		s, _ := strconv.Unquote(quoted) // sendPolicy quoted it
 		return s
 	})

@@ -45,7 +45,8 @@ type broker struct {
 	listener int
 	stdin    unix.Stat_t
 	owned    owners
-	idle     atomic.Int32
+	// idle counts the workers that wait for a call.
+	idle atomic.Int32
 
 	mu       sync.Mutex
 	reported map[record.Denial]bool
@@ -69,11 +70,11 @@ func (b *broker) addWorker() {
 // command. One worker always waits, so that a slow call holds up no other.
 func (b *broker) work() {
 	runtime.LockOSThread() // never unlocked: the thread ends with the worker
-	powerless := unix.Capset(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &new([2]unix.CapUserData)[0])
+	dropFailed := unix.Capset(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &new([2]unix.CapUserData)[0])
 	for {
 		c := call{listener: b.listener}
 		if err := ioctl(b.listener, unix.SECCOMP_IOCTL_NOTIF_RECV, unsafe.Pointer(&c.notification)); err != nil {
-			if b.over() {
+			if b.allCallersGone() {
 				return
 			}
 			continue // the caller was interrupted or killed
@@ -81,7 +82,7 @@ func (b *broker) work() {
 		if b.idle.Add(-1) == 0 {
 			b.addWorker()
 		}
-		err := powerless
+		err := dropFailed
 		if err == nil {
 			err = b.answer(&c)
 		}
@@ -99,8 +100,8 @@ func (b *broker) work() {
 	}
 }
 
-// over reports whether the last confined process has gone.
-func (b *broker) over() bool {
+// allCallersGone reports whether the last confined process has gone.
+func (b *broker) allCallersGone() bool {
 	fds := []unix.PollFd{{Fd: int32(b.listener)}}
 	n, _ := unix.Poll(fds, 0)
 	return n > 0 && fds[0].Revents&(unix.POLLHUP|unix.POLLNVAL) != 0

@@ -17,6 +17,7 @@ import (
 	"example.com/crate/pkg/record"
 )
 
+// connect judges a copy of the address, and then connects the caller's socket to that copy.
 func (b *broker) connect(c *call) error {
 	const familySize, largestAddress = 2, 128
 	size := c.int(2)
@@ -46,6 +47,7 @@ func (b *broker) connect(c *call) error {
 	return b.connectLoopback(c, s, address)
 }
 
+// connectLoopback lets TCP reach an allowed port, or one on which only the run and its peers listen.
 func (b *broker) connectLoopback(c *call, s socket, address []byte) error {
 	to, err := destination(s.family, address)
 	if err != nil {
@@ -107,6 +109,8 @@ func destination(family int, address []byte) (netip.AddrPort, error) {
 	return netip.AddrPortFrom(ip, binary.BigEndian.Uint16(address[2:])), nil
 }
 
+// connectUnix goes by who listens and not by the path, since a program of the
+// host may serve a socket inside the workspace.
 func (b *broker) connectUnix(c *call, s socket, address []byte) error {
 	name := address[2:]
 	if binary.NativeEndian.Uint16(address) != unix.AF_UNIX || len(name) == 0 || len(address) > unix.SizeofSockaddrUnix {
@@ -154,10 +158,10 @@ func (b *broker) connectUnix(c *call, s socket, address []byte) error {
 // dial connects the caller's socket. A caller that waits for the broker is deaf
 // to signals, so while a connect blocks a watcher interrupts it as the kernel would.
 func (c *call) dial(s socket, address []byte) error {
-	const patience = 50 * time.Millisecond
+	const checkInterval = 50 * time.Millisecond
 	watched := call{notification: c.notification, listener: c.listener}
-	watcher := time.AfterFunc(patience, func() {
-		for ; watched.waiting() == nil; time.Sleep(patience) {
+	watcher := time.AfterFunc(checkInterval, func() {
+		for ; watched.waiting() == nil; time.Sleep(checkInterval) {
 			if watched.signalled() {
 				const restartIfAllowed = unix.Errno(512) // ERESTARTSYS
 				watched.reply(restartIfAllowed)

@@ -66,6 +66,8 @@ func metadataCall(name string, c *call) (target, change, bool) {
 	return t, ch, t != nil
 }
 
+// changeMetadata opens the file once, and both judges and changes it by that
+// descriptor, so that swapping a link meanwhile gains the command nothing.
 func (b *broker) changeMetadata(c *call, t target, ch change) error {
 	where, err := t()
 	if err != nil {

@@ -95,14 +95,14 @@ func (k *kept) show() error {
 		}
 		for i, c := range rest {
 			if c == '/' {
-				_ = place(top, rest[:i], true) // a failure shows at the last step
+				_ = makeMountPoint(top, rest[:i], true) // a failure shows at the last step
 			}
 		}
 		if g.target != "" {
 			_ = unix.Symlinkat(g.target, top, rest) // without it a path is missing, no more
 			continue
 		}
-		if err := errors.Join(place(top, rest, g.folder), unix.MoveMount(g.tree, "", top, rest, unix.MOVE_MOUNT_F_EMPTY_PATH)); err != nil {
+		if err := errors.Join(makeMountPoint(top, rest, g.folder), unix.MoveMount(g.tree, "", top, rest, unix.MOVE_MOUNT_F_EMPTY_PATH)); err != nil {
 			return err
 		}
 	}
@@ -121,14 +121,14 @@ func attachFresh(tree int, path string, folder bool) error {
 			return err
 		}
 	}
-	if err := place(unix.AT_FDCWD, path, folder); err != nil {
+	if err := makeMountPoint(unix.AT_FDCWD, path, folder); err != nil {
 		return err
 	}
 	return attach(tree, path)
 }
 
-// place makes something to mount on, unless it is there.
-func place(dir int, path string, folder bool) error {
+// makeMountPoint makes something to mount on, unless it is there.
+func makeMountPoint(dir int, path string, folder bool) error {
 	var err error
 	if folder {
 		err = unix.Mkdirat(dir, path, 0o755)
