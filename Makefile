@@ -4,6 +4,9 @@ PREFIX  ?= /usr/local
 BIN     ?= bin
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
 
+# The commits whose API and stored files every later one must honour.
+RELEASES := 6ccfc27
+
 TOOLS    := $(patsubst %/main.go,./%,$(wildcard crate-*/main.go quellis-*/main.go))
 SCRIPTS  := $(wildcard scripts/*)
 PROGRAMS := $(addprefix $(BIN)/,$(notdir $(TOOLS) $(SCRIPTS)))
@@ -11,7 +14,7 @@ LDFLAGS   = -s -w -X example.com/crate/pkg/cli.version=$(VERSION)
 
 export CGO_ENABLED := 0
 
-.PHONY: all build vet test e2e lint cross demo install uninstall bench dist schemas qemu clean
+.PHONY: all build vet test e2e compat lint cross demo install uninstall bench dist schemas qemu clean
 
 all: build vet
 
@@ -37,6 +40,10 @@ test:
 # Adds the tests that download real clients and packages.
 e2e:
 	umask 022 && CRATE_TEST_E2E=1 go test -count=1 -timeout 1h ./e2e/...
+
+# Builds each release, runs apidiff against it, and opens what it stores.
+compat:
+	umask 022 && CRATE_TEST_RELEASES='$(RELEASES)' go test -count=1 ./e2e/compat
 
 # golangci-lint's shared cache names files in other checkouts, and misses their nolint comments once they are gone.
 lint:

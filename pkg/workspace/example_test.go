@@ -1,0 +1,26 @@
+package workspace_test
+
+import (
+	"fmt"
+	"log"
+	"os/exec"
+	"path/filepath"
+
+	"example.com/crate/internal/testtree"
+	"example.com/crate/pkg/workspace"
+)
+
+func ExampleFind() {
+	dir, leave := testtree.Project("src/main.c", "")
+	defer leave()
+	if err := exec.Command("git", "init").Run(); err != nil {
+		log.Fatal(err)
+	}
+
+	w, err := workspace.Find(filepath.Join(dir, "src"))
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(filepath.Base(w.Root), filepath.Base(w.Git.CommonDir))
+	// Output: app .git
+}
