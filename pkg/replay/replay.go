@@ -15,6 +15,7 @@ import (
 	"example.com/crate/internal/quellis/memory/guardlog"
 	"example.com/crate/internal/quellis/transcript"
 	"example.com/crate/pkg/hook"
+	released "example.com/crate/pkg/internal/transcript"
 	"example.com/crate/pkg/pack"
 	"example.com/crate/pkg/pretool"
 	"example.com/crate/pkg/scrub"
@@ -121,7 +122,7 @@ func (s *sitting) add(step *transcript.Step) {
 		s.early = append(s.early, transcript.Step{Kind: step.Kind, Time: step.Time, Subagent: step.Subagent, Text: strings.Clone(step.Text)})
 		return
 	}
-	s.turnEnded(s.turns.Add(step))
+	s.turnEnded(s.turns.Add((*released.Step)(step)))
 	switch {
 	case step.Kind == transcript.Call:
 		s.call(step)

@@ -2,6 +2,7 @@ package stop
 
 import (
 	"example.com/crate/internal/quellis/transcript"
+	released "example.com/crate/pkg/internal/transcript"
 )
 
 // A Replay judges each turn of a past session by its transcript alone, and
@@ -20,7 +21,8 @@ func NewReplay(root string) *Replay {
 }
 
 // Add takes the next step. If that shows a turn to have ended, it returns the verdict.
-func (p *Replay) Add(s *transcript.Step) (v *Verdict) {
+func (p *Replay) Add(step *released.Step) (v *Verdict) {
+	s := (*transcript.Step)(step)
 	begins := s.Kind == transcript.Prompt || s.Kind == transcript.Notice
 	if !s.Subagent && (begins || s.Kind == transcript.Feedback) {
 		v = p.End()

@@ -11,6 +11,7 @@ import (
 
 	"example.com/crate/internal/quellis/ledger"
 	"example.com/crate/internal/quellis/transcript"
+	released "example.com/crate/pkg/internal/transcript"
 )
 
 var (
@@ -33,7 +34,7 @@ func TestReplay(t *testing.T) {
 		}
 	}
 	for s := range transcript.NewReader(bytes.NewReader(session)).Steps() {
-		note(replay.Add(s))
+		note(replay.Add((*released.Step)(s)))
 	}
 	note(replay.End())
 	if want := []string{"true false", "false true", "false false"}; !slices.Equal(got, want) {
