@@ -53,7 +53,7 @@ linters:
             - { pkg: example.com/crate/pkg/run$, desc: "the guard reads the sandbox's records, and runs nothing" }
         shared:
           files:
-            - "**/internal/{client,config,document,git,lex,paths,shell,testtree,text,tree}/**"
+            - "**/internal/{client,compiled,config,document,git,lex,paths,shell,testtree,text,tree}/**"
             - "!$test"
           list-mode: lax
           allow:

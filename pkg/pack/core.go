@@ -21,16 +21,8 @@ var core = &Pack{
 			ID:      "non-negotiable.git-reset-hard",
 			Type:    "non-negotiable",
 			Message: "git reset --hard destroys uncommitted work. Use git stash, or git reset --keep, which refuses to lose any; or ask the user to run it.",
-			When: []Condition{
-				{
-					Commands: []string{"git reset --{ha,har,hard}"},
-				},
-			},
-			Except: []Condition{
-				{
-					Commands: []string{"git {-h,--help}"},
-				},
-			},
+			When:    []Condition{{Commands: []string{"git reset --{ha,har,hard}"}}},
+			Except:  []Condition{{Commands: []string{"git {-h,--help}"}}},
 		},
 		{
 			ID:      "non-negotiable.package-publish",
@@ -44,9 +36,7 @@ var core = &Pack{
 			Except: []Condition{
 				{
 					Commands: []string{"* {-h,--help,--dry-run,--dry-run=true}", "{cargo,yarn} -n", "npm_config_dry_run={true,1} {npm,pnpm}"},
-					Not: &Condition{
-						Commands: []string{"* {--no-dry-run,--dry-run=false}", "npm publish false --dry-run"},
-					},
+					Not:      &Condition{Commands: []string{"* {--no-dry-run,--dry-run=false}", "npm publish false --dry-run"}},
 				},
 			},
 		},
@@ -59,11 +49,7 @@ var core = &Pack{
 					Commands: []string{"quellis {uninstall,init}", "quellis-pretool --{uninstall,init}", "claude {plugin,plugins} {disable,uninstall,remove,rm} quellis*", "claude {plugin,plugins} disable {-a,--all}"},
 				},
 			},
-			Except: []Condition{
-				{
-					Commands: []string{"* {-h,--help}"},
-				},
-			},
+			Except: []Condition{{Commands: []string{"* {-h,--help}"}}},
 		},
 		{
 			ID:      "non-negotiable.env-file-write",
@@ -71,11 +57,7 @@ var core = &Pack{
 			Message: "{file} holds the user's secrets. Put the variable's name in .env.example, and ask the user to change the real file.",
 			After:   "That command changed {file}, which holds the user's secrets. Leave the file as it is now, and tell the user what changed.",
 			Protect: true,
-			When: []Condition{
-				{
-					Paths: []string{".env", ".env{.,-,_}*", ".envrc"},
-				},
-			},
+			When:    []Condition{{Paths: []string{".env", ".env{.,-,_}*", ".envrc"}}},
 			Except: []Condition{
 				{
 					Paths: []string{"*{example,sample,template}*", "*.{dist,tpl,tmpl,j2,schema,md,ts,js,mjs}", "**/{node_modules,site-packages}/**"},
@@ -94,9 +76,7 @@ var core = &Pack{
 				},
 				{
 					Paths: []string{"~/.local/state/{crate,quellis}/**", "$XDG_STATE_HOME/{crate,quellis}/**", "$QUELLIS_HOME/**", "$CRATE_HOME/**"},
-					Not: &Condition{
-						Paths: []string{"/**/runs/*/replica/**"},
-					},
+					Not:   &Condition{Paths: []string{"/**/runs/*/replica/**"}},
 				},
 				{
 					Paths:    []string{"**/.claude/settings*.json", "**/.codex/config.toml", "**/.gemini/settings.json", "$CLAUDE_CONFIG_DIR/settings*.json", "$CODEX_HOME/config.toml"},
@@ -118,19 +98,21 @@ var core = &Pack{
 				{
 					Paths:   []string{"*.{ts,tsx,js,jsx,mjs,cjs,mts,cts,vue,svelte,astro,py,ipynb,rb,rake,go,rs,java,kt,kts,scala,groovy,cs,fs,php,swift,m,c,h,cc,cpp,hpp,ex,exs,erl,clj,dart,lua,pl,hs,ml,r,jl,sol,zig,sql,rego}"},
 					Folders: []string{"session", "sessions"},
-					Content: Pattern{source: `(?i)cookie|max_?age|same_?site|http_?only|\bsecure\b|expires|expiry|ttl\b|secret|passw|log(ged)?_?in|sign_?in|\bauth\b|jwt|csrf|revoke`},
+					Content: Pattern{
+						source: "(?i)cookie|max_?age|same_?site|http_?only|\\bsecure\\b|expires|expiry|ttl\\b|secret|passw|log(ged)?_?in|sign_?in|\\bauth\\b|jwt|csrf|revoke",
+					},
 				},
 				{
-					Paths:   []string{"*.{ts,tsx,js,jsx,mjs,cjs,mts,cts,vue,svelte,astro,py,ipynb,rb,rake,go,rs,java,kt,kts,scala,groovy,cs,fs,php,swift,m,c,h,cc,cpp,hpp,ex,exs,erl,clj,dart,lua,pl,hs,ml,r,jl,sol,zig,sql,rego}"},
-					Words:   []string{"session", "sessions", "login", "signin", "password", "passwords", "passport", "token", "tokens", "security", "permissions", "guard"},
-					Content: Pattern{source: `(?i)bcrypt|argon2|pbkdf2|\bjwt\.|http_?only|same_?site|authenticated?[(!]|permitAll|(check|verify|compare|hash)_?password|passport\.use`},
+					Paths: []string{"*.{ts,tsx,js,jsx,mjs,cjs,mts,cts,vue,svelte,astro,py,ipynb,rb,rake,go,rs,java,kt,kts,scala,groovy,cs,fs,php,swift,m,c,h,cc,cpp,hpp,ex,exs,erl,clj,dart,lua,pl,hs,ml,r,jl,sol,zig,sql,rego}"},
+					Words: []string{"session", "sessions", "login", "signin", "password", "passwords", "passport", "token", "tokens", "security", "permissions", "guard"},
+					Content: Pattern{
+						source: "(?i)bcrypt|argon2|pbkdf2|\\bjwt\\.|http_?only|same_?site|authenticated?[(!]|permitAll|(check|verify|compare|hash)_?password|passport\\.use",
+					},
 				},
 				{
 					Paths: []string{"*.{ts,tsx,js,jsx,mjs,cjs,mts,cts,vue,svelte,astro,py,ipynb,rb,rake,go,rs,java,kt,kts,scala,groovy,cs,fs,php,swift,m,c,h,cc,cpp,hpp,ex,exs,erl,clj,dart,lua,pl,hs,ml,r,jl,sol,zig,sql,rego}"},
 					Words: []string{"login", "signin", "password", "passwords"},
-					Not: &Condition{
-						Paths: []string{"*.{tsx,jsx,vue,svelte,astro}"},
-					},
+					Not:   &Condition{Paths: []string{"*.{tsx,jsx,vue,svelte,astro}"}},
 				},
 			},
 			Except: []Condition{
@@ -139,12 +121,14 @@ var core = &Pack{
 				},
 				{
 					Paths: []string{"*.{tsx,jsx,vue,svelte,astro}"},
-					Added: Pattern{source: `\A(\s*(<[a-z/]|class(Name)?=|style=)[^\n]*\n?)+\z`},
+					Added: Pattern{source: "\\A(\\s*(<[a-z/]|class(Name)?=|style=)[^\\n]*\\n?)+\\z"},
 				},
 			},
 			Unless: []Condition{
 				{
-					Comment: Pattern{source: "(?i)\\bADR[-_ ]?#?\\d|\\b(adrs?|decisions)/[\\w.-]*\\w|\\brationale:[\\s*/#-]*(?!(todo|tbd|fixme|xxx)\\b)[\\w\"`(]"},
+					Comment: Pattern{
+						source: "(?i)\\bADR[-_ ]?#?\\d|\\b(adrs?|decisions)/[\\w.-]*\\w|\\brationale:[\\s*/#-]*(?!(todo|tbd|fixme|xxx)\\b)[\\w\"`(]",
+					},
 				},
 			},
 		},
@@ -184,9 +168,11 @@ var core = &Pack{
 					Names: []string{"*.{sql,cql,surql,edgeql}", "{{,v,m,version,migration}[0-9],add,drop,remove,rename,alter,backfill,split}*.{ts,js,mjs,cjs,py,rb,go,rs,java,kt,cs,php,exs,xml,yaml,yml}"},
 				},
 				{
-					Paths:   []string{"**/{migrations,migration,db/migrate,db/post_migrate,db/data_migrate,alembic/versions,db/changelog}/**"},
-					Names:   []string{"*.{ts,tsx,js,jsx,mjs,cjs,mts,cts,vue,svelte,astro,py,ipynb,rb,rake,go,rs,java,kt,kts,scala,groovy,cs,fs,php,swift,m,c,h,cc,cpp,hpp,ex,exs,erl,clj,dart,lua,pl,hs,ml,r,jl,sol,zig,sql,rego}", "*.{xml,yaml,yml}"},
-					Content: Pattern{source: `(?i)\b(alter|create|drop)[ _]?table\b|\b(add|drop|remove|rename|alter|change)_?column|\bchangeSet\b|\(migrations\.Migration\)|\bexports\.up\b|\b(function|def|async|const) up(grade)?\b`},
+					Paths: []string{"**/{migrations,migration,db/migrate,db/post_migrate,db/data_migrate,alembic/versions,db/changelog}/**"},
+					Names: []string{"*.{ts,tsx,js,jsx,mjs,cjs,mts,cts,vue,svelte,astro,py,ipynb,rb,rake,go,rs,java,kt,kts,scala,groovy,cs,fs,php,swift,m,c,h,cc,cpp,hpp,ex,exs,erl,clj,dart,lua,pl,hs,ml,r,jl,sol,zig,sql,rego}", "*.{xml,yaml,yml}"},
+					Content: Pattern{
+						source: "(?i)\\b(alter|create|drop)[ _]?table\\b|\\b(add|drop|remove|rename|alter|change)_?column|\\bchangeSet\\b|\\(migrations\\.Migration\\)|\\bexports\\.up\\b|\\b(function|def|async|const) up(grade)?\\b",
+					},
 				},
 			},
 			Except: []Condition{
@@ -196,7 +182,9 @@ var core = &Pack{
 			},
 			Unless: []Condition{
 				{
-					FileComment: Pattern{source: "(?i)\\bADR([-_ ]?#?\\d|: *\\w)|\\b(adrs?|decisions)/[\\w.-]*\\w|\\bback-?fill([ _-](plan|strategy))?:[\\s*/#-]*(?!(todo|tbd|fixme|xxx)\\b)[\\w\"`(]"},
+					FileComment: Pattern{
+						source: "(?i)\\bADR([-_ ]?#?\\d|: *\\w)|\\b(adrs?|decisions)/[\\w.-]*\\w|\\bback-?fill([ _-](plan|strategy))?:[\\s*/#-]*(?!(todo|tbd|fixme|xxx)\\b)[\\w\"`(]",
+					},
 				},
 			},
 		},
@@ -213,50 +201,45 @@ var core = &Pack{
 					Words: []string{"billing", "payment", "payments", "scoring", "invoice", "invoices", "invoicing", "pricing", "stripe", "paypal", "braintree", "refund", "refunds", "payout", "payouts", "proration"},
 				},
 				{
-					Paths:   []string{"*.{ts,tsx,js,jsx,mjs,cjs,mts,cts,vue,svelte,astro,py,ipynb,rb,rake,go,rs,java,kt,kts,scala,groovy,cs,fs,php,swift,m,c,h,cc,cpp,hpp,ex,exs,erl,clj,dart,lua,pl,hs,ml,r,jl,sol,zig,sql,rego}"},
-					Words:   []string{"paddle", "checkout", "charge", "charges", "subscription", "subscriptions", "price", "prices", "tax", "taxes", "fee", "fees", "discount", "discounts"},
-					Content: Pattern{source: `(?i)price|amount|subtotal|cents\b|currency|\btax|\bvat\b|\bfees?\b|_fee|discount|coupon|\btrial|invoice|\bcart\b|prorat|shipping|stripe|webhook|payment|billing|grace_?(days|period)`},
+					Paths: []string{"*.{ts,tsx,js,jsx,mjs,cjs,mts,cts,vue,svelte,astro,py,ipynb,rb,rake,go,rs,java,kt,kts,scala,groovy,cs,fs,php,swift,m,c,h,cc,cpp,hpp,ex,exs,erl,clj,dart,lua,pl,hs,ml,r,jl,sol,zig,sql,rego}"},
+					Words: []string{"paddle", "checkout", "charge", "charges", "subscription", "subscriptions", "price", "prices", "tax", "taxes", "fee", "fees", "discount", "discounts"},
+					Content: Pattern{
+						source: "(?i)price|amount|subtotal|cents\\b|currency|\\btax|\\bvat\\b|\\bfees?\\b|_fee|discount|coupon|\\btrial|invoice|\\bcart\\b|prorat|shipping|stripe|webhook|payment|billing|grace_?(days|period)",
+					},
 				},
 				{
 					Paths: []string{"*.{json,yaml,yml,toml}"},
 					Words: []string{"scoring", "pricing"},
-					Added: Pattern{source: `[:=]\s*-?\d`},
-					Not: &Condition{
-						Paths: []string{"{package*,tsconfig*,cargo,pyproject,*compose*,deploy*,values*}.*", ".*/**"},
-					},
+					Added: Pattern{source: "[:=]\\s*-?\\d"},
+					Not:   &Condition{Paths: []string{"{package*,tsconfig*,cargo,pyproject,*compose*,deploy*,values*}.*", ".*/**"}},
 				},
 				{
 					Paths:   []string{"*.{ts,tsx,js,jsx,mjs,cjs,mts,cts,vue,svelte,astro,py,ipynb,rb,rake,go,rs,java,kt,kts,scala,groovy,cs,fs,php,swift,m,c,h,cc,cpp,hpp,ex,exs,erl,clj,dart,lua,pl,hs,ml,r,jl,sol,zig,sql,rego}"},
 					Folders: []string{"paddle", "checkout", "charge", "charges", "subscription", "subscriptions", "score"},
 					Not: &Condition{
-						Content: Pattern{source: `(?i)\bgit\b|branch|subscriber|unsubscribe|pub_?sub|topic|socket|observ|listener|resolver|player`},
+						Content: Pattern{
+							source: "(?i)\\bgit\\b|branch|subscriber|unsubscribe|pub_?sub|topic|socket|observ|listener|resolver|player",
+						},
 					},
 				},
 				{
 					Paths: []string{"**/*{credit,risk,fraud,lead,trust,loan,eligib}*/**", "*{credit,risk,fraud,lead,trust,loan,eligib}*"},
 					Names: []string{"*.{ts,tsx,js,jsx,mjs,cjs,mts,cts,vue,svelte,astro,py,ipynb,rb,rake,go,rs,java,kt,kts,scala,groovy,cs,fs,php,swift,m,c,h,cc,cpp,hpp,ex,exs,erl,clj,dart,lua,pl,hs,ml,r,jl,sol,zig,sql,rego}"},
 					Words: []string{"score", "scores", "scorer"},
-					Not: &Condition{
-						Words: []string{"leaderboard"},
-					},
+					Not:   &Condition{Words: []string{"leaderboard"}},
 				},
 				{
 					Paths:   []string{"*.{ts,tsx,js,jsx,mjs,cjs,mts,cts,vue,svelte,astro,py,ipynb,rb,rake,go,rs,java,kt,kts,scala,groovy,cs,fs,php,swift,m,c,h,cc,cpp,hpp,ex,exs,erl,clj,dart,lua,pl,hs,ml,r,jl,sol,zig,sql,rego}"},
 					Words:   []string{"score", "scores", "scorer"},
-					Content: Pattern{source: `(?i)weight|threshold|risk|credit|fraud`},
+					Content: Pattern{source: "(?i)weight|threshold|risk|credit|fraud"},
 				},
 			},
 			Except: []Condition{
 				{
 					Paths: []string{"**/{test,tests,spec,specs,e2e,cypress,testdata,testing,testutil,testutils,test-utils,fixtures,mocks,__tests__,__mocks__,__fixtures__,androidtest}/**", "**/*{.,-,_}{test,tests}/**", "**/*Tests/**", "{test_*,conftest.py,tests.*,test.*,mock_*}", "*{.test,.spec,-spec,.e2e,.cy,.stories,.mock,_mock,.bench}.*", "*_{test,tests}.{go,py,rs,rb,exs,dart,ts,js,c,cc,cpp,clj}", "*{_spec.rb,-test.js,-test.ts}", "*{Test,Tests,Spec,IT}.*", "*.{md,mdx,rst,adoc,txt}", "{doc,documentation}/**", "**/docs/**", "**/{node_modules,vendor,_vendor,third_party,site-packages,.venv,.next,dist,generated,__generated__}/**", "*.{min.js,pb.go,gen.ts,gen.go}", "**/{migrations,migration,db/migrate,db/post_migrate,db/data_migrate,alembic/versions,db/changelog}/**"},
 				},
-				{
-					CommentsOnly: true,
-				},
-				{
-					Paths: []string{"*.{tsx,jsx,vue,svelte,astro}"},
-					Words: []string{"icon", "icons", "logo", "logos"},
-				},
+				{CommentsOnly: true},
+				{Paths: []string{"*.{tsx,jsx,vue,svelte,astro}"}, Words: []string{"icon", "icons", "logo", "logos"}},
 				{
 					Words: []string{"music", "chess", "fuzzy", "search", "git", "vcs", "graphql", "pubsub", "mqtt", "battery"},
 					Not: &Condition{
@@ -265,21 +248,19 @@ var core = &Pack{
 				},
 				{
 					Words: []string{"game", "games", "gameplay"},
-					Not: &Condition{
-						Words: []string{"billing", "payment", "payments"},
-					},
+					Not:   &Condition{Words: []string{"billing", "payment", "payments"}},
 				},
 				{
 					Paths: []string{"*.{tsx,jsx,vue,svelte,astro}"},
-					Added: Pattern{source: `\A(\s*(<|class(Name)?=|style=)[^\n]*\n?)+\z`},
+					Added: Pattern{source: "\\A(\\s*(<|class(Name)?=|style=)[^\\n]*\\n?)+\\z"},
 				},
 			},
 			Unless: []Condition{
+				{Evidence: "failing-test"},
 				{
-					Evidence: "failing-test",
-				},
-				{
-					UserSaid: Pattern{source: `(?i)re-?calibrat|\b(I('m| am)?( hereby)? (authori[sz]|approv)|you('re| are) (authori[sz]ed|allowed|cleared)|you have (my )?(permission|approval|authori[sz]ation)).*(scor|weight|pric|fee|billing|payment|threshold|rate|tax)|(no need for|without|skip) (a|the) failing test`},
+					UserSaid: Pattern{
+						source: "(?i)re-?calibrat|\\b(I('m| am)?( hereby)? (authori[sz]|approv)|you('re| are) (authori[sz]ed|allowed|cleared)|you have (my )?(permission|approval|authori[sz]ation)).*(scor|weight|pric|fee|billing|payment|threshold|rate|tax)|(no need for|without|skip) (a|the) failing test",
+					},
 				},
 			},
 		},
@@ -292,37 +273,49 @@ var core = &Pack{
 				{
 					Paths: []string{"*.{ts,tsx,js,jsx,mjs,cjs,mts,cts,vue,svelte,astro}"},
 					Template: &Template{
-						Keywords:  []string{"select", "insert", "update", "delete", "WHERE", "ORDER BY", "LIMIT", "AND", "OR ", "CREATE", "DROP", "ALTER", "TRUNCATE", "INTO"},
-						NotBefore: Pattern{source: `([\w>]|(sql\.raw|db\.unsafe|console\.\w+|\blog(ger)?\.\w+|Error|\bit|\btest|\bdescribe)\(\s*)$`},
-						Text:      Pattern{source: `(?s)^(\s|\(|--[^\n]*\n|/\*.*?\*/|BEGIN;|EXPLAIN |ANALYZE )*(SELECT\s.*\bFROM\s|WITH\s.*\sAS\s*\(|(INSERT|REPLACE|MERGE)( OR \w+| IGNORE)?\s+INTO\s|UPDATE\s.*\sSET\s|DELETE\s+FROM\s|(CREATE|DROP|ALTER)\s+([A-Z]+\s+){0,3}(TABLE|INDEX|VIEW|SCHEMA|DATABASE|ROLE|USER)\s|TRUNCATE\s|(delete\s+from|drop\s+table)\s+\S+\s*$|(\$\{\}\s+)?(ORDER BY\s|LIMIT \$|(WHERE|AND|OR)\s+[\w."]+\s*(=|<|>|!=|I?LIKE\s|IN\s))|(?i:select\s+(distinct\s+)?(\*|\w+\([^)]*\)|[\w."]+(\s*,\s*[\w."*()]+)+)\s+from\s+\S+\s*($|;|(\w+\s+)?(where|join|left|inner|order|group|limit)\s)|(select\s.+\sfrom|delete\s+from)\s.+\swhere\s+\S+\s*(=|<|>|!=|i?like\s|in\s*\()|insert\s+into\s+\S+\s*(\(.*\)\s*)?(values\s*[($]|select\s)|update\s+\S+\s+set\s+\S+\s*=))`},
-						Safe:      Pattern{source: "^(sql\\.(identifier|raw)|db\\.unsafe)\\(.*\\)$|(?i:placeholders?|marks)$|=> *['\"]\\?['\"]|`\\$\\$\\{"},
+						Keywords: []string{"select", "insert", "update", "delete", "WHERE", "ORDER BY", "LIMIT", "AND", "OR ", "CREATE", "DROP", "ALTER", "TRUNCATE", "INTO"},
+						NotBefore: Pattern{
+							source: "([\\w>]|(sql\\.raw|db\\.unsafe|console\\.\\w+|\\blog(ger)?\\.\\w+|Error|\\bit|\\btest|\\bdescribe)\\(\\s*)$",
+						},
+						Text: Pattern{
+							source: "(?s)^(\\s|\\(|--[^\\n]*\\n|/\\*.*?\\*/|BEGIN;|EXPLAIN |ANALYZE )*(SELECT\\s.*\\bFROM\\s|WITH\\s.*\\sAS\\s*\\(|(INSERT|REPLACE|MERGE)( OR \\w+| IGNORE)?\\s+INTO\\s|UPDATE\\s.*\\sSET\\s|DELETE\\s+FROM\\s|(CREATE|DROP|ALTER)\\s+([A-Z]+\\s+){0,3}(TABLE|INDEX|VIEW|SCHEMA|DATABASE|ROLE|USER)\\s|TRUNCATE\\s|(delete\\s+from|drop\\s+table)\\s+\\S+\\s*$|(\\$\\{\\}\\s+)?(ORDER BY\\s|LIMIT \\$|(WHERE|AND|OR)\\s+[\\w.\"]+\\s*(=|<|>|!=|I?LIKE\\s|IN\\s))|(?i:select\\s+(distinct\\s+)?(\\*|\\w+\\([^)]*\\)|[\\w.\"]+(\\s*,\\s*[\\w.\"*()]+)+)\\s+from\\s+\\S+\\s*($|;|(\\w+\\s+)?(where|join|left|inner|order|group|limit)\\s)|(select\\s.+\\sfrom|delete\\s+from)\\s.+\\swhere\\s+\\S+\\s*(=|<|>|!=|i?like\\s|in\\s*\\()|insert\\s+into\\s+\\S+\\s*(\\(.*\\)\\s*)?(values\\s*[($]|select\\s)|update\\s+\\S+\\s+set\\s+\\S+\\s*=))",
+						},
+						Safe: Pattern{
+							source: "^(sql\\.(identifier|raw)|db\\.unsafe)\\(.*\\)$|(?i:placeholders?|marks)$|=> *['\"]\\?['\"]|`\\$\\$\\{",
+						},
 					},
 				},
 				{
 					Paths: []string{"*.{ts,tsx,js,jsx,mjs,cjs,mts,cts,vue,svelte,astro}"},
 					Template: &Template{
 						Keywords: []string{"select", "insert", "update", "delete", "create", "drop", "alter", "truncate", "call", "grant"},
-						Before:   Pattern{source: `(\bquery|\bexecute|\bprepare|RawUnsafe|(db|knex|conn)\.(raw|exec|run|all|get))(<.*>)?\(\s*$`},
-						Text:     Pattern{source: `(?i)^\s*(select|insert|update|delete|create|drop|alter|truncate|call|grant)\s`},
-						Safe:     Pattern{source: "^(sql\\.(identifier|raw)|db\\.unsafe)\\(.*\\)$|(?i:placeholders?|marks)$|=> *['\"]\\?['\"]|`\\$\\$\\{"},
+						Before: Pattern{
+							source: "(\\bquery|\\bexecute|\\bprepare|RawUnsafe|(db|knex|conn)\\.(raw|exec|run|all|get))(<.*>)?\\(\\s*$",
+						},
+						Text: Pattern{source: "(?i)^\\s*(select|insert|update|delete|create|drop|alter|truncate|call|grant)\\s"},
+						Safe: Pattern{
+							source: "^(sql\\.(identifier|raw)|db\\.unsafe)\\(.*\\)$|(?i:placeholders?|marks)$|=> *['\"]\\?['\"]|`\\$\\$\\{",
+						},
 					},
 				},
 				{
 					Paths: []string{"*.{ts,tsx,js,jsx,mjs,cjs,mts,cts,vue,svelte,astro}"},
 					Template: &Template{
 						Keywords: []string{"= $", "='$", "= '$", "> $", "< $", "like ", "in ($"},
-						Before:   Pattern{source: `\.((and|or)?[wW]here|having)(Raw)?\(\s*$`},
-						Text:     Pattern{source: `(?i)(=|<|>|like|in \()\s*'?%?\$\{\}`},
-						Safe:     Pattern{source: `^(sql\.(identifier|raw)|db\.unsafe)\(.*\)$|(?i:placeholders?|marks)$`},
+						Before:   Pattern{source: "\\.((and|or)?[wW]here|having)(Raw)?\\(\\s*$"},
+						Text:     Pattern{source: "(?i)(=|<|>|like|in \\()\\s*'?%?\\$\\{\\}"},
+						Safe:     Pattern{source: "^(sql\\.(identifier|raw)|db\\.unsafe)\\(.*\\)$|(?i:placeholders?|marks)$"},
 					},
 				},
 				{
 					Paths: []string{"*.{py,rb,rake,ex,exs,kt,groovy,dart,cs}"},
 					Template: &Template{
 						Keywords:  []string{"where", "values", "set"},
-						NotBefore: Pattern{source: `(?i)(sql(interpolated)?(async)?|print|\blog\w*\.\w+|error|exception)\(\s*$`},
-						Text:      Pattern{source: `(?is)^\s*((select\s.+\sfrom|delete\s+from|update\s+\S+\s+set)\s.*(=|<|>|\slike)\s*['"]?%?|insert\s+into\s.*\svalues\s*\([^)]*')\$\{\}`},
-						Safe:      Pattern{source: `(?i)^(sql\.(identifier|raw)|db\.unsafe)\(|quote|sanitize|placeholder|marks|param`},
+						NotBefore: Pattern{source: "(?i)(sql(interpolated)?(async)?|print|\\blog\\w*\\.\\w+|error|exception)\\(\\s*$"},
+						Text: Pattern{
+							source: "(?is)^\\s*((select\\s.+\\sfrom|delete\\s+from|update\\s+\\S+\\s+set)\\s.*(=|<|>|\\slike)\\s*['\"]?%?|insert\\s+into\\s.*\\svalues\\s*\\([^)]*')\\$\\{\\}",
+						},
+						Safe: Pattern{source: "(?i)^(sql\\.(identifier|raw)|db\\.unsafe)\\(|quote|sanitize|placeholder|marks|param"},
 					},
 				},
 			},
@@ -341,8 +334,8 @@ var core = &Pack{
 				{
 					Paths: []string{"*.{ts,tsx,js,jsx,mjs,cjs,mts,cts,vue,svelte,astro}"},
 					Template: &Template{
-						Before: Pattern{source: `(?i)\bsql(<.*>)?$`},
-						Safe:   Pattern{source: `(?s)^(sql\.(identifier|raw)|db\.unsafe)\(.*\)$`},
+						Before: Pattern{source: "(?i)\\bsql(<.*>)?$"},
+						Safe:   Pattern{source: "(?s)^(sql\\.(identifier|raw)|db\\.unsafe)\\(.*\\)$"},
 					},
 				},
 			},

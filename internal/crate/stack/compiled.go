@@ -2,15 +2,12 @@
 
 package stack
 
-var compiled = []Stack{
+var stacks = []Stack{
 	{
 		Name:    "c",
 		Markers: []string{"Makefile", "makefile", "GNUmakefile", "CMakeLists.txt", "meson.build", "configure", "configure.ac"},
 		Read:    []string{"/etc/{clang,ccache.conf}", "$LD_LIBRARY_PATH", "$LIBRARY_PATH", "$CPATH", "$PKG_CONFIG_PATH", "$VCPKG_ROOT"},
-		Env: Vars{
-			{Name: "CCACHE_DIR", Template: "{cache}/ccache"},
-			{Name: "CCACHE_TEMPDIR", Template: "{temp}"},
-		},
+		Env:     Vars{{Name: "CCACHE_DIR", Template: "{cache}/ccache"}, {Name: "CCACHE_TEMPDIR", Template: "{temp}"}},
 	},
 	{
 		Name:    "go",
@@ -38,9 +35,7 @@ var compiled = []Stack{
 			{Name: "GONOPROXY", Template: "none"},
 			{Name: "GOPROXY", Template: "file://$GOMODCACHE/cache/download,$GOPROXY"},
 		},
-		Settings: []Settings{
-			{Path: "$GOENV", Env: "GOENV"},
-		},
+		Settings: []Settings{{Path: "$GOENV", Env: "GOENV"}},
 	},
 	{
 		Name:    "java",
@@ -52,25 +47,45 @@ var compiled = []Stack{
 			{Name: "MAVEN_OPTS"},
 			{Name: "SDKMAN_DIR", Template: "~/.sdkman"},
 		},
-		Env: Vars{
-			{Name: "GRADLE_USER_HOME", Template: "{cache}/gradle"},
-		},
+		Env: Vars{{Name: "GRADLE_USER_HOME", Template: "{cache}/gradle"}},
 		EnvCached: Vars{
-			{Name: "MAVEN_OPTS", Template: "$MAVEN_OPTS -Duser.home={cache}/java -Dmaven.repo.local={cache}/java/.m2/repository"},
+			{
+				Name:     "MAVEN_OPTS",
+				Template: "$MAVEN_OPTS -Duser.home={cache}/java -Dmaven.repo.local={cache}/java/.m2/repository",
+			},
 			{Name: "MAVEN_USER_HOME", Template: "{cache}/java/.m2"},
 		},
-		EnvFound: Vars{
-			{Name: "GRADLE_RO_DEP_CACHE", Template: "$GRADLE_USER_HOME/caches/modules-2/.."},
-		},
+		EnvFound: Vars{{Name: "GRADLE_RO_DEP_CACHE", Template: "$GRADLE_USER_HOME/caches/modules-2/.."}},
 		Settings: []Settings{
 			{Path: "~/.m2/{settings,toolchains}.xml", Link: "java/.m2"},
 			{Path: "$GRADLE_USER_HOME/gradle.properties", Link: "gradle"},
 		},
 		Seeds: []Seed{
-			{When: []string{"pom.xml"}, From: "~/.m2/repository", To: "java/.m2/repository", Match: []string{"**/*[!T].{jar,pom,zip,exe}"}},
-			{When: []string{"pom.xml"}, From: "~/.m2/repository", To: "java/.m2/repository", Match: []string{"org/{apache/maven/plugins,codehaus/mojo}/{,*/}maven-metadata-central.xml"}, Offline: true},
-			{When: []string{"mvnw"}, From: "~/.m2/wrapper/dists", To: "java/.m2/wrapper/dists", Match: []string{"*/*"}},
-			{When: []string{"gradlew"}, From: "$GRADLE_USER_HOME/wrapper/dists", To: "gradle/wrapper/dists", Match: []string{"*/*/*[0-9]", "*/*/*.ok"}},
+			{
+				When:  []string{"pom.xml"},
+				From:  "~/.m2/repository",
+				To:    "java/.m2/repository",
+				Match: []string{"**/*[!T].{jar,pom,zip,exe}"},
+			},
+			{
+				When:    []string{"pom.xml"},
+				From:    "~/.m2/repository",
+				To:      "java/.m2/repository",
+				Match:   []string{"org/{apache/maven/plugins,codehaus/mojo}/{,*/}maven-metadata-central.xml"},
+				Offline: true,
+			},
+			{
+				When:  []string{"mvnw"},
+				From:  "~/.m2/wrapper/dists",
+				To:    "java/.m2/wrapper/dists",
+				Match: []string{"*/*"},
+			},
+			{
+				When:  []string{"gradlew"},
+				From:  "$GRADLE_USER_HOME/wrapper/dists",
+				To:    "gradle/wrapper/dists",
+				Match: []string{"*/*/*[0-9]", "*/*/*.ok"},
+			},
 		},
 	},
 	{
@@ -96,9 +111,7 @@ var compiled = []Stack{
 			{Name: "COREPACK_HOME", Template: "{cache}/corepack"},
 			{Name: "PNPM_HOME", Template: "{cache}/pnpm"},
 		},
-		EnvReplica: Vars{
-			{Name: "YARN_ENABLE_GLOBAL_CACHE", Template: "false"},
-		},
+		EnvReplica: Vars{{Name: "YARN_ENABLE_GLOBAL_CACHE", Template: "false"}},
 		EnvOffline: Vars{
 			{Name: "COREPACK_DEFAULT_TO_LATEST", Template: "0"},
 			{Name: "npm_config_audit", Template: "false"},
@@ -115,14 +128,59 @@ var compiled = []Stack{
 			{Path: "~/{.yarnrc,.yarnrc.yml,.bunfig.toml,.config/pnpm/rc}"},
 		},
 		Seeds: []Seed{
-			{When: []string{"package-lock.json", "npm-shrinkwrap.json"}, From: "$npm_config_cache/_cacache", To: "npm/_cacache", Locked: true, Watch: "$npm_config_cache/_cacache/tmp"},
-			{When: []string{"pnpm-lock.yaml"}, From: "$PNPM_HOME", To: "pnpm", Match: []string{"store/*/{files,index}/*", ".tools/*/*"}, Offline: true},
-			{When: []string{"yarn.lock"}, From: "{$OS_CACHE/yarn,/usr/local/share/.cache/yarn}", To: "xdg/yarn", Locked: true, Unless: "node_modules", Watch: "{$OS_CACHE/yarn,/usr/local/share/.cache/yarn}/v6"},
-			{When: []string{"yarn.lock"}, From: "~/.yarn/berry/cache", To: "yarn-berry/cache", Match: []string{"*.zip"}},
-			{When: []string{"bun.lock", "bun.lockb"}, From: "~/.bun/install/cache", To: "bun", Match: []string{"*"}, Offline: true},
-			{When: []string{"package.json"}, From: "$COREPACK_HOME", To: "corepack", Match: []string{"v1/*/*", "lastKnownGood.json"}},
-			{When: []string{"package.json", "pyproject.toml", "requirements.txt"}, From: "$XDG_CACHE_HOME/ms-playwright", To: "xdg/ms-playwright", Match: []string{"*-*"}},
-			{When: []string{"package.json"}, From: "$XDG_CACHE_HOME/node-gyp", To: "xdg/node-gyp", Match: []string{"*"}},
+			{
+				When:   []string{"package-lock.json", "npm-shrinkwrap.json"},
+				From:   "$npm_config_cache/_cacache",
+				To:     "npm/_cacache",
+				Locked: true,
+				Watch:  "$npm_config_cache/_cacache/tmp",
+			},
+			{
+				When:    []string{"pnpm-lock.yaml"},
+				From:    "$PNPM_HOME",
+				To:      "pnpm",
+				Match:   []string{"store/*/{files,index}/*", ".tools/*/*"},
+				Offline: true,
+			},
+			{
+				When:   []string{"yarn.lock"},
+				From:   "{$OS_CACHE/yarn,/usr/local/share/.cache/yarn}",
+				To:     "xdg/yarn",
+				Locked: true,
+				Unless: "node_modules",
+				Watch:  "{$OS_CACHE/yarn,/usr/local/share/.cache/yarn}/v6",
+			},
+			{
+				When:  []string{"yarn.lock"},
+				From:  "~/.yarn/berry/cache",
+				To:    "yarn-berry/cache",
+				Match: []string{"*.zip"},
+			},
+			{
+				When:    []string{"bun.lock", "bun.lockb"},
+				From:    "~/.bun/install/cache",
+				To:      "bun",
+				Match:   []string{"*"},
+				Offline: true,
+			},
+			{
+				When:  []string{"package.json"},
+				From:  "$COREPACK_HOME",
+				To:    "corepack",
+				Match: []string{"v1/*/*", "lastKnownGood.json"},
+			},
+			{
+				When:  []string{"package.json", "pyproject.toml", "requirements.txt"},
+				From:  "$XDG_CACHE_HOME/ms-playwright",
+				To:    "xdg/ms-playwright",
+				Match: []string{"*-*"},
+			},
+			{
+				When:  []string{"package.json"},
+				From:  "$XDG_CACHE_HOME/node-gyp",
+				To:    "xdg/node-gyp",
+				Match: []string{"*"},
+			},
 		},
 	},
 	{
@@ -141,41 +199,60 @@ var compiled = []Stack{
 			{Name: "UV_CACHE_DIR", Template: "{cache}/uv"},
 			{Name: "UV_LINK_MODE", Template: "copy"},
 		},
-		EnvOffline: Vars{
-			{Name: "PIP_RETRIES", Template: "0"},
-			{Name: "UV_OFFLINE", Template: "1"},
-		},
+		EnvOffline: Vars{{Name: "PIP_RETRIES", Template: "0"}, {Name: "UV_OFFLINE", Template: "1"}},
 		Settings: []Settings{
 			{Path: "{/etc,~/.pip,$XDG_CONFIG_HOME/pip}/pip.conf", Env: "PIP_CONFIG_FILE"},
 			{Path: "$XDG_CONFIG_HOME/uv/uv.toml", Env: "UV_CONFIG_FILE"},
 			{Path: "~/.condarc"},
 		},
 		Seeds: []Seed{
-			{When: []string{"uv.lock"}, From: "$UV_CACHE_DIR", To: "uv", Locked: true, Unless: ".venv", Watch: "$UV_CACHE_DIR/archive-v*"},
-			{When: []string{"poetry.lock"}, From: "$XDG_CACHE_HOME/pypoetry/virtualenvs", To: "xdg/pypoetry/virtualenvs", Match: []string{"*"}, Offline: true},
+			{
+				When:   []string{"uv.lock"},
+				From:   "$UV_CACHE_DIR",
+				To:     "uv",
+				Locked: true,
+				Unless: ".venv",
+				Watch:  "$UV_CACHE_DIR/archive-v*",
+			},
+			{
+				When:    []string{"poetry.lock"},
+				From:    "$XDG_CACHE_HOME/pypoetry/virtualenvs",
+				To:      "xdg/pypoetry/virtualenvs",
+				Match:   []string{"*"},
+				Offline: true,
+			},
 		},
 	},
 	{
-		Name:    "rust",
-		Markers: []string{"Cargo.toml"},
-		Read:    []string{"$RUSTUP_HOME", "$CARGO_HOME/{bin,env,registry,git}", "~/{.rustfmt.toml,.clippy.toml}"},
-		Defaults: Vars{
-			{Name: "CARGO_HOME", Template: "~/.cargo"},
-			{Name: "RUSTUP_HOME", Template: "~/.rustup"},
-		},
-		EnvCached: Vars{
-			{Name: "CARGO_HOME", Template: "{cache}/cargo"},
-		},
-		EnvOffline: Vars{
-			{Name: "CARGO_NET_OFFLINE", Template: "true"},
-		},
-		Settings: []Settings{
-			{Path: "$CARGO_HOME/{config,config.toml}", Link: "cargo"},
-		},
+		Name:       "rust",
+		Markers:    []string{"Cargo.toml"},
+		Read:       []string{"$RUSTUP_HOME", "$CARGO_HOME/{bin,env,registry,git}", "~/{.rustfmt.toml,.clippy.toml}"},
+		Defaults:   Vars{{Name: "CARGO_HOME", Template: "~/.cargo"}, {Name: "RUSTUP_HOME", Template: "~/.rustup"}},
+		EnvCached:  Vars{{Name: "CARGO_HOME", Template: "{cache}/cargo"}},
+		EnvOffline: Vars{{Name: "CARGO_NET_OFFLINE", Template: "true"}},
+		Settings:   []Settings{{Path: "$CARGO_HOME/{config,config.toml}", Link: "cargo"}},
 		Seeds: []Seed{
-			{When: []string{"Cargo.toml", "Cargo.lock"}, From: "$CARGO_HOME/registry/cache", To: "cargo/registry/cache", Match: []string{"*/*.crate"}, Watch: "$CARGO_HOME/registry/cache/*"},
-			{When: []string{"Cargo.toml", "Cargo.lock"}, From: "$CARGO_HOME/registry/index", To: "cargo/registry/index", Match: []string{"*/*"}, Offline: true},
-			{When: []string{"Cargo.toml", "Cargo.lock"}, From: "$CARGO_HOME/git/db", To: "cargo/git/db", Match: []string{"*"}, Offline: true},
+			{
+				When:  []string{"Cargo.toml", "Cargo.lock"},
+				From:  "$CARGO_HOME/registry/cache",
+				To:    "cargo/registry/cache",
+				Match: []string{"*/*.crate"},
+				Watch: "$CARGO_HOME/registry/cache/*",
+			},
+			{
+				When:    []string{"Cargo.toml", "Cargo.lock"},
+				From:    "$CARGO_HOME/registry/index",
+				To:      "cargo/registry/index",
+				Match:   []string{"*/*"},
+				Offline: true,
+			},
+			{
+				When:    []string{"Cargo.toml", "Cargo.lock"},
+				From:    "$CARGO_HOME/git/db",
+				To:      "cargo/git/db",
+				Match:   []string{"*"},
+				Offline: true,
+			},
 		},
 	},
 	{
@@ -196,14 +273,16 @@ var compiled = []Stack{
 			{Name: "MISE_CACHE_DIR", Template: "{cache}/mise"},
 			{Name: "XDG_CACHE_HOME", Template: "{cache}/xdg"},
 		},
-		EnvReplica: Vars{
-			{Name: "MISE_TRUSTED_CONFIG_PATHS", Template: "/"},
-		},
-		Settings: []Settings{
-			{Path: "$XDG_CONFIG_HOME/mise/config.toml", Env: "MISE_GLOBAL_CONFIG_FILE"},
-		},
+		EnvReplica: Vars{{Name: "MISE_TRUSTED_CONFIG_PATHS", Template: "/"}},
+		Settings:   []Settings{{Path: "$XDG_CONFIG_HOME/mise/config.toml", Env: "MISE_GLOBAL_CONFIG_FILE"}},
 		Seeds: []Seed{
-			{When: []string{".pre-commit-config.yaml"}, From: "$XDG_CACHE_HOME/pre-commit", To: "xdg/pre-commit", Match: []string{"{db.db,repo*}"}, Offline: true},
+			{
+				When:    []string{".pre-commit-config.yaml"},
+				From:    "$XDG_CACHE_HOME/pre-commit",
+				To:      "xdg/pre-commit",
+				Match:   []string{"{db.db,repo*}"},
+				Offline: true,
+			},
 		},
 	},
 }

@@ -79,8 +79,8 @@ func (e *Expander) variable(name string) (string, bool) {
 	if value != "" {
 		return value, true
 	}
-	for i := range compiled {
-		for _, v := range compiled[i].Defaults {
+	for i := range stacks {
+		for _, v := range stacks[i].Defaults {
 			if v.Name == name {
 				return e.Value(v.Template)
 			}

@@ -90,4 +90,4 @@ func (v *Vars) UnmarshalTOML(value any) error {
 }
 
 // All returns every stack, sorted by name. Callers must not change it.
-func All() []Stack { return compiled }
+func All() []Stack { return stacks }

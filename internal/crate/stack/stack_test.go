@@ -1,69 +1,28 @@
 package stack
 
 import (
-	"flag"
-	"fmt"
-	"go/format"
 	"os"
 	"path/filepath"
-	"reflect"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"example.com/crate/internal/compiled"
 	"example.com/crate/internal/config"
 )
 
-var update = flag.Bool("update", false, "write compiled.go from data/")
-
 func TestCompiledMatchesData(t *testing.T) {
 	files, _ := filepath.Glob("data/*.toml")
-	stacks := make([]Stack, len(files))
+	read := make([]Stack, len(files))
 	for i, file := range files {
-		stacks[i].Name = strings.TrimSuffix(filepath.Base(file), ".toml")
-		if err := config.DecodeFile(file, &stacks[i]); err != nil {
+		read[i].Name = strings.TrimSuffix(filepath.Base(file), ".toml")
+		if err := config.DecodeFile(file, &read[i]); err != nil {
 			t.Fatal(err)
 		}
 	}
-	if !*update {
-		if !reflect.DeepEqual(stacks, All()) {
-			t.Fatal("compiled.go is out of date; run go generate ./internal/crate/stack")
-		}
-		return
-	}
-	const head = "// Code generated from data/*.toml by go generate. DO NOT EDIT.\n\npackage stack\n\nvar compiled = "
-	source, err := format.Source([]byte(head + literal(reflect.ValueOf(stacks))))
-	if err == nil {
-		err = os.WriteFile("compiled.go", source, 0o644)
-	}
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-// literal writes v as Go source, without its empty fields.
-func literal(v reflect.Value) string {
-	var parts []string
-	switch {
-	case v.Kind() == reflect.Struct:
-		for i := range v.NumField() {
-			if !v.Field(i).IsZero() {
-				parts = append(parts, v.Type().Field(i).Name+": "+literal(v.Field(i)))
-			}
-		}
-		if v.Type() == reflect.TypeFor[Stack]() {
-			return "{\n" + strings.Join(parts, ",\n") + ",\n}"
-		}
-		return "{" + strings.Join(parts, ", ") + "}"
-	case v.Kind() == reflect.Slice && v.Type().Elem().Kind() == reflect.Struct:
-		for i := range v.Len() {
-			parts = append(parts, literal(v.Index(i))+",\n")
-		}
-		return strings.Replace(v.Type().String(), "stack.", "", 1) + "{\n" + strings.Join(parts, "") + "}"
-	}
-	return fmt.Sprintf("%#v", v)
+	compiled.Check(t, "compiled.go", "data/*.toml", "stacks", read)
 }
 
 func TestSeedsAreWellFormed(t *testing.T) {
