@@ -1,0 +1,111 @@
+// Package git reads a repository from outside the sandbox: its config, index,
+// refs and objects.
+//
+// A confined command may have written any of them. So every read is bounded,
+// never blocks and follows no link, and an object is checked against its id.
+// Only objects need the git program; the rest is read from the files.
+package git
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"example.com/crate/internal/git/gitconfig"
+	"example.com/crate/internal/tree"
+)
+
+// Limits on what is read: of a file that names a folder, and of a list of refs or a log.
+const (
+	maxPointer  = 8 << 10
+	maxMetadata = 64 << 20
+)
+
+// A Repo locates a repository as one work tree sees it. It holds nothing open.
+// A plan's converts to it: (*git.Repo)(p.Git).
+type Repo struct {
+	// Dir is the work tree's own git folder, with its HEAD and index.
+	Dir string
+	// CommonDir holds what all work trees share. It differs from Dir in a linked one.
+	CommonDir string
+}
+
+// At locates the repository whose work tree starts at dir, or returns nil. It
+// does not ask whether a .git file is honest, so the answer must grant nothing.
+func At(dir string) *Repo {
+	path := filepath.Join(dir, ".git")
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil
+	}
+	if !info.IsDir() {
+		data, _ := readFile(dir, ".git", maxPointer)
+		target, ok := strings.CutPrefix(string(data), "gitdir: ")
+		if !ok {
+			return nil
+		}
+		path = follow(dir, target)
+	}
+	if path, err = filepath.EvalSymlinks(path); err != nil {
+		return nil
+	}
+	r := &Repo{Dir: path, CommonDir: path}
+	if data, err := readFile(path, "commondir", maxPointer); err == nil {
+		if r.CommonDir, err = filepath.EvalSymlinks(follow(path, string(data))); err != nil {
+			return nil
+		}
+	}
+	return r
+}
+
+// follow gives the path named by the text of a file in dir. It is left uncleaned,
+// because ".." after a symbolic link leads elsewhere than it reads.
+func follow(dir, text string) string {
+	text = strings.TrimRight(text, "\r\n")
+	if filepath.IsAbs(text) {
+		return text
+	}
+	return dir + "/" + text
+}
+
+// readFile reads a regular file beneath dir through no symbolic link.
+func readFile(dir, name string, limit int64) ([]byte, error) {
+	d, err := tree.Open(dir)
+	if err != nil {
+		return nil, err
+	}
+	defer d.Close()
+	return d.ReadFile(name, limit)
+}
+
+// Config returns the repository's own settings, and then the work tree's. It
+// follows no include. After an error it still returns what it had read.
+func (r *Repo) Config() ([]gitconfig.Entry, error) {
+	shared, err := readConfig(r.CommonDir, "config")
+	if err != nil {
+		return nil, err
+	}
+	own, err := readConfig(r.Dir, "config.worktree")
+	return append(shared, own...), err
+}
+
+func readConfig(dir, name string) (entries []gitconfig.Entry, err error) {
+	data, err := readFile(dir, name, gitconfig.MaxSize)
+	if err == nil {
+		entries, err = gitconfig.Parse(data)
+	}
+	if err != nil && !tree.Absent(err) {
+		return nil, fmt.Errorf("%s/%s: %w", dir, name, err)
+	}
+	return entries, nil
+}
+
+// Format is the repository's hash function.
+func (r *Repo) Format() Format {
+	entries, _ := readConfig(r.CommonDir, "config")
+	if gitconfig.Last(entries, "extensions.objectformat") == string(SHA256) {
+		return SHA256
+	}
+	return SHA1
+}
