@@ -6,8 +6,7 @@ import (
 
 	"example.com/crate/internal/crate/changeset"
 	"example.com/crate/internal/crate/secretfile"
-	"example.com/crate/internal/git/gitindex"
-	"example.com/crate/internal/git/safegit"
+	"example.com/crate/internal/git"
 	"example.com/crate/internal/tree"
 	"example.com/crate/pkg/plan"
 	"example.com/crate/pkg/snapshot"
@@ -18,9 +17,9 @@ import (
 type versions struct {
 	before, after, tree tree.Dir // -1 where there is none
 	secrets             *secretfile.Judge
-	index               func() *gitindex.Index
-	repo                func() *safegit.Repo
-	opened              *safegit.Repo
+	index               func() *git.Index
+	repo                func() *git.Objects
+	opened              *git.Objects
 }
 
 func (r *Review) versions(set *changeset.Set, root string) *versions {
@@ -35,12 +34,12 @@ func (r *Review) versions(set *changeset.Set, root string) *versions {
 		p = &plan.Plan{}
 	}
 	v.secrets = secretfile.New(root, p.Git)
-	v.index = sync.OnceValue(func() *gitindex.Index {
-		index, _ := gitindex.Read(p.Git)
+	v.index = sync.OnceValue(func() *git.Index {
+		index, _ := (*git.Repo)(p.Git).Index()
 		return index
 	})
-	v.repo = sync.OnceValue(func() *safegit.Repo {
-		v.opened, _ = safegit.Open(p.Git, append(p.Filesystem.Write, root)...)
+	v.repo = sync.OnceValue(func() *git.Objects {
+		v.opened, _ = (*git.Repo)(p.Git).Objects(append(p.Filesystem.Write, root)...)
 		return v.opened
 	})
 	return v

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"example.com/crate/internal/config"
+	"example.com/crate/internal/git"
+	"example.com/crate/internal/git/gitconfig"
 	"example.com/crate/internal/paths"
 	"example.com/crate/pkg/plan"
 )
@@ -56,11 +58,9 @@ func linked(root, dir string) *plan.Git {
 		}
 	}
 	// A submodule's git folder points back through core.worktree.
-	for line := range strings.Lines(content(filepath.Join(dir, "config"))) {
-		key, value, _ := strings.Cut(line, "=")
-		if strings.TrimSpace(key) == "worktree" && follow(dir, strings.Trim(value, " \t\r\n\"")) == root && isDir(filepath.Join(dir, "objects")) {
-			return own
-		}
+	settings, _ := (*git.Repo)(own).Config() // a broken file confirms nothing
+	if follow(dir, gitconfig.Last(settings, "core.worktree")) == root && isDir(filepath.Join(dir, "objects")) {
+		return own
 	}
 	return nil
 }

@@ -5,9 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/crate/internal/git/gitindex"
+	"example.com/crate/internal/git"
 	"example.com/crate/internal/tree"
-	"example.com/crate/pkg/plan"
 	"example.com/crate/pkg/snapshot"
 )
 
@@ -31,9 +30,9 @@ func isObject(path string) bool {
 // two roots. A mere git status rewrites an index, and that is nobody's work.
 func (s *Set) sameIndex(rootA, rootB, path string) bool {
 	dir, _ := tree.Split(path)
-	var entries [2][]gitindex.Entry
+	var entries [2][]git.IndexEntry
 	for i, root := range []string{rootA, rootB} {
-		index, err := gitindex.Read(&plan.Git{Dir: filepath.Join(root, dir), CommonDir: filepath.Join(s.Workspace, dir)})
+		index, err := (&git.Repo{Dir: filepath.Join(root, dir), CommonDir: filepath.Join(s.Workspace, dir)}).Index()
 		if err != nil || index.Len() == 0 {
 			return false
 		}

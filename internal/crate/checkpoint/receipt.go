@@ -21,7 +21,7 @@ import (
 
 	"example.com/crate/internal/crate/state"
 	"example.com/crate/internal/document"
-	"example.com/crate/internal/git/gitdir"
+	"example.com/crate/internal/git"
 	"example.com/crate/internal/paths"
 	"example.com/crate/pkg/plan"
 	"example.com/crate/pkg/record"
@@ -57,8 +57,8 @@ type Receipt struct {
 
 // A Tree is a listing, and the files that differ from it in its order.
 type Tree struct {
-	Listing string        `json:"listing"`
-	Format  gitdir.Format `json:"format"`
+	Listing string     `json:"listing"`
+	Format  git.Format `json:"format"`
 	// Index fingerprints git's index, which need not be read again while it stays the same.
 	Index string `json:"index,omitempty"`
 	Files []File `json:"files,omitempty"`
@@ -165,9 +165,9 @@ func firstRun(run *record.Run, workspace string) bool {
 // seed makes a workspace's first listing.
 func (t *Tree) seed(s *scanner, dir string, first bool, started time.Time) (err error) {
 	mark, written := indexMark(s.git)
-	s.format, s.checkTracked = gitdir.SHA1, true
+	s.format, s.checkTracked = git.SHA1, true
 	if s.git != nil {
-		s.format = gitdir.FormatOf(s.git)
+		s.format = s.git.Format()
 	}
 	s.trustIndex = first && written < started.UnixNano()
 	*t = Tree{Format: s.format, Index: mark}
@@ -239,7 +239,7 @@ func (r *Receipt) noteEdits(s *scanner, in Run, same map[string]bool, started ti
 }
 
 // indexMark fingerprints git's index and says when it was written.
-func indexMark(g *plan.Git) (mark string, written int64) {
+func indexMark(g *git.Repo) (mark string, written int64) {
 	if g == nil {
 		return "", 0
 	}

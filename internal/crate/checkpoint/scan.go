@@ -9,8 +9,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"example.com/crate/internal/git/gitdir"
-	"example.com/crate/internal/git/gitindex"
+	"example.com/crate/internal/git"
 	"example.com/crate/internal/tree"
 	"example.com/crate/internal/tree/ignore"
 	"example.com/crate/pkg/plan"
@@ -31,9 +30,9 @@ type budget struct{ files, bytes int64 }
 type scanner struct {
 	path     string
 	root     tree.Dir
-	git      *plan.Git
+	git      *git.Repo
 	snapshot *snapshot.Snapshot
-	format   gitdir.Format
+	format   git.Format
 	// budget is nil when only a file's old self matters, as in a check.
 	budget *budget
 	// checkTracked is set if git may track an ignored file that is not known.
@@ -43,13 +42,13 @@ type scanner struct {
 	rejudge bool
 
 	rules   map[string]*ignore.Rules
-	indexed *gitindex.Index
+	indexed *git.Index
 	hashed  map[string]File
 }
 
-func newScanner(path string, git *plan.Git, now *snapshot.Snapshot) (*scanner, error) {
+func newScanner(path string, repo *plan.Git, now *snapshot.Snapshot) (*scanner, error) {
 	root, err := tree.Open(path)
-	return &scanner{path: path, root: root, git: git, snapshot: now, rules: map[string]*ignore.Rules{}, hashed: map[string]File{}}, err
+	return &scanner{path: path, root: root, git: (*git.Repo)(repo), snapshot: now, rules: map[string]*ignore.Rules{}, hashed: map[string]File{}}, err
 }
 
 // changes is scan for a run, which may have changed the ignore rules. It lists the
@@ -170,11 +169,11 @@ func (s *scanner) rulesIn(dir string) *ignore.Rules {
 	return rules
 }
 
-func (s *scanner) index() *gitindex.Index {
+func (s *scanner) index() *git.Index {
 	if s.indexed == nil {
 		var err error
-		if s.indexed, err = gitindex.Read(s.git); err != nil || s.indexed == nil {
-			s.indexed = &gitindex.Index{} // a damaged index tracks nothing
+		if s.indexed, err = s.git.Index(); err != nil || s.indexed == nil {
+			s.indexed = &git.Index{} // a damaged index tracks nothing
 		}
 	}
 	return s.indexed

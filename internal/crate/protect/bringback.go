@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/crate/internal/git/gitdir"
+	"example.com/crate/internal/git"
 	"example.com/crate/internal/paths"
 	"example.com/crate/internal/text"
 	"example.com/crate/internal/tree"
@@ -50,7 +50,7 @@ func digest(v version) string {
 	if !v.exists {
 		return ""
 	}
-	return gitdir.SHA256.ID(v.mode.String(), []byte(v.data))
+	return git.SHA256.ID(v.mode.String(), []byte(v.data))
 }
 
 // A Kept is a change that a run undid and that can be brought back.

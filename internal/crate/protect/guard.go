@@ -13,15 +13,19 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/crate/internal/git"
 	"example.com/crate/pkg/plan"
 	"example.com/crate/pkg/record"
 	"example.com/crate/pkg/snapshot"
 )
 
+// maxRefFiles bounds what a run pays for loose refs.
+const maxRefFiles = 2000
+
 // A Guard watches over the protected files during one run.
 type Guard struct {
 	root   string
-	git    *plan.Git
+	git    *git.Repo
 	grants grants
 	// places are the root and its repository.
 	places []string
@@ -31,7 +35,7 @@ type Guard struct {
 	// hooksPaths are the relative values of core.hooksPath.
 	hooksPaths []string
 	// refs and common are by git folder.
-	refs   map[string]refs
+	refs   map[string]git.Refs
 	common map[string]string
 
 	overlap  *overlap
@@ -41,12 +45,12 @@ type Guard struct {
 // Begin notes the protected files in root, which is p's workspace or its
 // replica. The snapshot must hold the names that MayBe accepts.
 func Begin(p *plan.Plan, root string, before *snapshot.Snapshot) (*Guard, error) {
-	git := p.Git
-	if root != p.Workspace && git != nil {
+	repo := (*git.Repo)(p.Git)
+	if root != p.Workspace && repo != nil {
 		dir := filepath.Join(root, ".git")
-		git = &plan.Git{Dir: dir, CommonDir: dir}
+		repo = &git.Repo{Dir: dir, CommonDir: dir}
 	}
-	g := newGuard(root, git, grantsOf(p, root), before)
+	g := newGuard(root, repo, grantsOf(p, root), before)
 	if p.Filesystem.WriteProtected || !slices.ContainsFunc(g.places, g.grants.touch) {
 		return g, nil
 	}
@@ -76,13 +80,13 @@ func Begin(p *plan.Plan, root string, before *snapshot.Snapshot) (*Guard, error)
 	return g, nil
 }
 
-func newGuard(root string, git *plan.Git, writable grants, before *snapshot.Snapshot) *Guard {
+func newGuard(root string, repo *git.Repo, writable grants, before *snapshot.Snapshot) *Guard {
 	g := &Guard{
-		root: root, git: git, grants: writable, places: []string{root}, snapshot: before,
-		refs: map[string]refs{}, common: map[string]string{},
+		root: root, git: repo, grants: writable, places: []string{root}, snapshot: before,
+		refs: map[string]git.Refs{}, common: map[string]string{},
 	}
-	if git != nil {
-		g.places = append(g.places, git.CommonDir)
+	if repo != nil {
+		g.places = append(g.places, repo.CommonDir)
 	}
 	return g
 }
@@ -101,9 +105,17 @@ func (g *Guard) note(s *scanner) {
 }
 
 func (g *Guard) noteRefs(s *scanner, dir string) {
-	if g.refs[dir] == nil {
-		g.refs[dir], g.common[dir] = readRefs(s.disk, dir), s.commonOf(dir)
+	if g.common[dir] != "" {
+		return
 	}
+	common := s.commonOf(dir)
+	g.common[dir] = common
+	if common == dir {
+		g.refs[dir] = (&git.Repo{Dir: dir, CommonDir: dir}).Refs(maxRefFiles)
+		return
+	}
+	g.noteRefs(s, common)
+	g.refs[dir] = g.refs[common].OfLinked(dir, maxRefFiles)
 }
 
 // Restore undoes the changes to protected files, and keeps the command's
@@ -114,7 +126,7 @@ func (g *Guard) Restore(after *snapshot.Snapshot, run *record.Run) ([]record.Put
 		return nil, nil
 	}
 	defer g.Close()
-	g.overlap.inherit(g)
+	g.overlap.takeUpdates(g)
 	k := &keeper{Guard: g, run: run}
 	s := g.rescan(after)
 	k.disk = s.disk
@@ -124,11 +136,11 @@ func (g *Guard) Restore(after *snapshot.Snapshot, run *record.Run) ([]record.Put
 		k.disk = s.disk
 	}
 	defer s.disk.close()
-	j := &judge{Guard: g, after: s, histories: map[string]*history{}, heads: map[string]string{}}
+	j := &judge{Guard: g, after: s, histories: map[string]*git.History{}, heads: map[string]string{}}
 	changes := j.changes()
 	j.close()
 	k.putBack(changes)
-	g.overlap.bequeath(g.grants, s, changes)
+	g.overlap.updateLaterRuns(g.grants, s, changes)
 	return k.finish(s.errs)
 }
 

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"example.com/crate/internal/git/gitdir"
+	"example.com/crate/internal/git"
 	"example.com/crate/internal/paths"
 	"example.com/crate/internal/testtree"
 	"example.com/crate/pkg/plan"
@@ -46,7 +46,7 @@ func (p *project) sh(script string) {
 
 // plan lets the command write the project, its git folder and the given relative paths.
 func (p *project) plan(write ...string) *plan.Plan {
-	pl := &plan.Plan{Workspace: p.root, Git: gitdir.Of(p.root), Filesystem: plan.Filesystem{Write: []string{p.root}}}
+	pl := &plan.Plan{Workspace: p.root, Git: (*plan.Git)(git.At(p.root)), Filesystem: plan.Filesystem{Write: []string{p.root}}}
 	if pl.Git != nil && !paths.Within(pl.Git.CommonDir, p.root) {
 		pl.Filesystem.Write = append(pl.Filesystem.Write, pl.Git.CommonDir)
 	}

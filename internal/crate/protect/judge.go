@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/crate/internal/git"
 	"example.com/crate/internal/git/gitconfig"
 	"example.com/crate/internal/paths"
 )
@@ -24,18 +25,18 @@ type judge struct {
 	after *scanner
 	// displacing holds the links that stand in for a project folder and will go.
 	displacing []string
-	histories  map[string]*history // by common git folder
-	heads      map[string]string   // by git folder
+	histories  map[string]*git.History // by common git folder
+	heads      map[string]string       // by git folder
 	twins      map[string]bool
 }
 
 func (j *judge) close() {
 	for _, h := range j.histories {
 		if h != nil {
-			if h.err != nil {
-				j.warn("could not compare protected files with earlier commits: %v", h.err)
+			if h.Err != nil {
+				j.warn("could not compare protected files with earlier commits: %v", h.Err)
 			}
-			h.repo.Close()
+			h.Close()
 		}
 	}
 }
@@ -118,13 +119,13 @@ func (j *judge) mayGo(c change) bool {
 	case c.site.syntax == commonDir:
 		return false
 	case c.site.syntax == gitConfig && c.was.isFile() && c.was.loaded:
-		if entries, _ := gitconfig.Parse([]byte(c.was.data)); !slices.ContainsFunc(entries, runs) {
+		if !gitconfig.AnyRuns(c.was.data) {
 			return true
 		}
 	}
-	return c.was.loaded && j.anyWorktree(c.path, func(h *history, worktree, rel string) bool {
+	return c.was.loaded && j.anyWorktree(c.path, func(h *git.History, worktree, rel string) bool {
 		dir := j.before.worktrees[worktree]
-		return dir != "" && h.dropped(rel, c.was, head(j.refs[dir], j.refs[j.common[dir]], h.repo.Format), j.headNow(worktree, h))
+		return dir != "" && h.Drops(rel, stored(h.Format, c.was), j.refs[dir].Head(), j.headNow(worktree))
 	})
 }
 

@@ -6,9 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/crate/internal/git/safegit"
+	"example.com/crate/internal/git"
 	"example.com/crate/internal/paths"
-	"example.com/crate/pkg/plan"
 )
 
 // isCommitted reports whether c is what git checks out from a commit that existed before the run.
@@ -16,13 +15,28 @@ func (j *judge) isCommitted(c change) bool {
 	if !c.now.isLink() && (c.now.mode&^0o777 != 0 || c.now.mode&0o602 != 0o600 && c.now.mode != c.was.mode) {
 		return false
 	}
-	return j.anyWorktree(c.path, func(h *history, worktree, rel string) bool {
-		return h.holds(rel, c.now, j.headNow(worktree, h))
+	return j.anyWorktree(c.path, func(h *git.History, worktree, rel string) bool {
+		return h.Holds(rel, stored(h.Format, c.now), j.headNow(worktree))
+	})
+}
+
+// stored gives the entries of a commit that git could have made v from.
+func stored(format git.Format, v version) []git.TreeEntry {
+	mode := "100644"
+	if v.isLink() {
+		mode = "120000"
+	} else if v.mode&0o100 != 0 {
+		mode = "100755"
+	}
+	// core.autocrlf and eol=crlf add the carriage returns on checkout.
+	return slices.Compact([]git.TreeEntry{
+		{Mode: mode, ID: format.ID("blob", []byte(v.data))},
+		{Mode: mode, ID: format.ID("blob", []byte(strings.ReplaceAll(v.data, "\r\n", "\n")))},
 	})
 }
 
 // anyWorktree tries the work trees around path, the nearest first.
-func (j *judge) anyWorktree(path string, try func(h *history, worktree, rel string) bool) bool {
+func (j *judge) anyWorktree(path string, try func(h *git.History, worktree, rel string) bool) bool {
 	// This one belongs in no commit, and holds the switch that confines an agent.
 	// One run could commit it, and the next check out a commit that lacks it.
 	if strings.EqualFold(filepath.Base(path), "settings.local.json") {
@@ -45,33 +59,35 @@ func (j *judge) anyWorktree(path string, try func(h *history, worktree, rel stri
 	return false
 }
 
-func (j *judge) headNow(worktree string, h *history) string {
+func (j *judge) headNow(worktree string) string {
 	dir := j.after.worktrees[worktree]
 	if dir == "" {
 		return ""
 	}
 	if _, known := j.heads[dir]; !known {
-		j.heads[dir] = head(readRefs(j.after.disk, dir), readRefs(j.after.disk, j.after.commonOf(dir)), h.repo.Format)
+		repo := git.Repo{Dir: dir, CommonDir: j.after.commonOf(dir)}
+		j.heads[dir] = repo.Refs(maxRefFiles).Head()
 	}
 	return j.heads[dir]
 }
 
-func (j *judge) history(common string) *history {
+func (j *judge) history(common string) *git.History {
 	h, known := j.histories[common]
 	if known || common == "" {
 		return h
 	}
-	repo, err := safegit.Open(&plan.Git{Dir: common, CommonDir: common}, slices.Concat(j.grants, j.places)...)
+	repo := git.Repo{Dir: common, CommonDir: common}
+	objects, err := repo.Objects(slices.Concat(j.grants, j.places)...)
 	if err != nil {
 		j.warn("could not compare protected files with earlier commits: %v", err)
 	} else {
 		var tips []string
 		for dir, r := range j.refs {
 			if j.common[dir] == common {
-				tips = append(tips, r.tips(repo.Format)...)
+				tips = append(tips, r.Tips()...)
 			}
 		}
-		h = newHistory(repo, tips)
+		h = objects.History(tips)
 	}
 	j.histories[common] = h
 	return h

@@ -6,14 +6,15 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/crate/internal/git"
 	"example.com/crate/pkg/plan"
 )
 
 // Linked returns a test for the relative paths in a workspace that are protected
 // because a link or a setting such as core.hooksPath leads to them, or to where
 // they would be. Covers knows the rest.
-func Linked(workspace string, git *plan.Git) func(rel string) bool {
-	g := newGuard(workspace, git, grants{workspace}, nil)
+func Linked(workspace string, repo *plan.Git) func(rel string) bool {
+	g := newGuard(workspace, (*git.Repo)(repo), grants{workspace}, nil)
 	s := g.newScanner()
 	defer s.disk.close()
 	g.note(s)
@@ -27,7 +28,7 @@ func Linked(workspace string, git *plan.Git) func(rel string) bool {
 			case toolFolder:
 				return ok && toolNamed(t.tool).holds(name)
 			case hooksOnly:
-				return ok && slices.Contains(strings.Fields(hookNames), name)
+				return ok && slices.Contains(git.HookNames, name)
 			case gitFolder:
 				return ok && slices.Contains([]string{"hooks", "config", "config.worktree", "commondir"}, name)
 			}

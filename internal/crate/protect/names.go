@@ -24,13 +24,6 @@ var tools = [...]tool{
 	{name: ".vscode", inside: []string{"tasks.json"}},
 }
 
-// hookNames are the hooks that git runs, from githooks(5).
-const hookNames = `applypatch-msg pre-applypatch post-applypatch pre-commit pre-merge-commit
-	prepare-commit-msg commit-msg post-commit pre-rebase post-checkout post-merge pre-push
-	pre-receive update proc-receive post-receive post-update reference-transaction
-	push-to-checkout pre-auto-gc post-rewrite sendemail-validate fsmonitor-watchman
-	p4-changelist p4-prepare-changelist p4-post-changelist p4-pre-submit post-index-change`
-
 // toolNamed ignores letter case, as most Macs do. A name found this way only
 // says where to look: the file system decides whether it is the tool's file.
 func toolNamed(name string) *tool {

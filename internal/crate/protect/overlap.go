@@ -1,7 +1,7 @@
 package protect
 
 import (
-	"bufio"
+	"encoding/json"
 	"fmt"
 	"io"
 	"io/fs"
@@ -25,8 +25,8 @@ import (
 // An overlap is a run's place among those at work in one workspace.
 //
 // A run that begins while another's command is at work may note that command's
-// tampering as the way things were, and bring it back once the elder has undone
-// it. So each run has a mailbox, named by when it began, in which an elder that
+// tampering as the way things were, and bring it back once the earlier run has undone
+// it. So each run has a mailbox, named by when it began, in which an earlier run that
 // ends leaves the state that it vouches for. The folder's lock lets one run at a
 // time begin or restore; a mailbox's lock shows that its run is alive.
 //
@@ -101,83 +101,96 @@ func (o *overlap) leave() {
 	}
 }
 
-// The lines of a bequest. Only a program of the same release is expected to read them.
-const (
-	siteLine   = "%q %q %d %q %t"
-	targetLine = "%q %d " + siteLine + "\n"
-	fileLine   = "%q %d %d %q %t %d %d " + siteLine + "\n"
-)
+// An update is what a run that ends leaves in the mailboxes of later runs. Only a
+// program of the same release is expected to read it.
+type update struct {
+	// Grants say which files the run speaks for.
+	Grants         [][]byte
+	Targets, Files []storedEntry
+}
 
-// bequeath tells the younger runs how things stand now that changes are put back.
-func (o *overlap) bequeath(writable grants, after *scanner, changes []change) {
+// A storedEntry is a target or a file. Paths and content are bytes, since JSON
+// would spoil a string that is not UTF-8.
+type storedEntry struct {
+	Path, Home, Top, Data []byte
+	Shape                 shape
+	Syntax                syntax
+	Tool                  string
+	Linked, Loaded        bool
+	Mode                  fs.FileMode
+	Size, Ctime           int64
+	Inode                 uint64
+}
+
+func store(t target, v version) storedEntry {
+	return storedEntry{
+		[]byte(t.path), []byte(t.home), []byte(t.top), []byte(v.data), t.shape, t.syntax, t.tool,
+		t.linked, v.loaded, v.mode, v.size, v.ctime, v.inode,
+	}
+}
+
+func (e storedEntry) load() (target, version) {
+	t := target{string(e.Path), e.Shape, site{string(e.Home), string(e.Top), e.Syntax, e.Tool, e.Linked}}
+	return t, version{exists: true, mode: e.Mode, size: e.Size, data: string(e.Data), loaded: e.Loaded, stamp: stamp{e.Inode, e.Ctime}}
+}
+
+// updateLaterRuns tells them how things stand now that changes are put back.
+func (o *overlap) updateLaterRuns(writable grants, after *scanner, changes []change) {
 	if o == nil {
 		return
 	}
-	bequest := sync.OnceValue(func() []byte {
+	message := sync.OnceValue(func() (u update) {
 		files := maps.Clone(after.files)
 		for _, c := range changes {
 			files[c.path] = file{c.site, c.want}
 		}
-		maps.DeleteFunc(files, func(_ string, f file) bool { return !f.exists })
-		out := fmt.Appendln(nil, len(writable), len(after.targets), len(files))
 		for _, grant := range writable {
-			out = fmt.Appendf(out, "%q\n", grant)
+			u.Grants = append(u.Grants, []byte(grant))
 		}
 		for t := range after.targets {
-			out = fmt.Appendf(out, targetLine, t.path, t.shape, t.home, t.top, t.syntax, t.tool, t.linked)
+			u.Targets = append(u.Targets, store(t, version{}))
 		}
 		for path, f := range files {
-			out = fmt.Appendf(out, fileLine, path, uint32(f.mode), f.size, f.data, f.loaded, f.inode, f.ctime, f.home, f.top, f.syntax, f.tool, f.linked)
+			if f.exists {
+				u.Files = append(u.Files, store(target{path: path, site: f.site}, f.version))
+			}
 		}
-		return out
+		return u
 	})
 	o.others(func(other *os.File, _ int64) {
 		if other.Name() > o.mailbox.Name() {
-			_, _ = other.Write(bequest())
+			_ = json.NewEncoder(other).Encode(message())
 		}
 	})
 }
 
-// inherit locks the folder, and takes over what the elders vouched for.
-func (o *overlap) inherit(g *Guard) {
+// takeUpdates locks the folder, and takes over what earlier runs vouched for.
+func (o *overlap) takeUpdates(g *Guard) {
 	if o == nil {
 		return
 	}
 	layout.Lock(o.dir, layout.Exclusive)
-	for r := bufio.NewReader(o.mailbox); ; {
-		elder, left, err := readBequest(r)
-		if err != nil {
+	for mailbox := json.NewDecoder(o.mailbox); ; {
+		var u update
+		if err := mailbox.Decode(&u); err != nil {
 			return
 		}
-		maps.DeleteFunc(g.before.files, func(path string, f file) bool { return elder.guard(path, f.site) })
-		maps.DeleteFunc(g.before.targets, func(t target, _ bool) bool { return elder.guard(t.path, t.site) })
-		maps.DeleteFunc(left.files, func(path string, f file) bool { return !g.grants.guard(path, f.site) })
-		maps.Copy(g.before.files, left.files)
-		maps.Copy(g.before.targets, left.targets)
+		var earlier grants
+		for _, grant := range u.Grants {
+			earlier = append(earlier, string(grant))
+		}
+		maps.DeleteFunc(g.before.files, func(path string, f file) bool { return earlier.guard(path, f.site) })
+		maps.DeleteFunc(g.before.targets, func(t target, _ bool) bool { return earlier.guard(t.path, t.site) })
+		for _, e := range u.Targets {
+			t, _ := e.load()
+			g.before.targets[t] = true
+		}
+		for _, e := range u.Files {
+			if t, v := e.load(); g.grants.guard(t.path, t.site) {
+				g.before.files[t.path] = file{t.site, v}
+			}
+		}
 	}
-}
-
-func readBequest(r io.Reader) (writable grants, s state, err error) {
-	s = state{files: map[string]file{}, targets: map[target]bool{}}
-	var grants, targets, files int
-	_, err = fmt.Fscanln(r, &grants, &targets, &files)
-	for ; grants > 0 && err == nil; grants-- {
-		var grant string
-		_, err = fmt.Fscanf(r, "%q\n", &grant)
-		writable = append(writable, grant)
-	}
-	for ; targets > 0 && err == nil; targets-- {
-		var t target
-		_, err = fmt.Fscanf(r, targetLine, &t.path, &t.shape, &t.home, &t.top, &t.syntax, &t.tool, &t.linked)
-		s.targets[t] = true
-	}
-	for ; files > 0 && err == nil; files-- {
-		var path string
-		f := file{version: version{exists: true}}
-		_, err = fmt.Fscanf(r, fileLine, &path, &f.mode, &f.size, &f.data, &f.loaded, &f.inode, &f.ctime, &f.home, &f.top, &f.syntax, &f.tool, &f.linked)
-		s.files[path] = f
-	}
-	return writable, s, err
 }
 
 // warnOfUnchecked names what has changed since a run began that never got to
@@ -189,7 +202,7 @@ func (g *Guard) warnOfUnchecked(began int64) {
 		if f.mode.IsDir() || f.ctime < began-clockLag || f.isSample(path) {
 			continue
 		}
-		if entries, _ := gitconfig.Parse([]byte(f.data)); f.syntax != gitConfig || slices.ContainsFunc(entries, runs) {
+		if f.syntax != gitConfig || gitconfig.AnyRuns(f.data) {
 			names = append(names, text.Printable(g.name(path)))
 		}
 	}

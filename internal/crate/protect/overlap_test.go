@@ -8,14 +8,14 @@ import (
 func TestOverlappingRuns(t *testing.T) {
 	// A step is a run's letter, to begin or end it, or a script.
 	for name, steps := range map[string][]string{
-		"the elder ends first":           {"a", "put .envrc evil; put sub/.mcp.json evil; hook .git/hooks/update evil", "b", "a", "b"},
-		"the younger ends first":         {"a", "put .envrc evil", "b", "b", "a"},
-		"the elder covers its tracks":    {"a", "put .envrc evil; put sub/.envrc evil", "b", "put .envrc mine; rm sub/.envrc", "a", "b"},
-		"the same again after the elder": {"a", "put .envrc evil", "b", "a", "put .envrc evil", "b"},
-		"three":                          {"a", "put .envrc evil", "b", "c", "a", "d", "c", "put .envrc evil", "b", "d"},
-		"a hooks folder of the elder's":  {"a", "git config core.hooksPath src", "b", "a", "put src/a new", "b", "is src/a new; unset_ config core.hooksPath"},
-		"the person's edit between runs": {"a", "a", "put .mcp.json new", "b", "b", "is .mcp.json new"},
-		"an edit during a server's run":  {"a", "put .mcp.json new", "b", "b", "is .mcp.json new", "a"},
+		"the earlier run ends first":           {"a", "put .envrc evil; put sub/.mcp.json evil; hook .git/hooks/update evil", "b", "a", "b"},
+		"the later run ends first":             {"a", "put .envrc evil", "b", "b", "a"},
+		"the earlier run covers its tracks":    {"a", "put .envrc evil; put sub/.envrc evil", "b", "put .envrc mine; rm sub/.envrc", "a", "b"},
+		"the same again after the earlier run": {"a", "put .envrc evil", "b", "a", "put .envrc evil", "b"},
+		"three":                                {"a", "put .envrc evil", "b", "c", "a", "d", "c", "put .envrc evil", "b", "d"},
+		"a hooks folder of the earlier run's":  {"a", "git config core.hooksPath src", "b", "a", "put src/a new", "b", "is src/a new; unset_ config core.hooksPath"},
+		"the person's edit between runs":       {"a", "a", "put .mcp.json new", "b", "b", "is .mcp.json new"},
+		"an edit during a server's run":        {"a", "put .mcp.json new", "b", "b", "is .mcp.json new", "a"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := newProject(t, `put .envrc mine; printf '\377"%%\n' >.git/hooks/odd; cp .git/hooks/odd ../odd`)
@@ -34,11 +34,11 @@ func TestOverlappingRuns(t *testing.T) {
 	}
 }
 
-func TestAnEldersGrantDoesNotLiftTheYoungers(t *testing.T) {
+func TestAnEarlierRunsGrantDoesNotLiftALaterOnes(t *testing.T) {
 	p := newProject(t, "put .envrc mine")
-	elder, younger := p.begin(p.plan(".envrc")), p.begin(p.plan())
+	earlier, later := p.begin(p.plan(".envrc")), p.begin(p.plan())
 	p.sh("put .envrc evil")
-	if got := elder.end() + "," + younger.end(); got != ",~.envrc" {
+	if got := earlier.end() + "," + later.end(); got != ",~.envrc" {
 		t.Errorf("put back %q", got)
 	}
 }

@@ -11,9 +11,10 @@ import (
 
 	"example.com/crate/internal/crate/secretfile"
 	"example.com/crate/internal/document"
-	"example.com/crate/internal/git/gitdir"
+	"example.com/crate/internal/git"
 	"example.com/crate/internal/paths"
 	"example.com/crate/internal/text"
+	"example.com/crate/pkg/plan"
 	"example.com/crate/pkg/record"
 	"example.com/crate/pkg/scrub"
 )
@@ -35,7 +36,7 @@ func (k *keeper) moveGitBack(after *scanner) bool {
 	if !was.mode.IsDir() || !now.exists || now.mode.IsDir() {
 		return false
 	}
-	g := gitdir.Of(k.root)
+	g := git.At(k.root)
 	if g == nil || !paths.WithinAny(g.Dir, k.grants) || paths.Within(k.root, g.Dir) || k.before.targets[gitTarget(g.Dir)] {
 		return false
 	}
@@ -106,7 +107,7 @@ func (k *keeper) takeAway(c change, number int) (kept string, err error) {
 // folder named by --out, which is often shared and may be in the workspace.
 func (k *keeper) keep(c change, name string) (string, error) {
 	if k.run.Dir != k.run.State && (scrub.NewRedactor().String(c.now.data) != c.now.data ||
-		c.was.exists && secretfile.New(k.root, k.git).Secret(k.name(c.path), c.now.mode)) {
+		c.was.exists && secretfile.New(k.root, (*plan.Git)(k.git)).Secret(k.name(c.path), c.now.mode)) {
 		return k.inState(name), document.ReplaceFile(filepath.Join(k.run.State, name), 0o600, []byte(c.now.data))
 	}
 	return name, k.run.Write(name, func(w io.Writer) error {

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"sync"
 
-	"example.com/crate/internal/git/gitindex"
+	"example.com/crate/internal/git"
 	"example.com/crate/internal/paths"
 )
 
@@ -19,7 +19,7 @@ func (g *Guard) ReadOnly(argv []string) (paths []string) {
 		return nil
 	}
 	usesGit := sync.OnceValue(func() bool { return mayUseGit(argv) })
-	index := sync.OnceValues(func() (*gitindex.Index, error) { return gitindex.Read(g.git) })
+	index := sync.OnceValues(func() (*git.Index, error) { return g.git.Index() })
 	for path, f := range g.before.files {
 		if !g.mayHold(path, f) || g.grants.under(path) || !f.isFile() && !f.mode.IsDir() {
 			continue

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"syscall"
 
+	"example.com/crate/internal/git"
 	"example.com/crate/internal/paths"
 	"example.com/crate/internal/tree"
 	"example.com/crate/pkg/snapshot"
@@ -240,7 +241,7 @@ func (s *scanner) enter(t target) {
 			}
 		}
 	case hooksOnly:
-		for name := range strings.FieldsSeq(hookNames) {
+		for _, name := range git.HookNames {
 			hook := child(name)
 			if paths.Within(t.home, t.path) {
 				hook.top = hook.path

@@ -9,8 +9,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"example.com/crate/internal/git"
 	"example.com/crate/internal/git/gitconfig"
-	"example.com/crate/internal/git/gitdir"
 	"example.com/crate/internal/paths"
 )
 
@@ -45,7 +45,7 @@ func (s *scanner) enterDotGit(t target, v version) {
 				s.watchGitFolder(named)
 			}
 		}
-		g := gitdir.Of(t.home)
+		g := git.At(t.home)
 		if g == nil {
 			return
 		}
@@ -106,7 +106,7 @@ func (s *scanner) followConfig() (relative []string) {
 		return nil
 	}
 	var shared []string
-	for _, path := range userConfigs() {
+	for _, path := range git.UserConfigs() {
 		shared = append(shared, s.hooksPaths(path, s.root)...)
 	}
 	for worktree, dir := range s.worktrees {
@@ -149,7 +149,7 @@ func (s *scanner) hooksPaths(config, home string) (paths []string) {
 		case value == "":
 		case e.Key == "core.hookspath":
 			paths = append(paths, value)
-		case isInclude(e):
+		case e.IsInclude():
 			t := target{resolve(filepath.Dir(config), value), single, site{home: home, syntax: gitConfig}}
 			if s.first(home, t.path) {
 				s.watchLinked(t, t.path)
@@ -180,16 +180,4 @@ func readFollowing(path string, limit int64) string {
 	}
 	data, _ := io.ReadAll(io.LimitReader(f, limit))
 	return string(data)
-}
-
-func userConfigs() []string {
-	home, xdg := os.Getenv("HOME"), os.Getenv("XDG_CONFIG_HOME")
-	if xdg == "" {
-		xdg = home + "/.config"
-	}
-	paths := []string{"/etc/gitconfig", xdg + "/git/config", home + "/.gitconfig"}
-	if path := os.Getenv("GIT_CONFIG_GLOBAL"); path != "" {
-		paths = append(paths, path)
-	}
-	return paths
 }

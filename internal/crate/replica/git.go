@@ -7,8 +7,8 @@ import (
 	"strings"
 	"sync"
 
+	"example.com/crate/internal/git"
 	"example.com/crate/internal/git/gitconfig"
-	"example.com/crate/internal/git/gitdir"
 	"example.com/crate/internal/paths"
 	"example.com/crate/internal/tree"
 	"example.com/crate/internal/tree/treecopy"
@@ -64,9 +64,9 @@ func (r *Replica) copyRepository(replica tree.Dir, workTree string) error {
 	if _, err := replica.Stat(cmp.Or(workTree, ".")); err != nil || r.filter.denies(r.plan.Workspace+"/"+dotGit) {
 		return nil
 	}
-	g := r.plan.Git
+	g := (*git.Repo)(r.plan.Git)
 	if workTree != "" {
-		g = gitdir.Of(filepath.Join(r.plan.Workspace, workTree))
+		g = git.At(filepath.Join(r.plan.Workspace, workTree))
 	}
 	if g == nil || !r.reaches(g.Dir) || !r.reaches(g.CommonDir) {
 		r.warn("the replica lacks %s, which leads to no git folder of this workspace", dotGit)
@@ -86,7 +86,10 @@ func (r *Replica) copyRepository(replica tree.Dir, workTree string) error {
 	if err != nil {
 		return err
 	}
-	config := r.readConfig(g.CommonDir, "config")
+	config, err := g.Config()
+	if err != nil {
+		r.warn("the replica lacks the settings in %v", err)
+	}
 	if g.Dir != g.CommonDir && gitconfig.Last(config, "extensions.refstorage") == "reftable" {
 		r.warn("HEAD in the replica is the main work tree's, since a linked work tree's reftable can't be copied; use --direct if the command needs git")
 	}
@@ -98,14 +101,13 @@ func (r *Replica) copyRepository(replica tree.Dir, workTree string) error {
 			return err
 		}
 	}
-	r.origins[workTree] = origin{g, refTargets(to)}
-	config = append(config, r.readConfig(g.Dir, "config.worktree")...)
+	r.origins[workTree] = origin{g, r.refs(workTree).Tips()}
 	return writeText(to, "config", string(cleanConfig(config)))
 }
 
-func writeText(git tree.Dir, path, text string) error {
+func writeText(folder tree.Dir, path, text string) error {
 	dir, name := tree.Split(path)
-	parent, err := git.MakeSub(dir)
+	parent, err := folder.MakeSub(dir)
 	if err != nil {
 		return err
 	}
@@ -153,19 +155,3 @@ func (r *Replica) copyParts(dir string, to tree.Dir, want func(path string) bool
 
 // maxLog is the size past which a reflog is left behind.
 const maxLog = 64 << 20
-
-func (r *Replica) readConfig(dir, name string) []gitconfig.Entry {
-	data, err := gitdir.ReadFile(dir, name, gitconfig.MaxSize)
-	if tree.Absent(err) {
-		return nil
-	}
-	var entries []gitconfig.Entry
-	if err == nil {
-		entries, err = gitconfig.Parse(data)
-	}
-	if err != nil {
-		r.warn("the replica lacks the settings in %s/%s: %v", dir, name, err)
-		return nil
-	}
-	return entries
-}

@@ -17,9 +17,9 @@ import (
 )
 
 var (
-	must  = testtree.Must
-	git   = testtree.Git
-	write = testtree.Write
+	must   = testtree.Must
+	runGit = testtree.Git
+	write  = testtree.Write
 )
 
 func planFor(t *testing.T, root string) *plan.Plan {
@@ -70,7 +70,7 @@ func TestWhatStaysOut(t *testing.T) {
 	r := copyOf(t, p)
 	noCanary(t, r.Root)
 	equal(t, strings.Join(r.Excluded, " "), ".env a.log app/.env.local cred data denied old vault.txt x/y.sqlite")
-	equal(t, git(t, r.Root, "status", "-s", "-uno"), "")
+	equal(t, runGit(t, r.Root, "status", "-s", "-uno"), "")
 }
 
 func TestIgnoreFileThatCannotBeReadStopsTheCopy(t *testing.T) {
@@ -148,23 +148,23 @@ func TestGitWorksInEveryLayout(t *testing.T) {
 	write(t, dir, "lib/lib.c", "", "main/a", "1")
 	testtree.Commit(t, dir+"/lib")
 	testtree.Commit(t, main)
-	git(t, main, "submodule", "-q", "add", dir+"/lib", "lib")
+	runGit(t, main, "submodule", "-q", "add", dir+"/lib", "lib")
 	testtree.Commit(t, main)
-	git(t, main, "worktree", "add", "-q", "-b", "topic", dir+"/linked")
-	git(t, dir+"/linked", "submodule", "-q", "update", "--init")
-	git(t, dir+"/linked", "commit", "-q", "--allow-empty", "-m", "topic")
-	git(t, dir, "clone", "-q", "--bare", main, "bare.git")
-	git(t, dir+"/bare.git", "worktree", "add", "-q", dir+"/of-bare")
+	runGit(t, main, "worktree", "add", "-q", "-b", "topic", dir+"/linked")
+	runGit(t, dir+"/linked", "submodule", "-q", "update", "--init")
+	runGit(t, dir+"/linked", "commit", "-q", "--allow-empty", "-m", "topic")
+	runGit(t, dir, "clone", "-q", "--bare", main, "bare.git")
+	runGit(t, dir+"/bare.git", "worktree", "add", "-q", dir+"/of-bare")
 	for _, gitDir := range []string{main + "/.git", main + "/.git/modules/lib", main + "/.git/worktrees/linked/modules/lib", dir + "/bare.git"} {
 		withCredentials(t, gitDir)
 	}
 	view := func(root string) string {
-		return git(t, root, "status", "-sb") + git(t, root, "log", "--format=%H") + git(t, root, "submodule", "status")
+		return runGit(t, root, "status", "-sb") + runGit(t, root, "log", "--format=%H") + runGit(t, root, "submodule", "status")
 	}
 	for _, tree := range []string{"main", "linked", "main/lib", "of-bare"} {
 		root := dir + "/" + tree
 		write(t, root, "staged", tree)
-		git(t, root, "add", "staged")
+		runGit(t, root, "add", "staged")
 		want := view(root)
 		r := copyOf(t, planFor(t, root))
 
@@ -172,11 +172,11 @@ func TestGitWorksInEveryLayout(t *testing.T) {
 		must(t, os.Rename(dir, dir+"-away"))
 		t.Cleanup(func() { _ = os.Rename(dir+"-away", dir) })
 		equal(t, view(r.Root), want)
-		equal(t, git(t, r.Root, "rev-parse", "--git-common-dir", "--show-toplevel"), ".git\n"+r.Root+"\n")
-		equal(t, git(t, r.Root, "config", "remote.backup.url")+git(t, r.Root, "config", "user.signingkey"), "https://example.com/r.git\nABCD\n")
+		equal(t, runGit(t, r.Root, "rev-parse", "--git-common-dir", "--show-toplevel"), ".git\n"+r.Root+"\n")
+		equal(t, runGit(t, r.Root, "config", "remote.backup.url")+runGit(t, r.Root, "config", "user.signingkey"), "https://example.com/r.git\nABCD\n")
 		noCanary(t, r.Root)
 		equal(t, strings.Join(append(r.Warnings, r.NewCommits()...), ""), "")
-		git(t, r.Root, "commit", "-qm", "in the replica")
+		runGit(t, r.Root, "commit", "-qm", "in the replica")
 		if got := r.NewCommits(); len(got) != 1 || got[0] != "" {
 			t.Errorf("%s: new commits in %q", tree, got)
 		}
@@ -188,11 +188,11 @@ func TestLinkedWorkTreeInsideTheWorkspace(t *testing.T) {
 	root := testtree.Dir(t)
 	write(t, root, "a", "1")
 	testtree.Commit(t, root)
-	git(t, root, "worktree", "add", "-q", "trees/topic")
+	runGit(t, root, "worktree", "add", "-q", "trees/topic")
 	r := copyOf(t, planFor(t, root))
 	testtree.Remove(root)
-	equal(t, git(t, r.Root+"/trees/topic", "status", "-sb"), "## topic\n")
-	equal(t, git(t, r.Root+"/trees/topic", "count-objects"), "0 objects, 0 kilobytes\n")
+	equal(t, runGit(t, r.Root+"/trees/topic", "status", "-sb"), "## topic\n")
+	equal(t, runGit(t, r.Root+"/trees/topic", "count-objects"), "0 objects, 0 kilobytes\n")
 	equal(t, strings.Join(r.Warnings, ""), "")
 }
 
@@ -309,8 +309,8 @@ func TestLoginsInAGitFolderOfAnotherName(t *testing.T) {
 		"header.git": {"http.extraHeader", "X-Key: canary"},
 		"plain.git":  {"remote.origin.url", "ssh://git@example.com/r.git"},
 	} {
-		git(t, root, "init", "-q", "--bare", "--template=", name)
-		git(t, root+"/"+name, "config", setting[0], setting[1])
+		runGit(t, root, "init", "-q", "--bare", "--template=", name)
+		runGit(t, root+"/"+name, "config", setting[0], setting[1])
 	}
 	r := copyOf(t, planFor(t, root))
 	noCanary(t, r.Root)

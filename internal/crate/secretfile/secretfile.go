@@ -17,8 +17,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"example.com/crate/internal/git/gitdir"
-	"example.com/crate/internal/git/gitindex"
+	"example.com/crate/internal/git"
 	"example.com/crate/internal/tree"
 	"example.com/crate/pkg/plan"
 	"example.com/crate/pkg/snapshot"
@@ -84,18 +83,18 @@ func (j *Judge) find(s *snapshot.Snapshot) (found, cleared []string) {
 // reads an index only once a file could be a secret.
 type Judge struct {
 	root string
-	git  *plan.Git
+	repo *git.Repo
 	// hidden gives, in order, what earlier runs hid.
 	hidden func() []string
 
 	mu      sync.Mutex
-	indexes map[string]*gitindex.Index // by folder; nil where no work tree starts
+	indexes map[string]*git.Index // by folder; nil where no work tree starts
 }
 
-// New returns a judge for the tree at root. git is nil outside a repository.
-func New(root string, git *plan.Git) *Judge {
+// New returns a judge for the tree at root. repo is nil outside a repository.
+func New(root string, repo *plan.Git) *Judge {
 	hidden := sync.OnceValue(func() []string { return recall(root) })
-	return &Judge{root: root, git: git, hidden: hidden, indexes: map[string]*gitindex.Index{}}
+	return &Judge{root: root, repo: (*git.Repo)(repo), hidden: hidden, indexes: map[string]*git.Index{}}
 }
 
 // Secret reports whether the entry at rel, of that mode, is a secret file. A
@@ -159,19 +158,19 @@ func inDependency(k kind, rel string) bool {
 
 // indexOf finds the index of the nearest work tree around rel, and rel's path
 // there. An index that cannot be read tracks nothing, which hides more.
-func (j *Judge) indexOf(rel string) (*gitindex.Index, string) {
+func (j *Judge) indexOf(rel string) (*git.Index, string) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	for dir := rel; ; {
 		dir, _ = tree.Split(dir)
 		index, known := j.indexes[dir]
 		if !known {
-			git := j.git
+			repo := j.repo
 			if dir != "" {
-				git = gitdir.Of(filepath.Join(j.root, dir))
+				repo = git.At(filepath.Join(j.root, dir))
 			}
-			if git != nil {
-				index, _ = gitindex.Read(git)
+			if repo != nil {
+				index, _ = repo.Index()
 			}
 			j.indexes[dir] = index
 		}

@@ -6,8 +6,9 @@ import (
 	"strings"
 	"testing"
 
-	"example.com/crate/internal/git/gitdir"
+	"example.com/crate/internal/git"
 	"example.com/crate/internal/testtree"
+	"example.com/crate/pkg/plan"
 	"example.com/crate/pkg/snapshot"
 )
 
@@ -23,7 +24,7 @@ func find(t *testing.T, root string) string {
 	if err != nil {
 		t.Fatal(err)
 	}
-	found, err := Hide(root, gitdir.Of(root), s)
+	found, err := Hide(root, (*plan.Git)(git.At(root)), s)
 	if err != nil {
 		t.Fatal(err)
 	}

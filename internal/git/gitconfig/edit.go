@@ -42,3 +42,49 @@ func Append(data []byte, entries []Entry) []byte {
 	}
 	return out
 }
+
+// Repair returns now with the settings that count made as they were in
+// before. It reports false if that takes the whole of the old file.
+func Repair(before, now string, counts func(Entry) bool) (string, bool) {
+	was, _ := Parse([]byte(before))
+	is, err := Parse([]byte(now))
+	if err != nil {
+		return "", false
+	}
+	remove, add := differences(was, is, counts)
+	if len(remove)+len(add) == 0 {
+		return now, true
+	}
+	repaired := Append(Remove([]byte(now), remove), add)
+	if is, err = Parse(repaired); err != nil {
+		return "", false
+	}
+	remove, add = differences(was, is, counts)
+	// With nothing else changed, the old bytes are the tidier result.
+	others, othersBack := differences(was, is, func(Entry) bool { return true })
+	return string(repaired), len(remove)+len(add) == 0 && len(others)+len(othersBack) > 0
+}
+
+// differences gives the entries to remove from is, and those to add at its
+// end, for each key that counts to have its old values in their old order.
+func differences(was, is []Entry, counts func(Entry) bool) (remove, add []Entry) {
+	missing := map[string][]Entry{}
+	for _, e := range was {
+		if counts(e) {
+			missing[e.Key] = append(missing[e.Key], e)
+		}
+	}
+	for _, e := range is {
+		if want := missing[e.Key]; len(want) > 0 && want[0].Value == e.Value && want[0].Bare == e.Bare {
+			missing[e.Key] = want[1:]
+		} else if counts(e) {
+			remove = append(remove, e)
+		}
+	}
+	for _, e := range was {
+		if want := missing[e.Key]; len(want) > 0 && want[0] == e {
+			add, missing[e.Key] = append(add, e), want[1:]
+		}
+	}
+	return remove, add
+}

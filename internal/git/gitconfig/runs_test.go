@@ -1,18 +1,16 @@
-package protect
+package gitconfig
 
 import (
 	"slices"
 	"strings"
 	"testing"
-
-	"example.com/crate/internal/git/gitconfig"
 )
 
 func TestWhichSettingsRun(t *testing.T) {
 	check := func(want bool, settings string) {
 		for line := range strings.Lines(settings) {
 			key, value, _ := strings.Cut(strings.TrimSpace(line), "=")
-			if runs(gitconfig.Entry{Key: key, Value: value}) != want {
+			if (Entry{Key: key, Value: value}).Runs() != want {
 				t.Errorf("%s=%s: want %v", key, value, want)
 			}
 		}
@@ -52,17 +50,17 @@ func TestWhichSettingsRun(t *testing.T) {
 		commit.gpgsign=true`)
 }
 
-func FuzzRepairConfig(f *testing.F) {
+func FuzzRepair(f *testing.F) {
 	f.Add("[core]\npager = a\n[include]\npath = a\npath = b\n", "[include] path = b\npath = a\n[user]name = \\\n[core]\npager = b\\")
 	f.Fuzz(func(t *testing.T, before, now string) {
-		repaired, ok := repairConfig(before, now, runs)
+		repaired, ok := Repair(before, now, Entry.Runs)
 		if !ok {
 			return
 		}
 		running := func(text string) (lines []string) {
-			entries, _ := gitconfig.Parse([]byte(text))
-			entries = slices.DeleteFunc(entries, func(e gitconfig.Entry) bool { return !runs(e) })
-			slices.SortStableFunc(entries, func(a, b gitconfig.Entry) int { return strings.Compare(a.Key, b.Key) })
+			entries, _ := Parse([]byte(text))
+			entries = slices.DeleteFunc(entries, func(e Entry) bool { return !e.Runs() })
+			slices.SortStableFunc(entries, func(a, b Entry) int { return strings.Compare(a.Key, b.Key) })
 			for _, e := range entries {
 				lines = append(lines, e.Key+"="+e.Value)
 			}

@@ -1,20 +1,19 @@
-package protect
+package gitconfig
 
 import (
 	"slices"
 	"strings"
-
-	"example.com/crate/internal/git/gitconfig"
 )
 
-func isInclude(e gitconfig.Entry) bool {
+// IsInclude reports whether the setting names another config file.
+func (e Entry) IsInclude() bool {
 	section, _, name := e.Parts()
 	return name == "path" && (section == "include" || section == "includeif")
 }
 
-// runs reports whether a setting makes git, or git-lfs, run a program or include
+// Runs reports whether a setting makes git, or git-lfs, run a program or include
 // a file. The list is from git-config(1); a subsection never matters.
-func runs(e gitconfig.Entry) bool {
+func (e Entry) Runs() bool {
 	section, subsection, name := e.Parts()
 	switch section + "." + name {
 	case "include.path", "includeif.path", "init.templatedir",
@@ -50,7 +49,7 @@ func runs(e gitconfig.Entry) bool {
 	return strings.HasSuffix(name, "cmd") || strings.HasSuffix(name, "command")
 }
 
-func isBool(e gitconfig.Entry) bool {
+func isBool(e Entry) bool {
 	return slices.Contains([]string{"", "true", "false", "yes", "no", "on", "off", "0", "1"}, strings.ToLower(e.Value))
 }
 
@@ -66,4 +65,10 @@ func isPlainAlias(value string) bool {
 	command, options, _ := strings.Cut(strings.NewReplacer(`"`, "", "'", "", `\`, "").Replace(value), " ")
 	plain := []string{"add", "blame", "branch", "checkout", "commit", "diff", "log", "reset", "restore", "show", "stash", "status", "switch", "tag"}
 	return slices.Contains(plain, command) && !strings.Contains(options, "--ou") // --output writes any file
+}
+
+// AnyRuns reports whether some setting in the text of a config file runs a program.
+func AnyRuns(text string) bool {
+	entries, _ := Parse([]byte(text))
+	return slices.ContainsFunc(entries, Entry.Runs)
 }
