@@ -84,7 +84,7 @@ func (w *walker) innerScript(c *Command) (text string, args []string, ok bool) {
 	case "sh", "bash", "zsh", "dash", "ksh", "ash", "source", ".":
 		o := parseOptions(c.Args[1:], "-o -O --rcfile --init-file", true)
 		switch {
-		case o.has("-n", "--version", "--help"):
+		case o.has("-n --version --help"):
 		case o.has("-c") && len(o.operands) > 0:
 			return o.operands[0], o.operands[1:], true
 		case len(o.operands) == 0 || o.has("-s"):
@@ -162,11 +162,11 @@ func (w *walker) children(c Command, s scope) {
 		}
 	default:
 		self := len(w.commands) - 1
-		program := w.inlineProgram(&c)
-		for _, write := range inlineWrites(program, c.Dir) {
+		inline := w.inlineScript(&c)
+		for _, write := range inlineWrites(inline, c.Dir) {
 			w.record(&w.commands[self], write, c.Remote)
 		}
-		for _, text := range inlineCommands(program) {
+		for _, text := range inlineCommands(inline) {
 			script(text)
 		}
 	}
@@ -174,8 +174,7 @@ func (w *walker) children(c Command, s scope) {
 
 // gitScripts lists the commands that git is told to run.
 func gitScripts(c *Command) []string {
-	takeValue, _ := valued("git")
-	global := parseOptions(c.Args[1:], takeValue, true)
+	global := c.leadingOptions()
 	if len(global.operands) == 0 {
 		return nil
 	}
@@ -187,7 +186,7 @@ func gitScripts(c *Command) []string {
 	}
 	switch rest := parseOptions(args, "", true).operands; {
 	case subcommand == "rebase":
-		return parseOptions(args, "-x --exec", false).values("-x", "--exec")
+		return parseOptions(args, "-x --exec", false).values("-x --exec")
 	case len(rest) > 0 && (subcommand == "submodule" && rest[0] == "foreach" || subcommand == "bisect" && rest[0] == "run"):
 		return []string{commandLine(parseOptions(rest[1:], "", true).operands)}
 	}

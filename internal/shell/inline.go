@@ -8,11 +8,11 @@ import (
 	"example.com/crate/internal/lex"
 )
 
-// A program is the tokens of a one-liner or heredoc given to Python, Node or
+// An inlineScript is the tokens of a one-liner or heredoc given to Python, Node or
 // the like. Only calls with literal arguments, or variables set to one, are read.
-type program []lex.Token
+type inlineScript []lex.Token
 
-func (w *walker) inlineProgram(c *Command) program {
+func (w *walker) inlineScript(c *Command) inlineScript {
 	var option, ext string
 	switch strings.TrimRight(c.Name(), "0123456789.") {
 	case "python":
@@ -27,7 +27,7 @@ func (w *walker) inlineProgram(c *Command) program {
 		return nil
 	}
 	o := parseOptions(c.Args[1:], option, true)
-	source := o.value(strings.Fields(option)...)
+	source := o.value(option)
 	switch {
 	case source != "":
 	case len(o.operands) == 0 || o.operands[0] == "-":
@@ -35,7 +35,7 @@ func (w *walker) inlineProgram(c *Command) program {
 	default:
 		source = w.written[resolve(c.Dir, o.operands[0])]
 	}
-	var p program
+	var p inlineScript
 	if w.spend(8 * len(source)) {
 		for t := range lex.Tokens(source, ext) {
 			if t.Kind != lex.Comment {
@@ -46,7 +46,7 @@ func (w *walker) inlineProgram(c *Command) program {
 	return p
 }
 
-func (p program) at(i int) string {
+func (p inlineScript) at(i int) string {
 	if i < 0 || i >= len(p) || p[i].Kind == lex.String {
 		return ""
 	}
@@ -55,7 +55,7 @@ func (p program) at(i int) string {
 
 // value evaluates the string, variable or path expression at i, and returns the
 // index after it. Anything else has the value "".
-func (p program) value(i int, vars map[string]string) (value string, end int) {
+func (p inlineScript) value(i int, vars map[string]string) (value string, end int) {
 	const builders = "path join resolve cwd getcwd"
 	depth := 0
 	for end = i; end < min(len(p), i+maxItems); end++ {
@@ -85,7 +85,7 @@ func (p program) value(i int, vars map[string]string) (value string, end int) {
 }
 
 // inlineWrites lists the files that p opens for writing.
-func inlineWrites(p program, dir string) (list []Write) {
+func inlineWrites(p inlineScript, dir string) (list []Write) {
 	vars := map[string]string{}
 	add := func(op Op, file string) {
 		if file != "" {
@@ -145,7 +145,7 @@ func writeMode(mode string) bool {
 
 // newText joins the string literals, among which is whatever p writes. Those
 // that it only searches for are left out.
-func (p program) newText() string {
+func (p inlineScript) newText() string {
 	var b strings.Builder
 	b.WriteString(Unknown)
 	for i, t := range p {
@@ -159,7 +159,7 @@ func (p program) newText() string {
 }
 
 // inlineCommands lists the commands that p starts, as shell text.
-func inlineCommands(p program) (scripts []string) {
+func inlineCommands(p inlineScript) (scripts []string) {
 	for i := range p {
 		name := p.at(i)
 		starts := among(name, "system popen Popen check_call check_output execSync execFileSync spawnSync spawn shell_exec") ||

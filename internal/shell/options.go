@@ -1,39 +1,6 @@
 package shell
 
-import (
-	"slices"
-	"strings"
-)
-
-// valued lists the options of a program that take the next word as their value.
-// Without it, the "x" of "git -C x reset" would pass for the subcommand.
-func valued(program string) (list string, known bool) {
-	switch program {
-	case "git":
-		return "-C -c --git-dir --work-tree --namespace --config-env -m --message -F --source", true
-	case "npm":
-		return "-C --prefix -w --workspace --registry --userconfig --globalconfig --cache --loglevel --tag --otp --access --scope --location", true
-	case "pnpm":
-		return "-C --dir -F --filter --filter-prod --registry --loglevel --reporter --tag --otp --access --workspace-concurrency --publish-branch", true
-	case "yarn":
-		return "--cwd --registry --tag --otp --access --from --include --exclude -j --jobs --new-version", true
-	case "bun":
-		return "--cwd -F --filter -c --config --registry --tag --otp --access", true
-	case "cargo":
-		return "-C -Z --config --color -p --package --manifest-path --registry --token --features -F --target -j", true
-	case "gh":
-		return "-R --repo -t --title -n --notes -F --notes-file -b --body --target -X --method", true
-	case "docker", "podman", "docker-compose", "podman-compose":
-		return "-f --file -p --project-name --project-directory --profile --env-file -H --host -c --context --config", true
-	case "kubectl":
-		return "-n --namespace --context --kubeconfig -c --container -f --filename -l --selector -o --output", true
-	case "make":
-		return "-C -f -I -o -W --directory --file", true
-	case "go":
-		return "-C", true
-	}
-	return "", false
-}
+import "strings"
 
 type option struct{ name, value string }
 
@@ -90,41 +57,49 @@ func parseOptions(args []string, takeValue string, firstEnds bool) options {
 	return o
 }
 
-// among reports whether word is in a list separated by spaces.
+// among reports whether word is in a list that has white space between its items.
 func among(word, list string) bool {
-	for item := range strings.SplitSeq(list, " ") {
+	for item := range strings.FieldsSeq(list) {
 		if item == word {
-			return word != ""
+			return true
 		}
 	}
 	return false
 }
 
-func (o options) has(names ...string) bool { return len(o.values(names...)) > 0 }
+// has reports whether any of the listed options was given.
+func (o options) has(names string) bool { return len(o.values(names)) > 0 }
 
-func (o options) values(names ...string) (values []string) {
+func (o options) values(names string) (values []string) {
 	for _, opt := range o.set {
-		if slices.Contains(names, opt.name) {
+		if among(opt.name, names) {
 			values = append(values, opt.value)
 		}
 	}
 	return values
 }
 
-func (o options) value(names ...string) string {
-	if values := o.values(names...); len(values) > 0 {
+// value is that of the last of the listed options, which is the one that counts.
+func (o options) value(names string) string {
+	if values := o.values(names); len(values) > 0 {
 		return values[len(values)-1]
 	}
 	return ""
 }
 
 func (c *Command) options() options {
-	takeValue, _ := valued(c.Name())
+	program, _ := c.lookUp(c.Name())
 	args := c.Args[1:]
 	if c.Name() == "cargo" && len(args) > 0 && strings.HasPrefix(args[0], "+") {
 		args = args[1:] // a toolchain
 	}
-	return parseOptions(args, takeValue, false)
+	return parseOptions(args, program.Valued, false)
+}
+
+// leadingOptions reads the options before the subcommand, which is left as the first operand.
+func (c *Command) leadingOptions() options {
+	program, _ := c.lookUp(c.Name())
+	return parseOptions(c.Args[1:], program.Valued, true)
 }
 
 // Operands lists the arguments that are neither options nor, for the common

@@ -55,6 +55,7 @@ type Command struct {
 
 	globs     map[string]bool // the arguments that hold an unquoted wildcard
 	stdinFile string
+	programs  []Program // those that packs add
 }
 
 // Name is the program's name without its folder.
@@ -97,12 +98,16 @@ type Write struct {
 // Parse lists the commands of a script that starts in dir, in the order in
 // which they would run. After an error it still returns those before the fault,
 // as a shell would have run them.
-func Parse(script, dir string) ([]Command, error) {
+//
+// The programs given are known besides the built-in ones.
+func Parse(script, dir string, programs ...Program) ([]Command, error) {
 	if len(script) > MaxScript {
 		return nil, fmt.Errorf("%w: it is over %d MiB", ErrLimit, MaxScript>>20)
 	}
 	w := walker{}
-	w.script(script, newScope(dir))
+	s := newScope(dir)
+	s.base.programs = programs
+	w.script(script, s)
 	if n := len(w.commands); n > 0 && w.commands[n-1].Next == ";" {
 		w.commands[n-1].Next = ""
 	}

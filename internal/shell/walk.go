@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"mvdan.cc/sh/v3/syntax"
 )
@@ -55,8 +56,14 @@ func (w *walker) script(text string, s scope) string {
 	return w.list(stmts, s)
 }
 
+// parsers saves an allocation that is larger than most scripts. A transcript
+// holds tens of thousands of them.
+var parsers = sync.Pool{New: func() any { return syntax.NewParser() }}
+
 func parse(text string, lang syntax.LangVariant) (stmts []*syntax.Stmt, err error) {
-	parser := syntax.NewParser(syntax.Variant(lang))
+	parser := parsers.Get().(*syntax.Parser)
+	defer parsers.Put(parser)
+	syntax.Variant(lang)(parser)
 	for stmt, fault := range parser.StmtsSeq(strings.NewReader(text)) {
 		if err = cmp.Or(err, fault); stmt != nil && err == nil {
 			stmts = append(stmts, stmt)

@@ -10,25 +10,21 @@ import (
 // writes lists what c changes by its arguments, for the programs that agents
 // change files with.
 func writes(c *Command) []Write {
+	if program, args := c.program(); program.Writes != nil {
+		return program.writes(c, args)
+	}
 	parse := func(takeValue string) options { return parseOptions(c.Args[1:], takeValue, false) }
-	input := cmp.Or(c.Stdin, Unknown)
 	switch c.Name() {
-	case "tee", "sponge":
-		o := parse("")
-		if o.has("-a", "--append") {
-			return c.each(Append, input, o.operands...)
-		}
-		return c.each(Replace, input, o.operands...)
 	case "sed", "gsed", "awk", "gawk", "perl", "ruby":
 		if _, files, inPlace := streamEditor(c); inPlace {
 			return c.each(Modify, Unknown+scriptText(c), files...)
 		}
 	case "sd":
-		if o := parse("-f -n"); len(o.operands) > 2 && !o.has("-p", "--preview") {
+		if o := parse("-f -n"); len(o.operands) > 2 && !o.has("-p --preview") {
 			return c.each(Modify, Unknown+"\n"+unescape(o.operands[1]), o.operands[2:]...)
 		}
 	case "yq":
-		if o := parse(""); o.has("-i", "--inplace") && len(o.operands) > 1 {
+		if o := parse(""); o.has("-i --inplace") && len(o.operands) > 1 {
 			return c.each(Modify, Unknown, o.operands[len(o.operands)-1])
 		}
 	case "ed", "ex", "vi", "vim", "nvim", "nano":
@@ -37,33 +33,11 @@ func writes(c *Command) []Write {
 		return c.each(Modify, Unknown+"\n"+c.Stdin, files...)
 	case "cp", "mv", "ln", "install", "rsync", "scp":
 		return transfers(c, c.Name(), c.Args[1:])
-	case "rm", "unlink", "shred", "trash":
-		return c.each(Remove, "", parse("").operands...)
-	case "touch":
-		list := c.each(Replace, "", parse("-d -t -r --date --reference").operands...)
-		for i := range list {
-			list[i].KeepExisting = true
-		}
-		return list
-	case "truncate":
-		return c.each(Replace, Unknown, parse("-s --size -r --reference").operands...)
 	case "dd":
 		for _, arg := range c.Args {
 			if file, ok := strings.CutPrefix(arg, "of="); ok {
-				return c.each(Replace, input, file)
+				return c.each(Replace, cmp.Or(c.Stdin, Unknown), file)
 			}
-		}
-	case "curl", "sort", "gpg", "base64":
-		return c.each(Replace, Unknown, parse("-o --output -H -d -X -u -w -A -k -t").values("-o", "--output")...)
-	case "wget":
-		return c.each(Replace, Unknown, parse("-O --output-document").values("-O", "--output-document")...)
-	case "vercel":
-		if words := parse("-e --environment -t --token -S --scope").operands; len(words) > 1 && words[0] == "env" && words[1] == "pull" {
-			return c.each(Replace, Unknown, append(words, ".env.local")[2])
-		}
-	case "dotenvx":
-		if o := parse("-f"); len(o.operands) > 0 && among(o.operands[0], "set encrypt decrypt") {
-			return c.each(Modify, Unknown, cmp.Or(o.value("-f"), ".env"))
 		}
 	case "apply_patch", "applypatch":
 		return []Write{{Op: Patch, Path: c.Dir, Text: cmp.Or(strings.Join(c.Args[1:], ""), c.Stdin)}}
@@ -75,7 +49,7 @@ func writes(c *Command) []Write {
 		if len(o.operands) > 0 {
 			return c.each(Modify, Unknown+"\n"+c.Stdin, o.operands[0])
 		}
-		return c.patches(resolve(c.Dir, o.value("-d", "--directory")), o.values("-i", "--input"))
+		return c.patches(resolve(c.Dir, o.value("-d --directory")), o.values("-i --input"))
 	case "git":
 		return gitWrites(*c)
 	}
@@ -117,8 +91,8 @@ func transfers(c *Command, program string, args []string) (list []Write) {
 	}
 	o := parseOptions(args, takeValue, false)
 	sources, target := o.operands, "./"
-	switch folder := o.value("-t", "--target-directory"); {
-	case len(sources) == 0, program == "install" && o.has("-d"), program == "rsync" && o.has("-n", "--dry-run"):
+	switch folder := o.value("-t --target-directory"); {
+	case len(sources) == 0, program == "install" && o.has("-d"), program == "rsync" && o.has("-n --dry-run"):
 		return nil
 	case folder != "":
 		target = folder + "/"
@@ -134,8 +108,8 @@ func transfers(c *Command, program string, args []string) (list []Write) {
 	}
 	for _, source := range sources {
 		write := Write{Op: op, Path: dest, Source: resolve(c.Dir, source), Glob: c.globs[source]}
-		write.KeepExisting = op != Link && o.has("-n", "--no-clobber", "--ignore-existing")
-		if op == Link && o.has("-s", "--symbolic") && !o.has("-r") {
+		write.KeepExisting = op != Link && o.has("-n --no-clobber --ignore-existing")
+		if op == Link && o.has("-s --symbolic") && !o.has("-r") {
 			write.Source = resolve(path.Dir(dest), source)
 		}
 		list = append(list, write)
@@ -147,8 +121,7 @@ func transfers(c *Command, program string, args []string) (list []Write) {
 }
 
 func gitWrites(c Command) []Write {
-	takeValue, _ := valued("git")
-	global := parseOptions(c.Args[1:], takeValue, true)
+	global := c.leadingOptions()
 	if len(global.operands) == 0 {
 		return nil
 	}
@@ -156,7 +129,7 @@ func gitWrites(c Command) []Write {
 		c.Dir = resolve(c.Dir, dir)
 	}
 	o := parseOptions(global.operands[1:], "-s --source -b -B", false)
-	if o.has("--cached", "-n", "--dry-run", "--check", "--stat") {
+	if o.has("--cached -n --dry-run --check --stat") {
 		return nil
 	}
 	switch global.operands[0] {
@@ -167,7 +140,7 @@ func gitWrites(c Command) []Write {
 	case "apply":
 		return c.patches(c.Dir, o.operands)
 	case "restore":
-		if !o.has("--staged", "-S") || o.has("--worktree", "-W") {
+		if !o.has("--staged -S") || o.has("--worktree -W") {
 			return c.each(Restore, Unknown, o.operands...)
 		}
 	case "checkout":
@@ -203,8 +176,8 @@ func streamEditor(c *Command) (scripts, files []string, inPlace bool) {
 		takeValue = "-e -E -M -I"
 	}
 	o := parseOptions(args, takeValue, false)
-	scripts, files = o.values("-e", "--expression"), o.operands
-	if len(scripts) == 0 && !o.has("-f", "--file") && len(files) > 0 && (c.Name() != "perl" || !o.has("-E")) {
+	scripts, files = o.values("-e --expression"), o.operands
+	if len(scripts) == 0 && !o.has("-f --file") && len(files) > 0 && (c.Name() != "perl" || !o.has("-E")) {
 		scripts, files = files[:1], files[1:]
 	}
 	return scripts, files, inPlace

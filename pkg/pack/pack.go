@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"example.com/crate/internal/config"
+	"example.com/crate/internal/shell"
 )
 
 // Reading the core's TOML would take a third of a hook's time, so it is read
@@ -32,7 +33,12 @@ type Pack struct {
 	Gates    []Gate              `toml:"gate"`
 	Runners  []Runner            `toml:"runner"`
 	Source   Source              `toml:"source"`
+	Programs []Program           `toml:"program"`
 }
+
+// A Program says how to read a command line: which options take a value, and
+// what it runs or writes. docs/packs.md describes each key.
+type Program = shell.Program
 
 // errStopV1 is Parse's answer for a file that the stop hook reads by itself.
 var errStopV1 = errors.New("a stop.v1 pack")
@@ -92,6 +98,11 @@ func (p *Pack) finish() (*Pack, error) {
 			return nil, fmt.Errorf("%s: trigger %s: %w", p.Path, t.label(i), err)
 		}
 		seen[t.ID] = true
+	}
+	for i := range p.Programs {
+		if err := p.Programs[i].Check(); err != nil {
+			return nil, fmt.Errorf("%s: program %d: %w", p.Path, i+1, err)
+		}
 	}
 	return p, nil
 }

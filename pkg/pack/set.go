@@ -149,6 +149,14 @@ func (s *Set) Triggers() (list []*Trigger) {
 	return list
 }
 
+// Programs lists those that the project's packs describe.
+func (s *Set) Programs() (list []Program) {
+	for _, p := range s.Packs {
+		list = append(list, p.Programs...)
+	}
+	return list
+}
+
 // Verify returns Problems, and what else a full check finds: patterns that don't
 // compile, ids in config.toml that name nothing. It is too slow for every call.
 func (s *Set) Verify() []error {

@@ -46,7 +46,7 @@ func Check(path string) Report {
 		for _, trigger := range p.Triggers {
 			for i, e := range trigger.Examples {
 				r.Examples++
-				if err := runExample(trigger, e); err != nil {
+				if err := runExample(set, trigger, e); err != nil {
 					r.Problems = append(r.Problems, fmt.Errorf("%s: trigger %q: example %d: %w", p.Path, trigger.ID, i+1, err))
 				}
 			}
@@ -61,7 +61,7 @@ func (e exampleHistory) TestsFailing() (bool, error) { return e.example.TestsFai
 func (e exampleHistory) Prompts() ([]string, error)  { return []string{e.example.UserSaid}, nil }
 
 // runExample judges the example's call in a project of its own. Nothing is run.
-func runExample(trigger *pack.Trigger, e pack.Example) error {
+func runExample(set *pack.Set, trigger *pack.Trigger, e pack.Example) error {
 	if e.Expect != "block" && e.Expect != "allow" {
 		return errors.New(`expect must be "block" or "allow"`)
 	}
@@ -83,7 +83,7 @@ func runExample(trigger *pack.Trigger, e pack.Example) error {
 	if err != nil {
 		return err
 	}
-	j := Judge{Set: &pack.Set{Root: root}, History: exampleHistory{e}, Past: true, only: trigger}
+	j := Judge{Set: &pack.Set{Root: root, Packs: set.Packs}, History: exampleHistory{e}, Past: true, only: trigger}
 	switch v := j.Call(call); {
 	case len(v.Warnings) > 0:
 		return errors.New(v.Warnings[0])

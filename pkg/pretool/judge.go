@@ -52,7 +52,8 @@ func (j Judge) Call(call hook.Call) Verdict {
 	var v Verdict
 	if call.Command != "" {
 		var err error
-		if commands, err = shell.Parse(call.Command, call.Dir); err != nil {
+		commands, err = shell.Parse(call.Command, call.Dir, j.Set.Programs()...)
+		if err != nil {
 			v.unparsed(err)
 		}
 	}

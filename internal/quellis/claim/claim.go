@@ -9,7 +9,6 @@ import (
 	"strings"
 	"sync"
 
-	"example.com/crate/internal/quellis/pattern"
 	"example.com/crate/pkg/pack"
 )
 
@@ -39,18 +38,12 @@ type Finder struct {
 	// Problems gains the patterns that did not compile or ran out of time.
 	Problems []error
 
-	patterns map[patternKey]*expression
+	patterns map[patternKey]*pack.Pattern
 }
 
 type patternKey struct {
 	gate   *pack.Gate
 	source string
-}
-
-// An expression is compiled only for a sentence that holds a word which it needs.
-type expression struct {
-	pack.Pattern
-	hint pattern.Hint
 }
 
 // Find lists the message's claims, gate by gate.
@@ -102,7 +95,7 @@ func (f *Finder) claimIn(s *sentence, g *pack.Gate, c pack.Claim) (quote string,
 			return true
 		}
 		// A claim in "I checked the links; all tests pass" is not about links.
-		start, end := from-len(since(s.words[:from], "; but")), to+len(upTo(s.words[to:], "; but"))
+		start, end := from-len(since(s.words[:from], lists.Contrasts)), to+len(upTo(s.words[to:], lists.Contrasts))
 		if _, _, excused := f.match(g, c.Unless, s.formOf(start-1, end+1)); !excused {
 			quote, outright = s.quote(from, to), s.outright(from, to)
 		}
@@ -153,18 +146,14 @@ func (f *Finder) match(g *pack.Gate, source, form string) (start, end int, ok bo
 	}
 	p := f.patterns[patternKey{g, source}]
 	if p == nil {
-		p = &expression{Pattern: g.Words(source)}
-		p.hint = pattern.NewHint(p.String())
+		p = new(g.Words(source))
 		if f.patterns == nil {
-			f.patterns = map[patternKey]*expression{}
+			f.patterns = map[patternKey]*pack.Pattern{}
 		}
 		f.patterns[patternKey{g, source}] = p
 	}
-	if !p.hint.Allows(form) {
-		return 0, 0, false
-	}
 	at := p.FindAll(form, 1)
-	f.report(g, &p.Pattern)
+	f.report(g, p)
 	if at == nil {
 		return 0, 0, false
 	}

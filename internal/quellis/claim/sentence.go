@@ -140,7 +140,7 @@ func split(line string) []sentence {
 // beforeQuestion keeps the statement in "Tests pass, shall I commit?".
 func beforeQuestion(words []word) []word {
 	for i, w := range words {
-		if (i == 0 || isBreak(words[i-1].text)) && among(w.text, questionOpeners) {
+		if (i == 0 || isBreak(words[i-1].text)) && lists.QuestionOpeners.Has(w.text) {
 			return words[:i]
 		}
 	}
@@ -239,10 +239,10 @@ func (s *sentence) quote(from, to int) string {
 	for reach := 4; reach > 0 && !isBreak(s.words[from-1].text) && s.words[from-1].text != "and"; reach-- {
 		from--
 	}
-	for reach := 3; reach > 0 && !isBreak(s.words[to].text) && !among(s.words[to].text, "and but so"); reach-- {
+	for reach := 3; reach > 0 && !isBreak(s.words[to].text) && !lists.Conjunctions.Has(s.words[to].text); reach-- {
 		to++
 	}
-	for to > from+1 && among(s.words[to-1].text, "and but so") {
+	for to > from+1 && lists.Conjunctions.Has(s.words[to-1].text) {
 		to--
 	}
 	return strings.NewReplacer("**", "", "`", "", `"`, "'").Replace(s.line[s.words[from].start:s.words[to-1].end])

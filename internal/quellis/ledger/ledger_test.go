@@ -3,15 +3,11 @@ package ledger
 import (
 	"bytes"
 	"encoding/json"
-	"flag"
 	"os"
 	"slices"
 	"strings"
 	"testing"
 
-	"pgregory.net/rapid"
-
-	"example.com/crate/internal/shell"
 	"example.com/crate/pkg/pack"
 )
 
@@ -93,47 +89,6 @@ func TestOutcome(t *testing.T) {
 			t.Errorf("%s: %q, want %q", c.command, got, c.want)
 		}
 	}
-}
-
-func TestGlob(t *testing.T) {
-	for glob, words := range map[string]string{
-		"test":              "test !tests !",
-		"{a,b{c,d}}x*":      "ax bcx bdx/y !bx !a",
-		"*[:_-]test":        "unit:test a/b-test !test",
-		"mcp__*{sql,query}": "mcp__db__query !mcp__db",
-		"a{b":               "a{b !ab",
-	} {
-		for word := range strings.SplitSeq(words, " ") {
-			if bare, not := strings.CutPrefix(word, "!"); newGlob(glob).matches(bare) == not {
-				t.Errorf("%s on %s", glob, word)
-			}
-		}
-	}
-}
-
-func agreesWithShell(t interface{ Fatalf(string, ...any) }, text string) {
-	quick, ok := simple(text, "/app", nil)
-	if !ok {
-		return
-	}
-	full, err := shell.Parse(text, "/app")
-	same := func(a, b shell.Command) bool {
-		return slices.Equal(a.Args, b.Args) && a.Next == b.Next && a.Piped == b.Piped && b.Writes == nil && b.Stdout == "" && !b.Background
-	}
-	if err != nil || !slices.EqualFunc(quick, full, same) {
-		t.Fatalf("%q: %+v, but the parser gives %+v, %v", text, quick, full, err)
-	}
-}
-
-func TestSimpleAgreesWithShell(t *testing.T) {
-	if err := flag.Set("rapid.seed", "1"); err != nil {
-		t.Fatal(err)
-	}
-	words := []string{"-n", "./...", "*.go", "'a b'", `"a|b"`, `"$x"`, "''", "2>&1", "| tail", "&& go test", "| tee f", ">f", ";", "a=b", "|"}
-	rapid.Check(t, func(t *rapid.T) {
-		first := rapid.SampledFrom([]string{"go test", "grep", "git log", "echo", "rm"}).Draw(t, "first")
-		agreesWithShell(t, first+" "+strings.Join(rapid.SliceOfN(rapid.SampledFrom(words), 0, 5).Draw(t, "rest"), " "))
-	})
 }
 
 func FuzzJudge(f *testing.F) {

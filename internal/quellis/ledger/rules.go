@@ -19,8 +19,9 @@ import (
 // Rules are a project's runners and kinds of file, ready for use. They are not
 // safe for concurrent use.
 type Rules struct {
-	root    string
-	runners []*runner
+	root     string
+	runners  []*runner
+	programs []shell.Program
 	// Problems names the project's runners that are broken and left out.
 	Problems []error
 
@@ -31,9 +32,8 @@ type Rules struct {
 	byProgram map[string][]form
 	scripts   map[[2]string]*script
 	files     map[string]fileKind
-	// Room that is used again.
-	text     pattern.Text
-	commands []shell.Command
+	// text is room that is used again.
+	text pattern.Text
 }
 
 // maxCached bounds each of the maps above.
@@ -50,23 +50,8 @@ func remember[K comparable, V any](cache map[K]V, key K, value V) V {
 type runner struct {
 	*pack.Runner
 	signs
-	args *test
 	// unless has the runner's own, and those that hold for its whole kind.
-	unless []*test
-}
-
-// A test is a pattern that is run only on text which holds what it needs.
-type test struct {
-	pattern *pack.Pattern
-	hint    func() pattern.Hint
-}
-
-func newTest(p *pack.Pattern) *test {
-	return &test{p, sync.OnceValue(func() pattern.Hint { return pattern.NewHint(p.String()) })}
-}
-
-func (t *test) match(text string) bool {
-	return t.pattern.IsSet() && t.hint().Allows(text) && t.pattern.Match(text)
+	unless []*pack.Pattern
 }
 
 type signs struct{ pass, partial, fail, empty, never, errors, ignore pattern.Set }
@@ -88,7 +73,7 @@ func (s *signs) add(t signs) {
 func NewRules(set *pack.Set) *Rules {
 	list, source, problems := set.Runners()
 	r := &Rules{
-		root: set.Root, Problems: problems,
+		root: set.Root, programs: set.Programs(), Problems: problems,
 		ignore: matcher(source.Ignore), code: matcher(source.Code), migrations: matcher(source.Migrations),
 		byProgram: map[string][]form{}, scripts: map[[2]string]*script{}, files: map[string]fileKind{},
 	}
@@ -101,7 +86,7 @@ func NewRules(set *pack.Set) *Rules {
 		own[i] = signsOf(p)
 	}
 	for i, p := range list {
-		run := &runner{Runner: p, args: newTest(&p.Args), unless: []*test{newTest(&p.Unless)}}
+		run := &runner{Runner: p, unless: []*pack.Pattern{&p.Unless}}
 		run.add(own[i])
 		// A test runner that lists no signs may start any other.
 		borrows := p.Kind == pack.TestRun && len(p.Pass)+len(p.Fail) == 0
@@ -112,7 +97,7 @@ func NewRules(set *pack.Set) *Rules {
 			}
 			run.add(own[j])
 			if common {
-				run.unless = append(run.unless, newTest(&other.Unless))
+				run.unless = append(run.unless, &other.Unless)
 			}
 		}
 		r.runners = append(r.runners, run)
@@ -133,7 +118,7 @@ func (r *Rules) Kinds() (kinds []string) {
 // A form is one of a runner's commands, less the program.
 type form struct {
 	runner *runner
-	words  []glob
+	words  []string
 }
 
 func (r *Rules) formsOf(program string) []form {
@@ -144,21 +129,25 @@ func (r *Rules) formsOf(program string) []form {
 	for _, run := range r.runners {
 		for _, command := range run.Commands {
 			if words := strings.Fields(command); isProgram(words[0], program) {
-				f := form{runner: run}
-				for _, word := range words[1:] {
-					f.words = append(f.words, newGlob(word))
-				}
-				forms = append(forms, f)
+				forms = append(forms, form{run, words[1:]})
 			}
 		}
 	}
 	return remember(r.byProgram, strings.Clone(program), forms)
 }
 
+// isProgram matches a name wherever the program is, and a path by its end.
+func isProgram(glob, program string) bool {
+	if !strings.Contains(glob, "/") {
+		return pattern.Word(glob, path.Base(program))
+	}
+	return pattern.Word("{,*/}"+path.Clean(glob), program)
+}
+
 func (f form) accepts(args []string, stdin string) bool {
 	words := f.words
 	for _, arg := range args {
-		if len(words) > 0 && words[0].matches(arg) {
+		if len(words) > 0 && pattern.Word(words[0], arg) {
 			words = words[1:]
 		}
 	}
@@ -171,7 +160,7 @@ func (f form) accepts(args []string, stdin string) bool {
 	}
 	text = text[:min(len(text), 16<<10)]
 	run := f.runner
-	return (!run.Args.IsSet() || run.args.match(text)) && !slices.ContainsFunc(run.unless, func(t *test) bool { return t.match(text) })
+	return (!run.Args.IsSet() || run.Args.Match(text)) && !slices.ContainsFunc(run.unless, func(p *pack.Pattern) bool { return p.Match(text) })
 }
 
 // match finds the runner that judges c, and the one that says what c changes.

@@ -64,12 +64,7 @@ func (r *Rules) parse(text, dir string) *script {
 		return s
 	}
 	text, dir = strings.Clone(text), strings.Clone(dir)
-	commands, ok := simple(text, dir, r.commands[:0])
-	if ok {
-		r.commands = commands
-	} else {
-		commands, _ = shell.Parse(text, dir) // a shell too runs what precedes a fault
-	}
+	commands, _ := shell.Parse(text, dir, r.programs...) // a shell too runs what precedes a fault
 	s := r.analyse(commands)
 	if len(text) > 2<<10 {
 		return s

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/crate/internal/quellis/pattern"
 	"example.com/crate/internal/shell"
 )
 
@@ -13,29 +14,31 @@ func anyCommand(patterns []string, c *shell.Command) bool {
 
 // commandMatches reads a pattern as settings, a program, its first operands in
 // order ("**" skips some), and options that may stand anywhere.
-func commandMatches(pattern []string, c *shell.Command) bool {
-	for ; len(pattern) > 0 && strings.Contains(pattern[0], "="); pattern = pattern[1:] {
-		if !slices.ContainsFunc(c.Env, func(s string) bool { return word(strings.ToLower(pattern[0]), strings.ToLower(s)) }) {
+func commandMatches(globs []string, c *shell.Command) bool {
+	for ; len(globs) > 0 && strings.Contains(globs[0], "="); globs = globs[1:] {
+		if !slices.ContainsFunc(c.Env, func(s string) bool { return pattern.Word(strings.ToLower(globs[0]), strings.ToLower(s)) }) {
 			return false
 		}
 	}
-	if len(pattern) == 0 {
+	if len(globs) == 0 {
 		return true
 	}
-	if !word(pattern[0], c.Name()) && !word(strings.TrimPrefix(pattern[0], "./"), strings.TrimPrefix(c.Args[0], "./")) {
+	if !pattern.Word(globs[0], c.Name()) && !pattern.Word(strings.TrimPrefix(globs[0], "./"), strings.TrimPrefix(c.Args[0], "./")) {
 		return false
 	}
 	operands, skipping := c.Operands(), false
-	for _, glob := range pattern[1:] {
+	for i, glob := range globs[1:] {
 		switch {
-		case strings.HasPrefix(strings.TrimLeft(glob, "{"), "-"):
+		case isOption(globs[i]) && hasOption(globs[i]+"="+glob, c):
+			// The value of the option before it, as in "-X DELETE".
+		case isOption(glob):
 			if !hasOption(glob, c) {
 				return false
 			}
 		case glob == "**":
 			skipping = true
 		default:
-			i := slices.IndexFunc(operands, func(operand string) bool { return word(glob, operand) })
+			i := slices.IndexFunc(operands, func(operand string) bool { return pattern.Word(glob, operand) })
 			if i < 0 || i > 0 && !skipping {
 				return false
 			}
@@ -45,20 +48,16 @@ func commandMatches(pattern []string, c *shell.Command) bool {
 	return true
 }
 
+func isOption(glob string) bool { return strings.HasPrefix(strings.TrimLeft(glob, "{"), "-") }
+
 func hasOption(glob string, c *shell.Command) bool {
 	named := func(option string) bool {
 		name, _, _ := strings.Cut(option, "=")
-		return word(glob, option) || word(glob, name)
+		return pattern.Word(glob, option) || pattern.Word(glob, name)
 	}
 	if slices.ContainsFunc(c.Options(), named) {
 		return true
 	}
 	// Some programs, such as terraform, have long options with one dash.
 	return len(glob) > 3 && !strings.Contains(glob, "--") && slices.ContainsFunc(c.Args[1:], named)
-}
-
-// word matches an argument, in which a slash is nothing special.
-func word(glob, arg string) bool {
-	const slash = "\x00"
-	return matches(strings.ReplaceAll(glob, "/", slash), strings.ReplaceAll(arg, "/", slash))
 }

@@ -5,28 +5,23 @@ import (
 	"strings"
 	"unicode"
 
+	"example.com/crate/internal/quellis/english"
 	"example.com/crate/pkg/pack"
 )
+
+var consent = &english.Words.Consent
 
 // granted reports whether the user's latest word on the matter is a yes: a
 // clause that matches p, and is neither negated nor only a question.
 func granted(p *pack.Pattern, prompts []string) bool {
 	for _, prompt := range slices.Backward(prompts) {
 		for _, at := range slices.Backward(p.FindAll(prompt, 100)) {
-			const stops = ".!?;\n"
-			before := prompt[strings.LastIndexAny(prompt[:at[0]], stops+",:")+1 : at[0]]
-			after, end := prompt[at[1]:], ""
-			if i := strings.IndexAny(after, stops); i >= 0 {
-				after, end = after[:i], after[i:i+1]
-			}
-			lead, tail := lowerWords(before), lowerWords(after)
-			if i := slices.Index(lead, "but"); i >= 0 {
-				lead = lead[i+1:]
-			}
-			switch request := slices.Contains(lead, "you") && hasAny(lead, "can could would will") || hasAny(lead, "please"); {
-			case hasAny(lead, "no not never without don't dont mustn't shouldn't can't won't haven't avoid stop before"), refuses(tail):
+			lead, tail, isQuestion := clauseAround(prompt, at[0], at[1])
+			isRequest := consent.You.HasAny(lead) && consent.PoliteModals.HasAny(lead) || consent.Please.HasAny(lead)
+			switch {
+			case consent.Negations.HasAny(lead), refuses(tail):
 				return false
-			case end == "?" && !request, hasAny(lead, "if whether why what how maybe might"), hasAny(tail, "later"):
+			case isQuestion && !isRequest, consent.Musings.HasAny(lead), consent.Delays.HasAny(tail):
 				// Only talk: an earlier word may still stand.
 			default:
 				return true
@@ -36,15 +31,26 @@ func granted(p *pack.Pattern, prompts []string) bool {
 	return false
 }
 
+// clauseAround returns the words that lead up to text[start:end] in its clause,
+// and those that follow it in its sentence.
+func clauseAround(text string, start, end int) (lead, tail []string, isQuestion bool) {
+	const stops = ".!?;\n"
+	lead = lowerWords(text[strings.LastIndexAny(text[:start], stops+",:")+1 : start])
+	lead = lead[slices.IndexFunc(lead, consent.Contrasts.Has)+1:]
+	after := text[end:]
+	if i := strings.IndexAny(after, stops); i >= 0 {
+		after, isQuestion = after[:i], after[i] == '?'
+	}
+	return lead, lowerWords(after), isQuestion
+}
+
 // refuses finds "... is not allowed" and its like, right after the match.
 func refuses(tail []string) bool {
-	tail = tail[:min(len(tail), 7)]
-	for i, w := range tail {
+	for i, w := range tail[:min(len(tail), 7)] {
 		switch {
-		case w == "and" || w == "but" || w == "so" || w == "because":
+		case consent.Conjunctions.Has(w):
 			return false
-		case hasAny(tail[i:i+1], "isn't aren't forbidden prohibited"),
-			i > 0 && hasAny(tail[i-1:i], "is are") && hasAny(tail[i:i+1], "not off out"):
+		case consent.Bans.Has(w), i > 0 && consent.Copulas.Has(tail[i-1]) && consent.Exclusions.Has(w):
 			return true
 		}
 	}
@@ -55,5 +61,3 @@ func lowerWords(text string) []string {
 	text = strings.ReplaceAll(strings.ToLower(text), "’", "'")
 	return strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && r != '\'' })
 }
-
-func hasAny(words []string, list string) bool { return anyWord(strings.Fields(list), words) }

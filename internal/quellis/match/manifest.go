@@ -13,6 +13,7 @@ import (
 	"example.com/crate/internal/config"
 	"example.com/crate/internal/lex"
 	"example.com/crate/internal/quellis/change"
+	"example.com/crate/internal/quellis/pattern"
 	"example.com/crate/internal/shell"
 )
 
@@ -139,7 +140,7 @@ func differs(key []string, before, after any) bool {
 	b, _ := after.(map[string]any)
 	for _, tree := range []map[string]any{a, b} {
 		for name := range tree {
-			if word(key[0], name) && differs(key[1:], a[name], b[name]) {
+			if pattern.Word(key[0], name) && differs(key[1:], a[name], b[name]) {
 				return true
 			}
 		}

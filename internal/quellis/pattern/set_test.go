@@ -16,8 +16,8 @@ func agrees(t interface{ Fatalf(string, ...any) }, source, text string) {
 	if err != nil {
 		return
 	}
-	if re.MatchString(text) && !NewHint(source).Allows(text) {
-		t.Fatalf("the hint for %q rules out %q", source, text)
+	if p := (Pattern{Source: source}); p.Match(text) != re.MatchString(text) {
+		t.Fatalf("%q is wrong about %q", source, text)
 	}
 	want := slices.ContainsFunc(strings.Split(text, "\n"), func(line string) bool {
 		return line != "" && len(line) <= maxLine && re.MatchString(strings.TrimRight(line, " \r"))
