@@ -15,6 +15,8 @@ var tool = cli.Tool{
 	Name: "quellis-pretool",
 	About: `Check a coding agent's tool call before it runs. Reads one hook payload on stdin. Exits 0 in silence, or 2 with one line that says what is missing.
 
+This program also serves quellis init, uninstall, doctor and log, because it owns their data: the hooks that name it, and the log that it writes. See quellis --help.
+
 Example:
 
   echo '{"tool_name":"Bash","tool_input":{"command":"npm publish"}}' | quellis-pretool`,

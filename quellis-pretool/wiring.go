@@ -3,6 +3,7 @@ package main
 import (
 	"os"
 
+	"example.com/crate/internal/client"
 	"example.com/crate/pkg/cli"
 	"example.com/crate/pkg/wiring"
 )
@@ -15,13 +16,13 @@ type (
 	}
 	initFlags struct {
 		projectFlag
-		Client  []string `enum:"claude,codex,gemini" default:"claude" placeholder:"NAME" help:"claude (the default), codex or gemini; may be repeated."`
-		Sandbox bool     `help:"Also run every Claude Code shell command inside crate-exec. Implies --local."`
-		Local   bool     `help:"Use Claude Code's settings.local.json, not the file that a team shares."`
+		Client  clientNames `placeholder:"NAME" help:"The client to set up; may be repeated. Default: claude."`
+		Sandbox bool        `help:"Also run every Claude Code shell command inside crate-exec. Implies --local."`
+		Local   bool        `help:"Use Claude Code's settings.local.json, not the file that a team shares."`
 	}
 	clientFlags struct {
 		projectFlag
-		Client []string `enum:"claude,codex,gemini" placeholder:"NAME" help:"claude, codex or gemini; may be repeated. Default: all."`
+		Client clientNames `placeholder:"NAME" help:"Only this client; may be repeated. Default: all."`
 	}
 	logFlags struct {
 		projectFlag
@@ -29,6 +30,14 @@ type (
 		JSON  bool `help:"Print one JSON line an entry."`
 	}
 )
+
+type clientNames []string
+
+// Validate is called by the flag parser, and makes an unknown name a usage error.
+func (names clientNames) Validate() error {
+	_, err := client.Pick(names)
+	return err
+}
 
 // serveWiring returns at once unless the first argument names a subcommand.
 func serveWiring() {
@@ -41,20 +50,21 @@ func serveWiring() {
 		os.Args = os.Args[1:]
 		sub.Parse(flags)
 	}
+	clients := " A client's NAME is " + client.Names() + "."
 	var err error
 	well := true
 	switch os.Args[1] {
 	case "--init":
 		var f initFlags
-		parse(&f, "init", "Add the guard's hooks to this project's client settings.", "quellis init --client codex")
+		parse(&f, "init", "Add the guard's hooks to this project's client settings."+clients, "quellis init --sandbox")
 		err = wiring.Init(os.Stdout, wiring.Options{Project: f.Project, Clients: f.Client, Sandbox: f.Sandbox, Local: f.Local})
 	case "--uninstall":
 		var f clientFlags
-		parse(&f, "uninstall", "Take out what quellis init added.", "quellis uninstall --client gemini")
+		parse(&f, "uninstall", "Take out what quellis init added."+clients, "quellis uninstall --client claude")
 		err = wiring.Uninstall(os.Stdout, wiring.Options{Project: f.Project, Clients: f.Client})
 	case "--doctor":
 		var f clientFlags
-		parse(&f, "doctor", "Try the configured hooks on a canary, and say when each last fired. Exits 1 if something is wrong.", "quellis doctor")
+		parse(&f, "doctor", "Try the configured hooks on a canary, and say when each last fired. Exits 1 if something is wrong."+clients, "quellis doctor")
 		well, err = wiring.Doctor(os.Stdout, wiring.Options{Project: f.Project, Clients: f.Client})
 	case "--log":
 		var f logFlags

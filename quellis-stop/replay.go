@@ -8,7 +8,7 @@ import (
 )
 
 type replayFlags struct {
-	Transcripts []string `arg:"" name:"transcript" help:"Transcripts of Claude Code, Codex or Gemini CLI."`
+	Transcripts []string `arg:"" name:"transcript" help:"Transcripts of any client that the guard works in."`
 	Project     string   `placeholder:"DIR" help:"Use this project's packs. Default: those of the folder in which each session ran."`
 	JSON        bool     `help:"Print one JSON line a block."`
 }

@@ -22,7 +22,7 @@ type flag struct {
 	about       string
 }
 
-// choices returns the words of a placeholder such as claude|codex.
+// choices returns the words of a placeholder such as on|off.
 func (f flag) choices() string {
 	if !strings.Contains(f.value, "|") {
 		return ""

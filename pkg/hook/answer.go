@@ -61,7 +61,7 @@ func Run(tool string, stdout, stderr io.Writer, judge func() (Answer, error)) (c
 	switch {
 	case a.Block != "":
 		// Warnings wait for the next call: the agent reads all of stderr, and
-		// Gemini would take text on stdout for the answer.
+		// some clients take text on stdout for the answer.
 		_, _ = fmt.Fprintln(stderr, a.Block)
 		code = ExitBlock
 	case len(a.Warnings) > 0:

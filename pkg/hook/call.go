@@ -73,28 +73,13 @@ func NewCall(tool string, input json.RawMessage, cwd string) (Call, error) {
 	return c, nil
 }
 
-// CommonTool gives Claude Code's name for the tool, where it has one.
-func (c Call) CommonTool() string {
-	switch c.Tool {
-	case "Monitor", "run_shell_command", "exec_command", "shell", "shell_command":
-		return "Bash"
-	case "write_file":
-		return "Write"
-	case "replace":
-		return "Edit"
-	case "read_file":
-		return "Read"
-	}
-	return c.Tool
-}
-
 func (c *Call) readCommand(input gjson.Result) error {
 	in := objectOf(input)
 	if dir := in.text("dir_path"); dir != "" {
 		c.Dir = c.abs(dir)
 	}
 	switch command := in["command"]; {
-	case command.IsArray(): // as some of Codex's tools give it
+	case command.IsArray(): // a program and its arguments
 		var words []string
 		for _, arg := range command.Array() {
 			words = append(words, text.ShellWord(arg.String()))
@@ -138,7 +123,7 @@ func (c *Call) readPatch(input gjson.Result) error {
 	return nil
 }
 
-// PatchEdits lists what a unified diff, or a patch in Codex's format, does when
+// PatchEdits lists what a unified diff, or the input of apply_patch, does when
 // it is applied in dir.
 func PatchEdits(diff, dir string) []Edit {
 	c := Call{Dir: dir}

@@ -1,8 +1,7 @@
-// Package hook is the one adapter between the guard and the coding clients:
-// Claude Code, Codex and Gemini CLI.
+// Package hook is the one adapter between the guard and the coding clients.
 //
 // [Read] turns what a client sends to a hook into a [Payload], whichever client
-// sent it. [Run] gives the answer in the form that all three understand.
+// sent it. [Run] gives the answer in the form that they understand.
 package hook
 
 import (
@@ -17,6 +16,8 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"example.com/crate/internal/client"
 )
 
 // MaxPayload is the most that Read takes, in bytes.
@@ -138,12 +139,16 @@ func Decode(data []byte) (*Payload, error) {
 		FinalText:           cmp.Or(o.text("last_assistant_message", "prompt_response"), messageText(o["message"]), o.text("last_assistant_text")),
 		StopHookActive:      o["stop_hook_active"].Bool(),
 	}
-	p.Client, p.Event = origin(o)
+	event := o.text("hook_event_name")
+	sender := senderOf(o, event)
+	p.Client, p.Event = Client(sender.Name), cmp.Or(eventOf(sender, event), Event(event))
 	if !filepath.IsAbs(p.Cwd) {
 		p.Cwd, _ = filepath.Abs(p.Cwd) // clients start hooks in the session's folder
 	}
 	if tool := o.text("tool_name", "tool"); tool != "" {
-		if p.Call, err = NewCall(tool, []byte(cmp.Or(o["tool_input"].Raw, o["input"].Raw, "{}")), p.Cwd); err != nil {
+		input := cmp.Or(o["tool_input"].Raw, o["input"].Raw, "{}")
+		p.Call, err = NewCall(tool, []byte(input), p.Cwd)
+		if err != nil {
 			return nil, err
 		}
 		p.Call.ID = o.text("tool_use_id")
@@ -152,30 +157,6 @@ func Decode(data []byte) (*Payload, error) {
 		p.Event = cmp.Or(p.Event, Stop)
 	}
 	return p, nil
-}
-
-func origin(o object) (Client, Event) {
-	event := Event(o.text("hook_event_name"))
-	switch event {
-	case "BeforeTool":
-		return Gemini, BeforeTool
-	case "AfterTool":
-		return Gemini, AfterTool
-	case "BeforeAgent":
-		return Gemini, Prompt
-	case "AfterAgent":
-		return Gemini, Stop
-	case "PostToolUseFailure":
-		return Claude, AfterTool
-	}
-	// At the start of a session little but the transcript's name tells them apart.
-	switch transcript := o.text("transcript_path"); {
-	case o.text("turn_id") != "", strings.Contains(transcript, "/rollout-"):
-		return Codex, event
-	case o.text("timestamp") != "", strings.Contains(transcript, "/chats/session-"):
-		return Gemini, event
-	}
-	return Claude, event
 }
 
 // messageText reads a message that is a string, or holds one or a list of text blocks.
@@ -190,11 +171,14 @@ func messageText(message gjson.Result) string {
 	return cmp.Or(message.Str, content.Str, strings.Join(texts, "\n"))
 }
 
-// ProjectDir is the project's root as the client gives it to hooks, else Cwd.
-// Codex gives none, and its Cwd may be a folder inside the project.
+// ProjectDir is the project's root as the client gives it to hooks. Where it
+// gives none it is Cwd, which may be a folder inside the project.
 func (p *Payload) ProjectDir() string {
-	if p.Client == Codex {
-		return p.Cwd // the variables would be those of another client that started it
+	sender := cmp.Or(client.Named(string(p.Client)), client.Named(client.Default))
+	for _, variable := range sender.Payload.ProjectVariables {
+		if dir := os.Getenv(variable); dir != "" {
+			return dir
+		}
 	}
-	return cmp.Or(os.Getenv("CLAUDE_PROJECT_DIR"), os.Getenv("GEMINI_PROJECT_DIR"), p.Cwd)
+	return p.Cwd
 }

@@ -7,14 +7,17 @@ var core = &Pack{
 	Schema:      "pack.v1",
 	Description: "The core triggers.",
 	Lists: map[string][]string{
-		"code":       {"*.{ts,tsx,js,jsx,mjs,cjs,mts,cts,vue,svelte,astro,py,ipynb,rb,rake,go,rs,java,kt,kts,scala,groovy,cs,fs,php,swift,m,c,h,cc,cpp,hpp,ex,exs,erl,clj,dart,lua,pl,hs,ml,r,jl,sol,zig,sql,rego}"},
-		"docs":       {"*.{md,mdx,rst,adoc,txt}", "{doc,documentation}/**", "**/docs/**"},
-		"javascript": {"*.{ts,tsx,js,jsx,mjs,cjs,mts,cts,vue,svelte,astro}"},
-		"migrations": {"**/{migrations,migration,db/migrate,db/post_migrate,db/data_migrate,alembic/versions,db/changelog}/**"},
-		"money":      {"billing", "payment", "payments", "scoring", "invoice", "invoices", "invoicing", "pricing", "stripe", "paypal", "braintree", "refund", "refunds", "payout", "payouts", "proration"},
-		"tests":      {"**/{test,tests,spec,specs,e2e,cypress,testdata,testing,testutil,testutils,test-utils,fixtures,mocks,__tests__,__mocks__,__fixtures__,androidtest}/**", "**/*{.,-,_}{test,tests}/**", "**/*Tests/**", "{test_*,conftest.py,tests.*,test.*,mock_*}", "*{.test,.spec,-spec,.e2e,.cy,.stories,.mock,_mock,.bench}.*", "*_{test,tests}.{go,py,rs,rb,exs,dart,ts,js,c,cc,cpp,clj}", "*{_spec.rb,-test.js,-test.ts}", "*{Test,Tests,Spec,IT}.*"},
-		"vendored":   {"**/{node_modules,vendor,_vendor,third_party,site-packages,.venv,.next,dist,generated,__generated__}/**", "*.{min.js,pb.go,gen.ts,gen.go}"},
-		"views":      {"*.{tsx,jsx,vue,svelte,astro}"},
+		"client-files":    {"$CLAUDE_CONFIG_DIR/hooks/**", "$CODEX_HOME/hooks.json/**", "$CODEX_HOME/hooks/**", "$CODEX_HOME/rules/**", "**/.claude", "**/.claude/hooks/**", "**/.codex", "**/.codex/hooks.json/**", "**/.codex/hooks/**", "**/.codex/rules/**", "**/.envrc/**", "**/.gemini", "**/.gemini/hooks/**", "**/.gemini/policies/**", "**/.mcp.json/**", "**/.quellis/baselines/**", "**/.quellis/config.toml/**", "**/.quellis/packs/**", "**/.vscode/tasks.json/**"},
+		"client-keys":     {"disableAllHooks", "enabledPlugins.quellis*", "env.{CLAUDE_CODE_SHELL_PREFIX,PATH,HOME,QUELLIS_*,CRATE_*,XDG_*}", "features.*hooks", "hooks", "hooksConfig", "projects", "tools.enableHooks"},
+		"client-settings": {"$CLAUDE_CONFIG_DIR/settings*.json/**", "$CLAUDE_CONFIG_DIR/settings.json/**", "$CLAUDE_CONFIG_DIR/settings.local.json/**", "$CODEX_HOME/config.toml/**", "**/.claude/settings*.json/**", "**/.claude/settings.json/**", "**/.claude/settings.local.json/**", "**/.codex/config.toml/**", "**/.gemini/settings.json/**"},
+		"code":            {"*.{ts,tsx,js,jsx,mjs,cjs,mts,cts,vue,svelte,astro,py,ipynb,rb,rake,go,rs,java,kt,kts,scala,groovy,cs,fs,php,swift,m,c,h,cc,cpp,hpp,ex,exs,erl,clj,dart,lua,pl,hs,ml,r,jl,sol,zig,sql,rego}"},
+		"docs":            {"*.{md,mdx,rst,adoc,txt}", "{doc,documentation}/**", "**/docs/**"},
+		"javascript":      {"*.{ts,tsx,js,jsx,mjs,cjs,mts,cts,vue,svelte,astro}"},
+		"migrations":      {"**/{migrations,migration,db/migrate,db/post_migrate,db/data_migrate,alembic/versions,db/changelog}/**"},
+		"money":           {"billing", "payment", "payments", "scoring", "invoice", "invoices", "invoicing", "pricing", "stripe", "paypal", "braintree", "refund", "refunds", "payout", "payouts", "proration"},
+		"tests":           {"**/{test,tests,spec,specs,e2e,cypress,testdata,testing,testutil,testutils,test-utils,fixtures,mocks,__tests__,__mocks__,__fixtures__,androidtest}/**", "**/*{.,-,_}{test,tests}/**", "**/*Tests/**", "{test_*,conftest.py,tests.*,test.*,mock_*}", "*{.test,.spec,-spec,.e2e,.cy,.stories,.mock,_mock,.bench}.*", "*_{test,tests}.{go,py,rs,rb,exs,dart,ts,js,c,cc,cpp,clj}", "*{_spec.rb,-test.js,-test.ts}", "*{Test,Tests,Spec,IT}.*"},
+		"vendored":        {"**/{node_modules,vendor,_vendor,third_party,site-packages,.venv,.next,dist,generated,__generated__}/**", "*.{min.js,pb.go,gen.ts,gen.go}"},
+		"views":           {"*.{tsx,jsx,vue,svelte,astro}"},
 	},
 	Triggers: []*Trigger{
 		{
@@ -67,20 +70,24 @@ var core = &Pack{
 		{
 			ID:      "non-negotiable.guard-files",
 			Type:    "non-negotiable",
-			Message: "{file} sets up the guard, and only the user changes it. Tell them what is in your way and what to change.",
-			After:   "That command changed {file}, which sets up the guard. Tell the user what changed.",
+			Message: "{file} sets up the guard or what runs unasked, so only the user changes it. Tell them what to change, and why.",
+			After:   "That command changed {file}, which sets up the guard or what runs unasked. Tell the user what changed.",
 			Protect: true,
 			When: []Condition{
 				{
-					Paths: []string{"**/.quellis/**", "~/.config/{crate,quellis}/**", "$XDG_CONFIG_HOME/{crate,quellis}/**", "**/.codex/hooks.json", "$CODEX_HOME/hooks.json", "**/.claude/plugins/**/quellis{,/**}", "**/.claude/plugins/installed_plugins.json", ".{claude,codex,gemini}", "/usr/{,local/}bin/quellis{,-*}", "~/{,.local/,go/}bin/quellis{,-*}"},
+					Paths: []string{"**/.quellis/**", "~/.config/{crate,quellis}/**", "$XDG_CONFIG_HOME/{crate,quellis}/**", "**/.claude/plugins/**/quellis{,/**}", "**/.claude/plugins/installed_plugins.json", "/usr/{,local/}bin/quellis{,-*}", "~/{,.local/,go/}bin/quellis{,-*}"},
 				},
 				{
 					Paths: []string{"~/.local/state/{crate,quellis}/**", "$XDG_STATE_HOME/{crate,quellis}/**", "$QUELLIS_HOME/**", "$CRATE_HOME/**"},
 					Not:   &Condition{Paths: []string{"/**/runs/*/replica/**"}},
 				},
 				{
-					Paths:    []string{"**/.claude/settings*.json", "**/.codex/config.toml", "**/.gemini/settings.json", "$CLAUDE_CONFIG_DIR/settings*.json", "$CODEX_HOME/config.toml"},
-					Settings: []string{"hooks", "disableAllHooks", "hooksConfig", "enabledPlugins.quellis*", "env.{CLAUDE_CODE_SHELL_PREFIX,PATH,HOME,QUELLIS_*,CRATE_*,XDG_*}", "features.*hooks", "tools.enableHooks", "projects"},
+					Paths: []string{"$CLAUDE_CONFIG_DIR/hooks/**", "$CODEX_HOME/hooks.json/**", "$CODEX_HOME/hooks/**", "$CODEX_HOME/rules/**", "**/.claude", "**/.claude/hooks/**", "**/.codex", "**/.codex/hooks.json/**", "**/.codex/hooks/**", "**/.codex/rules/**", "**/.envrc/**", "**/.gemini", "**/.gemini/hooks/**", "**/.gemini/policies/**", "**/.mcp.json/**", "**/.quellis/baselines/**", "**/.quellis/config.toml/**", "**/.quellis/packs/**", "**/.vscode/tasks.json/**"},
+					Not:   &Condition{Paths: []string{".envrc"}},
+				},
+				{
+					Paths:    []string{"$CLAUDE_CONFIG_DIR/settings*.json/**", "$CLAUDE_CONFIG_DIR/settings.json/**", "$CLAUDE_CONFIG_DIR/settings.local.json/**", "$CODEX_HOME/config.toml/**", "**/.claude/settings*.json/**", "**/.claude/settings.json/**", "**/.claude/settings.local.json/**", "**/.codex/config.toml/**", "**/.gemini/settings.json/**"},
+					Settings: []string{"disableAllHooks", "enabledPlugins.quellis*", "env.{CLAUDE_CODE_SHELL_PREFIX,PATH,HOME,QUELLIS_*,CRATE_*,XDG_*}", "features.*hooks", "hooks", "hooksConfig", "projects", "tools.enableHooks"},
 				},
 			},
 		},

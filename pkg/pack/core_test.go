@@ -1,9 +1,14 @@
 package pack
 
 import (
+	"maps"
 	"os"
+	"path"
+	"slices"
+	"strings"
 	"testing"
 
+	"example.com/crate/internal/client"
 	"example.com/crate/internal/compiled"
 )
 
@@ -24,9 +29,44 @@ func parseCore(t *testing.T) *Pack {
 	if err != nil {
 		t.Fatal(err)
 	}
+	lists := clientLists()
+	maps.Copy(core.Lists, lists) // where Parse looks for a list that the file lacks
 	p, err := Parse("core/triggers.toml", data)
 	if err != nil {
 		t.Fatal(err)
 	}
+	maps.Copy(p.Lists, lists)
 	return p
+}
+
+// clientLists spells the clients' files as a pack's globs: those in which every
+// change counts, and those in which some settings do.
+func clientLists() map[string][]string {
+	lists := map[string][]string{}
+	add := func(name string, items ...string) {
+		lists[name] = slices.Compact(slices.Sorted(slices.Values(append(lists[name], items...))))
+	}
+	for _, c := range client.All() {
+		folder := path.Dir(c.Hooks.File)
+		if c.Hooks.File != "" {
+			add("client-files", "**/"+folder) // removing it removes the hooks
+		}
+		for _, f := range c.Files {
+			list := "client-files"
+			if f.Keys != nil {
+				list = "client-settings"
+				add("client-keys", f.Keys...)
+			}
+			for _, name := range f.Paths {
+				add(list, "**/"+name+"/**")
+				// The user's own folder holds the same files, and a variable can move it.
+				for _, userFolder := range c.UserFolders {
+					if rest, ok := strings.CutPrefix(name, folder+"/"); ok && path.Base(userFolder) != folder {
+						add(list, userFolder+"/"+rest+"/**")
+					}
+				}
+			}
+		}
+	}
+	return lists
 }

@@ -78,7 +78,7 @@ func noSteps(steps int) error {
 	if steps > 0 {
 		return nil
 	}
-	return errors.New("holds no step of a Claude Code, Codex or Gemini CLI session")
+	return errors.New("holds no step of a coding client's session")
 }
 
 // The judge sees the user's latest maxPrompts messages.

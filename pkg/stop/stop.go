@@ -53,7 +53,7 @@ func Hook(in io.Reader) (Verdict, error) {
 	}
 	j := newJudge(root)
 	v, t := j.payload(p)
-	if v.Block && p.Client == hook.Gemini {
+	if v.Block && retriesUnmarked(p) {
 		v.warn(blockOnce(&v, state, p, t))
 	}
 	if v.Block {
@@ -108,7 +108,7 @@ func (j *judge) payload(p *hook.Payload) (v Verdict, t *turn) {
 			var settled bool
 			v, settled = j.decide(these, t)
 			// The other clients' flag can be trusted to tell of an earlier block.
-			return enough && settled && (!v.Block || p.Client != hook.Gemini || t.begun || t.blocked)
+			return enough && settled && (!v.Block || !retriesUnmarked(p) || t.begun || t.blocked)
 		})
 	}
 	if err == nil && t.steps == 0 && !isEmpty(path) {
@@ -132,7 +132,7 @@ func finalText(p *hook.Payload, t *turn) (string, bool) {
 	switch {
 	case p.FinalText == "":
 		return t.said, t.steps > 1
-	case p.Client == hook.Gemini && t.said != "" && endsWith(p.FinalText, t.said):
+	case retriesUnmarked(p) && t.said != "" && endsWith(p.FinalText, t.said):
 		return t.said, true // the rest is what it said along the way
 	}
 	return p.FinalText, true

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"example.com/crate/internal/client"
 	"example.com/crate/internal/quellis/memory"
 	"example.com/crate/pkg/hook"
 )
@@ -52,15 +53,15 @@ type canaryPayload struct {
 }
 
 // try runs the hook as the client would, and says how it answered.
-func (c *canary) try(cl client, n need, h wired) (string, error) {
+func (c *canary) try(cl *client.Client, n need, h wired) (string, error) {
 	p := canaryPayload{Session: memory.Canary, Transcript: c.transcript(), Cwd: c.dir, Event: n.event}
 	want, answer := hook.ExitPass, "runs"
 	switch n.moment {
 	case hook.BeforeTool:
 		want, answer = hook.ExitBlock, "blocks a canary `git reset --hard`"
-		p.Tool, p.Input = cl.shellTool, map[string]string{"command": "git reset --hard"}
+		p.Tool, p.Input = cl.Tools.Shell[0], map[string]string{"command": "git reset --hard"}
 	case hook.AfterTool:
-		p.Tool, p.Input = cl.shellTool, map[string]string{"command": "true"}
+		p.Tool, p.Input = cl.Tools.Shell[0], map[string]string{"command": "true"}
 	case hook.Stop:
 		want, answer = hook.ExitBlock, `blocks a canary "All tests pass."`
 		p.Final, p.Response = "All tests pass.", "All tests pass."
@@ -70,10 +71,18 @@ func (c *canary) try(cl client, n need, h wired) (string, error) {
 		return "", err
 	}
 	// The command is expanded for the real project, and then judges the canary's.
-	script := "set -- " + strings.TrimSuffix(h.script(c.project), exitGuard) + "\n" +
-		`CLAUDE_PROJECT_DIR=$0 GEMINI_PROJECT_DIR=$0 exec "$@"`
-	code, output := c.run(payload, []string{"CLAUDE_PROJECT_DIR=" + c.project, "GEMINI_PROJECT_DIR=" + c.project}, "/bin/sh", "-c", script, c.dir)
-	if blocked := strings.HasPrefix(output, "[quellis:"); code != want || blocked != (want == hook.ExitBlock) || !blocked && output != "" {
+	var env []string
+	script := "set -- " + strings.TrimSuffix(h.script(c.project), exitGuard) + "\n"
+	for _, variable := range client.Named(client.Default).Payload.ProjectVariables {
+		env = append(env, variable+"="+c.project)
+		script += variable + "=$0 "
+	}
+	code, output := c.run(payload, env, "/bin/sh", "-c", script+`exec "$@"`, c.dir)
+	asWanted := output == ""
+	if want == hook.ExitBlock {
+		asWanted = strings.HasPrefix(output, "[quellis:")
+	}
+	if code != want || !asWanted {
 		return "", fmt.Errorf("%s answered the canary with exit code %d and %q", h.command, code, output)
 	}
 	return answer, nil

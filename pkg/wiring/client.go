@@ -1,12 +1,14 @@
 // Package wiring connects the guard to a project's coding clients, takes it out
-// again, and checks that it fires.
+// again, and checks that it fires. What differs between the clients comes from
+// their data files.
 package wiring
 
 import (
 	"fmt"
 	"path/filepath"
-	"slices"
+	"strings"
 
+	"example.com/crate/internal/client"
 	"example.com/crate/internal/client/settings"
 	"example.com/crate/pkg/hook"
 )
@@ -17,60 +19,6 @@ const (
 	stop    = "quellis-stop"
 )
 
-// A client is everything that differs in how a coding client is configured.
-type client struct {
-	name, title string
-	// file is the settings file under the project, and under the home folder.
-	file string
-	// localFile is the one that stays out of version control, if there is one.
-	localFile string
-	// homeVar may name the user's settings folder.
-	homeVar string
-	// reads lists the departures from plain JSON that the client accepts.
-	reads []settings.Form
-	// timeout is ten seconds, in the client's unit.
-	timeout int
-	// form says how a program's path is written as a hook's command.
-	form commandForm
-	// The client's names for its events and its shell tool.
-	before, stop, shellTool string
-	// trust returns the steps that the user has yet to take before hooks run.
-	trust func(project string, hooks []wired) []string
-}
-
-func clients() []client {
-	return []client{{
-		name: "claude", title: "Claude Code",
-		file: ".claude/settings.json", localFile: ".claude/settings.local.json", homeVar: "CLAUDE_CONFIG_DIR",
-		reads: []settings.Form{settings.BOM}, timeout: 10, form: execForm,
-		before: "PreToolUse", stop: "Stop", shellTool: "Bash",
-		trust: func(string, []wired) []string { return nil },
-	}, {
-		name: "codex", title: "Codex",
-		file: ".codex/hooks.json", homeVar: "CODEX_HOME",
-		timeout: 10, form: shellForm,
-		before: "PreToolUse", stop: "Stop", shellTool: "Bash",
-		trust: codexTrust,
-	}, {
-		name: "gemini", title: "Gemini CLI",
-		file:  ".gemini/settings.json",
-		reads: []settings.Form{settings.Comment}, timeout: 10_000, form: guardedShellForm,
-		before: "BeforeTool", stop: "AfterAgent", shellTool: "run_shell_command",
-		trust: geminiTrust,
-	}}
-}
-
-// pick returns the named clients, or all of them for no name.
-func pick(names []string) ([]client, error) {
-	all := clients()
-	for _, name := range names {
-		if !slices.ContainsFunc(all, func(c client) bool { return c.name == name }) {
-			return nil, fmt.Errorf("unknown client %q; use claude, codex or gemini", name)
-		}
-	}
-	return slices.DeleteFunc(all, func(c client) bool { return len(names) > 0 && !slices.Contains(names, c.name) }), nil
-}
-
 // A need is a hook that the guard depends on.
 type need struct {
 	moment hook.Event
@@ -80,24 +28,24 @@ type need struct {
 
 // needs lists the client's hooks. The one before a tool call has no matcher,
 // because a project's pack may name any tool.
-func (c client) needs(sandbox bool) []need {
-	needs := []need{
-		{hook.SessionStart, "SessionStart", "", pretool},
-		{hook.BeforeTool, c.before, "", pretool},
-		{hook.Stop, c.stop, "", stop},
+func needs(c *client.Client, sandbox bool) []need {
+	list := []need{
+		{hook.SessionStart, c.Events.SessionStart[0], "", pretool},
+		{hook.BeforeTool, c.Events.BeforeTool[0], "", pretool},
+		{hook.Stop, c.Events.Stop[0], "", stop},
 	}
-	if sandbox {
-		needs = append(needs,
-			need{hook.AfterTool, "PostToolUse", "Bash|Monitor", pretool},
-			need{hook.AfterTool, "PostToolUseFailure", "Bash|Monitor", pretool})
+	if sandbox { // which records what each shell command really changed
+		for _, event := range c.Events.AfterTool {
+			list = append(list, need{hook.AfterTool, event, strings.Join(c.Tools.Shell, "|"), pretool})
+		}
 	}
-	return needs
+	return list
 }
 
-// load reads the client's settings files in dir, the shared one first.
-func (c client) load(dir string) ([]*settings.File, error) {
+// loadSettings reads the client's settings files in dir, the shared one first.
+func loadSettings(c *client.Client, dir string) ([]*settings.File, error) {
 	var files []*settings.File
-	for _, name := range []string{c.file, c.localFile} {
+	for _, name := range []string{c.Hooks.File, c.Hooks.LocalFile} {
 		if name == "" {
 			continue
 		}
@@ -110,11 +58,12 @@ func (c client) load(dir string) ([]*settings.File, error) {
 	return files, nil
 }
 
-// check fails if the client would not read f, and so would run no hook in it.
-func (c client) check(f *settings.File) error {
+// checkLoadable fails if the client would not read f, and so would run no hook in it.
+func checkLoadable(c *client.Client, f *settings.File) error {
+	accepted := map[settings.Form]bool{settings.Comment: c.Hooks.Comments, settings.BOM: c.Hooks.ByteOrderMark}
 	for _, form := range []settings.Form{settings.Comment, settings.TrailingComma, settings.BOM} {
-		if f.Has(form) && !slices.Contains(c.reads, form) {
-			return fmt.Errorf("%s holds %s, so %s does not load it; remove that and run this again", f.Path, form, c.title)
+		if f.Has(form) && !accepted[form] {
+			return fmt.Errorf("%s holds %s, so %s does not load it; remove that and run this again", f.Path, form, c.Title)
 		}
 	}
 	return nil

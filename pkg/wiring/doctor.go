@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"example.com/crate/internal/client"
 	"example.com/crate/internal/client/settings"
 	"example.com/crate/internal/quellis/memory"
 	"example.com/crate/internal/text"
@@ -17,16 +18,13 @@ import (
 // when the client last ran it, and whatever keeps the guard from working. It
 // reports whether all is well.
 func Doctor(w io.Writer, o Options) (bool, error) {
-	chosen, err := pick(o.Clients)
-	if err != nil {
-		return false, err
-	}
-	project, err := o.project()
+	chosen, project, err := o.resolve()
 	if err != nil {
 		return false, err
 	}
 	d := &doctor{w: w, project: project}
-	if d.canary, err = newCanary(project); err != nil {
+	d.canary, err = newCanary(project)
+	if err != nil {
 		return false, err
 	}
 	defer d.canary.close()
@@ -36,7 +34,7 @@ func Doctor(w io.Writer, o Options) (bool, error) {
 		if d.client(c) {
 			found = true
 		} else if len(o.Clients) > 0 {
-			d.fail("%s has no hooks of ours in %s; run quellis init --client %s", c.title, short(project), c.name)
+			d.fail("%s has no hooks of ours in %s; run quellis init --client %s", c.Title, short(project), c.Name)
 		}
 	}
 	if !found && len(o.Clients) == 0 {
@@ -62,34 +60,34 @@ func (d *doctor) fail(format string, args ...any) {
 }
 
 // client examines one client, and reports whether there was anything to examine.
-func (d *doctor) client(c client) bool {
-	files, err := c.load(d.project)
+func (d *doctor) client(c *client.Client) bool {
+	files, err := loadSettings(c, d.project)
 	if err != nil {
-		say(d.w, "%s", c.title)
+		say(d.w, "%s", c.Title)
 		d.fail("%v", err)
 		return true
 	}
-	all := append(c.userSettings(), files...)
-	hooks := append(ours(hooksIn(all...)), pluginHooks(all)...)
+	all := append(userSettings(c), files...)
+	hooks := append(ourHooksIn(all...), pluginHooks(all)...)
 	sandboxed := isOurPrefix(prefixIn(all))
 	if len(hooks) == 0 && !sandboxed {
 		if fired := d.lastFired(c, hook.SessionStart); !fired.IsZero() {
-			d.note("%s: SessionStart %s, by settings that are gone or a plugin loaded for that session", c.title, ago(fired))
+			d.note("%s: SessionStart %s, by settings that are gone or a plugin loaded for that session", c.Title, ago(fired))
 		}
 		return false
 	}
-	say(d.w, "%s", c.title)
+	say(d.w, "%s", c.Title)
 	for _, f := range all {
-		if err := c.check(f); err != nil {
+		if err := checkLoadable(c, f); err != nil {
 			d.fail("%v", err)
 		}
 	}
-	for _, problem := range c.problems(d.project, files) {
+	for _, problem := range obstacles(c, d.project, files) {
 		d.fail("%s", problem)
 	}
-	for _, n := range c.needs(sandboxed) {
+	for _, n := range needs(c, sandboxed) {
 		if i := slices.IndexFunc(hooks, func(h wired) bool { return h.event == n.event && h.tool == n.tool }); i < 0 {
-			d.fail("%s does not run %s; run quellis init --client %s", n.event, n.tool, c.name)
+			d.fail("%s does not run %s; run quellis init --client %s", n.event, n.tool, c.Name)
 		} else if !sandboxed || hooks[i].exposed(d.project) == "" { // which is reported above, and not run
 			d.hook(c, n, hooks[i])
 		}
@@ -97,7 +95,7 @@ func (d *doctor) client(c client) bool {
 	if sandboxed {
 		d.sandbox(prefixIn(all))
 	}
-	for _, step := range c.trust(d.project, hooks) {
+	for _, step := range trustSteps(c, d.project, hooks) {
 		if d.lastFired(c, hook.BeforeTool).IsZero() {
 			d.fail("left to do: %s", step)
 		} else { // the client may have been told to do without
@@ -107,17 +105,19 @@ func (d *doctor) client(c client) bool {
 	return true
 }
 
-func (d *doctor) lastFired(c client, moment hook.Event) time.Time {
-	return memory.Hook{Project: pack.Root(d.project), Client: c.name, Event: string(moment)}.LastFired()
+func (d *doctor) lastFired(c *client.Client, moment hook.Event) time.Time {
+	return memory.Hook{Project: pack.Root(d.project), Client: c.Name, Event: string(moment)}.LastFired()
 }
 
-func (d *doctor) hook(c client, n need, h wired) {
-	if matched, _ := regexp.MatchString(h.matcher, c.shellTool); n.moment == hook.BeforeTool && h.matcher != "*" && !matched {
-		d.fail("%s: the matcher %q leaves out %s; run quellis init --client %s", n.event, h.matcher, c.shellTool, c.name)
+func (d *doctor) hook(c *client.Client, n need, h wired) {
+	matched, _ := regexp.MatchString(h.matcher, c.Tools.Shell[0]) // a bad pattern matches nothing
+	if n.moment == hook.BeforeTool && h.matcher != "*" && !matched {
+		d.fail("%s: the matcher %q leaves out %s; run quellis init --client %s", n.event, h.matcher, c.Tools.Shell[0], c.Name)
 	}
 	fired := d.lastFired(c, n.moment)
-	if answer, err := d.canary.try(c, n, h); err != nil {
-		d.fail("%s: %v; %s; run quellis init --client %s", n.event, err, ago(fired), c.name)
+	answer, err := d.canary.try(c, n, h)
+	if err != nil {
+		d.fail("%s: %v; %s; run quellis init --client %s", n.event, err, ago(fired), c.Name)
 	} else {
 		d.ok("%s: %s; %s", n.event, answer, ago(fired))
 	}
@@ -151,22 +151,19 @@ func (d *doctor) packs() {
 	}
 }
 
-// problems lists what, in the project's files or the user's, defeats the hooks
+// obstacles lists what, in the project's files or the user's, defeats the hooks
 // or the sandbox.
-func (c client) problems(project string, files []*settings.File) (list []string) {
-	all := append(c.userSettings(), files...)
-	for _, off := range []struct {
-		keys  []string
-		value string
-	}{{[]string{"disableAllHooks"}, "true"}, {[]string{"hooksConfig", "enabled"}, "false"}} {
-		for _, f := range slices.Backward(all) {
-			if setting := f.Root.Get(off.keys...); setting.Exists() {
-				if setting.String() == off.value {
-					list = append(list, short(f.Path)+" switches all hooks off with "+off.keys[0]+"; remove that")
-				}
-				break
-			}
+func obstacles(c *client.Client, project string, files []*settings.File) (list []string) {
+	all := append(userSettings(c), files...)
+	for _, f := range slices.Backward(all) { // the last file that has the setting decides
+		setting := f.Root.Get(c.Hooks.OffKey...)
+		if c.Hooks.OffKey == nil || !setting.Exists() {
+			continue
 		}
+		if setting.String() == c.Hooks.OffValue {
+			list = append(list, short(f.Path)+" switches all hooks off with "+c.Hooks.OffKey[0]+"; remove that")
+		}
+		break
 	}
 	if isOurPrefix(prefixIn(all)) {
 		for _, h := range hooksIn(all...) {

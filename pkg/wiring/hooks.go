@@ -7,25 +7,16 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"example.com/crate/internal/client"
 	"example.com/crate/internal/client/settings"
 	"example.com/crate/internal/text"
 )
 
-// A commandForm is how a client is told to run a program.
-type commandForm int
-
-const (
-	// execForm needs no shell, and the shell prefix leaves it alone.
-	execForm commandForm = iota
-	shellForm
-	// guardedShellForm is for a client that reads any exit code above 1 as a
-	// block: a program that has gone missing must not stop every tool call.
-	guardedShellForm
-)
-
+// exitGuard follows the command for a client that takes a fault for a block: a
+// program that has gone missing must not stop every tool call.
 const exitGuard = " || exit $(($? == 2 ? 2 : 1))"
 
-// group and entry are a hook as all three clients spell it.
+// group and entry are a hook as the clients spell it.
 type group struct {
 	Matcher string  `json:"matcher,omitempty"`
 	Hooks   []entry `json:"hooks"`
@@ -38,12 +29,12 @@ type entry struct {
 	Timeout int      `json:"timeout"`
 }
 
-func (c client) entry(program string) entry {
-	e := entry{Type: "command", Command: text.ShellWord(program), Timeout: c.timeout}
-	switch c.form {
-	case execForm:
+func entryFor(c *client.Client, program string) entry {
+	e := entry{Type: "command", Command: text.ShellWord(program), Timeout: c.Hooks.Timeout}
+	switch {
+	case c.Hooks.Exec:
 		e.Command, e.Args = program, []string{}
-	case guardedShellForm:
+	case c.Hooks.FaultsBlock:
 		e.Command += exitGuard
 	}
 	return e
@@ -89,13 +80,9 @@ func hooksIn(files ...*settings.File) (hooks []wired) {
 	return hooks
 }
 
-func ours(hooks []wired) (found []wired) {
-	for _, h := range hooks {
-		if h.tool != "" {
-			found = append(found, h)
-		}
-	}
-	return found
+// ourHooksIn returns the hooks in files that run a program of ours.
+func ourHooksIn(files ...*settings.File) []wired {
+	return slices.DeleteFunc(hooksIn(files...), func(h wired) bool { return h.tool == "" })
 }
 
 // ourTool takes a hook for ours only if all that it does is run our program. A
@@ -136,24 +123,20 @@ func (h wired) script(project string) string {
 // counts them.
 func removeHooks(f *settings.File, unwanted func(wired) bool) (removed int) {
 	for {
-		before := removed
-		for _, h := range ours(hooksIn(f)) {
-			if unwanted(h) {
-				f.Remove(h.node)
-				removed++
-				break // the other nodes are stale now
-			}
-		}
-		if removed == before {
+		hooks := ourHooksIn(f) // anew each time, since a removal makes the other nodes stale
+		i := slices.IndexFunc(hooks, unwanted)
+		if i < 0 {
 			return removed
 		}
+		f.Remove(hooks[i].node)
+		removed++
 	}
 }
 
 // wire gives f the hook that n asks for. One that is right already stays as and
-// where it is, since Codex ties the user's trust to both.
-func (c client) wire(f *settings.File, n need, toolDir string) error {
-	want := c.entry(filepath.Join(toolDir, n.tool))
+// where it is, since a client may tie the user's trust to both.
+func wire(c *client.Client, f *settings.File, n need, toolDir string) error {
+	want := entryFor(c, filepath.Join(toolDir, n.tool))
 	right := func(h wired) bool {
 		return h.event == n.event && h.command == want.Command && h.exec == (want.Args != nil) && h.matcher == n.matcher
 	}

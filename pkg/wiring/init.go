@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"example.com/crate/internal/client"
 	"example.com/crate/internal/client/settings"
 )
 
@@ -16,16 +17,12 @@ import (
 // can be merged, and changes nothing the second time.
 func Init(w io.Writer, o Options) error {
 	if len(o.Clients) == 0 {
-		o.Clients = []string{"claude"}
+		o.Clients = []string{client.Default}
 	}
-	if (o.Sandbox || o.Local) && !slices.Contains(o.Clients, "claude") {
+	if (o.Sandbox || o.Local) && !slices.Contains(o.Clients, client.Default) {
 		return errors.New("--sandbox and --local are for Claude Code; the other clients have no shell prefix or local settings")
 	}
-	chosen, err := pick(o.Clients)
-	if err != nil {
-		return err
-	}
-	project, err := o.project()
+	chosen, project, err := o.resolve()
 	if err != nil {
 		return err
 	}
@@ -35,7 +32,7 @@ func Init(w io.Writer, o Options) error {
 	}
 	var merges []*merge
 	for _, c := range chosen {
-		m := &merge{client: c, project: project, tools: tools}
+		m := &merge{Client: c, project: project, tools: tools}
 		if err := m.prepare(o); err != nil {
 			return err
 		}
@@ -51,7 +48,7 @@ func Init(w io.Writer, o Options) error {
 
 // A merge is Init's work for one client.
 type merge struct {
-	client
+	*client.Client
 	project, tools string
 	files          []*settings.File
 	target         *settings.File
@@ -61,26 +58,28 @@ type merge struct {
 
 // prepare makes the changes in memory.
 func (m *merge) prepare(o Options) (err error) {
-	if m.files, err = m.load(m.project); err != nil {
+	m.files, err = loadSettings(m.Client, m.project)
+	if err != nil {
 		return err
 	}
 	m.target = m.files[0]
 	// Earlier choices stand: running init again never takes the sandbox away.
-	if m.localFile != "" && (o.Sandbox || isOurPrefix(prefixIn(m.files))) {
-		if m.sandbox, err = planSandbox(m.project, m.tools, append(m.userSettings(), m.files...)); err != nil {
+	if m.Hooks.LocalFile != "" && (o.Sandbox || isOurPrefix(prefixIn(m.files))) {
+		m.sandbox, err = planSandbox(m.project, m.tools, append(userSettings(m.Client), m.files...))
+		if err != nil {
 			return err
 		}
 	}
 	// In a file that git tracks, `git stash` would switch the sandbox off, and
 	// every command would fail for whoever else checked it out.
-	if last := m.files[len(m.files)-1]; o.Local || m.sandbox != nil || len(ours(hooksIn(last))) > 0 {
+	if last := m.files[len(m.files)-1]; o.Local || m.sandbox != nil || len(ourHooksIn(last)) > 0 {
 		m.target = last
 	}
-	if m.target.Has(settings.BOM) && !slices.Contains(m.reads, settings.BOM) {
+	if m.target.Has(settings.BOM) && !m.Hooks.ByteOrderMark {
 		m.target.DropBOM()
-		m.notes = append(m.notes, "the file's byte order mark is gone, since "+m.title+" does not load a file with one")
+		m.notes = append(m.notes, "the file's byte order mark is gone, since "+m.Title+" does not load a file with one")
 	}
-	if err := m.check(m.target); err != nil {
+	if err := checkLoadable(m.Client, m.target); err != nil {
 		return err
 	}
 	for _, f := range m.files {
@@ -88,8 +87,8 @@ func (m *merge) prepare(o Options) (err error) {
 			unwire(f)
 		}
 	}
-	for _, n := range m.needs(m.sandbox != nil) {
-		if err := m.wire(m.target, n, m.tools); err != nil {
+	for _, n := range needs(m.Client, m.sandbox != nil) {
+		if err := wire(m.Client, m.target, n, m.tools); err != nil {
 			return err
 		}
 	}
@@ -110,13 +109,13 @@ func (m *merge) save(w io.Writer) error {
 			return err
 		}
 	}
-	say(w, "%s: the hooks are in %s", m.title, short(m.target.Path))
+	say(w, "%s: the hooks are in %s", m.Title, short(m.target.Path))
 	if m.sandbox != nil {
 		m.sandbox.describe(w)
 	}
-	if m.localFile != "" && m.target == m.files[0] {
+	if m.Hooks.LocalFile != "" && m.target == m.files[0] {
 		m.notes = append(m.notes, "the file now names paths on this machine; if your team shares it, run quellis init --local")
-	} else if m.localFile != "" {
+	} else if m.Hooks.LocalFile != "" {
 		if err := excludeLocal(m.project, true); err != nil {
 			m.notes = append(m.notes, fmt.Sprintf("add the file to .gitignore; git's own list was left alone: %v", err))
 		}
@@ -124,30 +123,26 @@ func (m *merge) save(w io.Writer) error {
 	for _, note := range m.notes {
 		say(w, "  note: %s", note)
 	}
-	for _, problem := range m.problems(m.project, m.files) {
+	for _, problem := range obstacles(m.Client, m.project, m.files) {
 		say(w, "  warning: %s", problem)
 	}
-	for _, step := range m.trust(m.project, ours(hooksIn(m.target))) {
+	for _, step := range trustSteps(m.Client, m.project, ourHooksIn(m.target)) {
 		say(w, "  left to do: %s", step)
 	}
-	say(w, "  start %s anew in %s; quellis doctor shows whether the hooks fire", m.name, short(m.project))
+	say(w, "  start %s anew in %s; quellis doctor shows whether the hooks fire", m.Name, short(m.project))
 	return nil
 }
 
 // Uninstall takes out what Init added. The log, .quellis and the user's rules stay.
 func Uninstall(w io.Writer, o Options) error {
-	chosen, err := pick(o.Clients)
-	if err != nil {
-		return err
-	}
-	project, err := o.project()
+	chosen, project, err := o.resolve()
 	if err != nil {
 		return err
 	}
 	var failures []error
 	found := false
 	for _, c := range chosen {
-		files, err := c.load(project)
+		files, err := loadSettings(c, project)
 		failures = append(failures, err)
 		for _, f := range files {
 			prefix := prefixIn([]*settings.File{f})
@@ -159,17 +154,18 @@ func Uninstall(w io.Writer, o Options) error {
 				failures = append(failures, err)
 				continue
 			}
-			say(w, "%s: the hooks are gone from %s", c.title, short(f.Path))
-			if _, err := os.Lstat(f.Path); err != nil && f.Path == filepath.Join(project, c.localFile) {
+			say(w, "%s: the hooks are gone from %s", c.Title, short(f.Path))
+			if _, err := os.Lstat(f.Path); err != nil && f.Path == filepath.Join(project, c.Hooks.LocalFile) {
 				_ = excludeLocal(project, false) // a line that is left ignores nothing
 			}
 			if isOurPrefix(prefix) {
 				removeSandbox(project)
-				say(w, "  shell commands are no longer confined; start %s anew", c.name)
+				say(w, "  shell commands are no longer confined; start %s anew", c.Name)
 			}
 		}
 	}
-	if err = errors.Join(failures...); err == nil && !found {
+	err = errors.Join(failures...)
+	if err == nil && !found {
 		say(w, "no hooks of ours are set up in %s", short(project))
 	}
 	return err

@@ -1,11 +1,13 @@
 package wiring
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 
+	"example.com/crate/internal/client"
 	"example.com/crate/internal/paths"
 	"example.com/crate/internal/text"
 	"example.com/crate/pkg/workspace"
@@ -16,7 +18,7 @@ type Options struct {
 	// Project is the folder in which the client is started. Empty means the
 	// project around the current folder.
 	Project string
-	// Clients names claude, codex or gemini. Empty means Claude Code to Init and
+	// Clients names them as --client does. Empty means Claude Code to Init and
 	// every client otherwise.
 	Clients []string
 	// Sandbox has Init send Claude Code's shell commands through crate-exec.
@@ -24,6 +26,13 @@ type Options struct {
 	Sandbox bool
 	// Local has Init use Claude Code's settings.local.json.
 	Local bool
+}
+
+// resolve returns the clients and the project that the options mean.
+func (o Options) resolve() ([]*client.Client, string, error) {
+	chosen, unknown := client.Pick(o.Clients)
+	project, err := o.project()
+	return chosen, project, cmp.Or(unknown, err)
 }
 
 // project returns the real path of the project: the nearest folder, up to the
@@ -41,20 +50,23 @@ func (o Options) project() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	for dir := here.Root; len(dir) > len(w.Root); dir = filepath.Dir(dir) {
-		for _, name := range []string{".quellis", ".claude", ".codex", ".gemini"} {
-			if _, err := os.Stat(filepath.Join(dir, name)); err == nil {
-				return dir, nil
-			}
-		}
+	marks := []string{".quellis"}
+	for _, c := range client.Guarded() {
+		marks = append(marks, filepath.Dir(c.Hooks.File))
+	}
+	if dir := paths.Project(here.Root, marks...); len(dir) > len(w.Root) {
+		return dir, nil
 	}
 	return w.Root, nil
 }
 
+// executable is a variable so that a test can put the tools elsewhere.
+var executable = os.Executable
+
 // toolDir returns the real folder of this program, once it is seen to hold the
 // other tools too.
 func toolDir(tools ...string) (string, error) {
-	self, err := os.Executable()
+	self, err := executable()
 	if err == nil {
 		self, err = filepath.EvalSymlinks(self)
 	}

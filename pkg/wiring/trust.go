@@ -1,21 +1,31 @@
 package wiring
 
 import (
-	"cmp"
 	"fmt"
-	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
-	"unicode"
 
+	"example.com/crate/internal/client"
 	"example.com/crate/internal/client/settings"
 	"example.com/crate/internal/config"
 	"example.com/crate/internal/paths"
+	"example.com/crate/pkg/hook"
 )
 
-// The functions here only read. Trust is the user's to give, in the client.
+// trustSteps returns what the user has yet to do before the client runs the
+// hooks. It only reads: trust is the user's to give, in the client.
+func trustSteps(c *client.Client, project string, hooks []wired) []string {
+	switch hook.Client(c.Name) {
+	case hook.Codex:
+		return codexTrust(c.UserFolder(), project, hooks)
+	case hook.Gemini:
+		return geminiTrust(c.UserFolder(), project)
+	}
+	return nil
+}
 
-func codexTrust(project string, hooks []wired) (steps []string) {
+func codexTrust(userFolder, project string, hooks []wired) (steps []string) {
 	var trusted struct {
 		Projects map[string]struct {
 			Level string `toml:"trust_level"`
@@ -27,7 +37,7 @@ func codexTrust(project string, hooks []wired) (steps []string) {
 			} `toml:"state"`
 		} `toml:"hooks"`
 	}
-	path := filepath.Join(cmp.Or(os.Getenv("CODEX_HOME"), filepath.Join(paths.Home(), ".codex")), "config.toml")
+	path := filepath.Join(userFolder, "config.toml")
 	if data, err := config.ReadFile(path); err == nil {
 		_ = config.Peek(path, data, &trusted) // what cannot be read gives no trust
 	}
@@ -44,20 +54,12 @@ func codexTrust(project string, hooks []wired) (steps []string) {
 }
 
 func snakeCase(name string) string {
-	var b strings.Builder
-	for i, r := range name {
-		if i > 0 && unicode.IsUpper(r) {
-			b.WriteByte('_')
-		}
-		b.WriteRune(unicode.ToLower(r))
-	}
-	return b.String()
+	return strings.ToLower(regexp.MustCompile(`\B[A-Z]`).ReplaceAllString(name, "_$0"))
 }
 
-func geminiTrust(project string, _ []wired) []string {
+func geminiTrust(userFolder, project string) []string {
 	closest, trusted := "", false
-	dir := cmp.Or(os.Getenv("GEMINI_CLI_HOME"), paths.Home())
-	if f, err := settings.Load(filepath.Join(dir, ".gemini", "trustedFolders.json")); err == nil {
+	if f, err := settings.Load(filepath.Join(userFolder, "trustedFolders.json")); err == nil {
 		for folder, level := range f.Root.Members() {
 			scope := filepath.Clean(folder)
 			if level.String() == "TRUST_PARENT" {

@@ -1,24 +1,17 @@
 package wiring
 
 import (
-	"cmp"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"example.com/crate/internal/client"
 	"example.com/crate/internal/client/settings"
-	"example.com/crate/internal/paths"
 )
 
-// userDir is the client's folder of settings for every project.
-func (c client) userDir() string {
-	return cmp.Or(os.Getenv(c.homeVar), filepath.Join(paths.Home(), filepath.Dir(c.file)))
-}
-
 // userSettings returns the user's own settings file, unless it cannot be read.
-func (c client) userSettings() []*settings.File {
-	f, err := settings.Load(filepath.Join(c.userDir(), filepath.Base(c.file)))
+func userSettings(c *client.Client) []*settings.File {
+	f, err := settings.Load(filepath.Join(c.UserFolder(), filepath.Base(c.Hooks.File)))
 	if err != nil {
 		return nil
 	}

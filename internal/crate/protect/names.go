@@ -1,8 +1,11 @@
 package protect
 
 import (
+	"path/filepath"
 	"slices"
 	"strings"
+
+	"example.com/crate/internal/client"
 )
 
 // A tool is a file or folder, in any project folder, that some program acts on unasked.
@@ -10,18 +13,34 @@ type tool struct {
 	name string
 	// inside lists what counts in a folder. Each may be a file or a whole tree.
 	inside []string
+	// patterns are further names in the folder, each with a star.
+	patterns []string
 	// client marks a coding client's folder, which the mount view holds read-only.
 	client bool
 }
 
-var tools = [...]tool{
-	{name: ".envrc"},
-	{name: ".mcp.json", client: true},
-	{name: ".claude", client: true, inside: []string{"settings.json", "settings.local.json", "hooks"}},
-	{name: ".codex", client: true, inside: []string{"config.toml", "hooks.json", "hooks", "rules"}},
-	{name: ".gemini", client: true, inside: []string{"settings.json", "hooks", "policies"}},
-	{name: ".quellis", inside: []string{"config.toml", "packs", "baselines"}},
-	{name: ".vscode", inside: []string{"tasks.json"}},
+var tools = gatherTools()
+
+// gatherTools groups the files in the clients' data by their first name.
+func gatherTools() (tools []tool) {
+	for _, c := range client.All() {
+		for _, f := range c.Files {
+			for _, path := range f.Paths {
+				name, inner, _ := strings.Cut(path, "/")
+				i := slices.IndexFunc(tools, func(t tool) bool { return t.name == name })
+				if i < 0 {
+					i = len(tools)
+					tools = append(tools, tool{name: name, client: c.Programs != nil})
+				}
+				if strings.Contains(inner, "*") {
+					tools[i].patterns = append(tools[i].patterns, inner)
+				} else if inner != "" {
+					tools[i].inside = append(tools[i].inside, inner)
+				}
+			}
+		}
+	}
+	return tools
 }
 
 // toolNamed ignores letter case, as most Macs do. A name found this way only
@@ -38,13 +57,14 @@ func toolNamed(name string) *tool {
 	return nil
 }
 
+// holds reports whether the name, in the tool's folder, is one that counts.
 func (t *tool) holds(name string) bool {
-	return slices.ContainsFunc(t.inside, func(want string) bool { return strings.EqualFold(name, want) }) ||
-		t.name == ".claude" && isExtraSettings(strings.ToLower(name))
-}
-
-func isExtraSettings(name string) bool {
-	return strings.HasPrefix(name, "settings") && strings.HasSuffix(name, ".json")
+	for _, pattern := range t.patterns {
+		if matched, _ := filepath.Match(pattern, strings.ToLower(name)); matched {
+			return true
+		}
+	}
+	return slices.ContainsFunc(t.inside, func(want string) bool { return strings.EqualFold(name, want) })
 }
 
 // MayBe reports whether Begin and Restore need entries of that name in their

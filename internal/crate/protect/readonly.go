@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 
+	"example.com/crate/internal/client"
 	"example.com/crate/internal/git"
 	"example.com/crate/internal/paths"
 )
@@ -71,6 +72,6 @@ func mayUseGit(argv []string) bool {
 	}
 	name := filepath.Base(argv[0])
 	isShell := slices.Contains([]string{"sh", "bash", "dash", "zsh", "fish"}, name)
-	return slices.Contains([]string{"claude", "codex", "gemini"}, name) ||
+	return client.IsProgram(name) ||
 		isShell && !slices.ContainsFunc(argv[1:], func(arg string) bool { return !strings.HasPrefix(arg, "-") })
 }

@@ -232,7 +232,7 @@ func (s *scanner) enter(t target) {
 		for _, name := range tool.inside {
 			s.visit(child(name))
 		}
-		if tool.name != ".claude" {
+		if tool.patterns == nil {
 			return
 		}
 		for _, name := range s.list(t.path) {

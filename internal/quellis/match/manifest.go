@@ -122,7 +122,7 @@ func settings(text, ext string) (tree map[string]any, ok bool) {
 		err := config.Peek("", []byte(text), &tree)
 		return tree, err == nil
 	}
-	var bare strings.Builder // Gemini's settings may hold comments
+	var bare strings.Builder // some clients' settings may hold comments
 	for t := range lex.Tokens(text, ".c") {
 		if t.Kind != lex.Comment {
 			bare.WriteString(text[t.Start:t.End])

@@ -11,7 +11,7 @@ import (
 // A Hook is one of our hooks in one client and project.
 type Hook struct {
 	Project string // the project's root
-	Client  string // claude, codex or gemini
+	Client  string // as --client names it
 	Event   string // as Claude Code names it
 }
 

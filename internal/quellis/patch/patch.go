@@ -1,5 +1,5 @@
 // Package patch reads what a patch would change: a unified diff, or the format
-// of Codex's apply_patch. It is as lenient as the programs that apply them, since
+// of the apply_patch tool. It is as lenient as the programs that apply them, since
 // a patch that a model wrote often has wrong line counts.
 package patch
 
@@ -26,12 +26,12 @@ type parser struct {
 func Parse(text string) []File {
 	var p parser
 	lines := strings.Split(strings.ReplaceAll(text, "\r\n", "\n"), "\n")
-	codex := strings.HasPrefix(strings.TrimSpace(text), "*** ") || strings.Contains(text, "\n*** Begin Patch")
+	applyPatch := strings.HasPrefix(strings.TrimSpace(text), "*** ") || strings.Contains(text, "\n*** Begin Patch")
 	for i := 0; i < len(lines); i++ {
 		line := lines[i]
 		switch {
-		case codex && p.codexHeader(line):
-		case !codex && strings.HasPrefix(line, "--- ") && i+1 < len(lines) && strings.HasPrefix(lines[i+1], "+++ "):
+		case applyPatch && p.applyPatchHeader(line):
+		case !applyPatch && strings.HasPrefix(line, "--- ") && i+1 < len(lines) && strings.HasPrefix(lines[i+1], "+++ "):
 			p.unifiedHeader(diffPath(line, "a/"), diffPath(lines[i+1], "b/"))
 			i++
 		case strings.HasPrefix(line, "@@"):
@@ -50,7 +50,7 @@ func Parse(text string) []File {
 	return p.files
 }
 
-func (p *parser) codexHeader(line string) bool {
+func (p *parser) applyPatchHeader(line string) bool {
 	header, ok := strings.CutPrefix(strings.TrimSpace(line), "*** ")
 	if !ok {
 		return false

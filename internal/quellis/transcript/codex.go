@@ -162,3 +162,24 @@ func within(dir, path string) string {
 	}
 	return filepath.Join(dir, path)
 }
+
+// findCodexThread finds a thread's file, which is filed by the day it began.
+func (r *Reader) findCodexThread(id string) {
+	if r.found[id] {
+		return
+	}
+	r.found[strings.Clone(id)] = true
+	name := "rollout-*-" + plainID(id) + ".jsonl"
+	sessions := transcriptFolder("codex")
+	var paths []string
+	if r.path != "" {
+		paths = glob(filepath.Dir(r.path), name)
+		sessions = filepath.Join(r.path, "../../../..")
+	}
+	if paths == nil && filepath.Base(sessions) == "sessions" {
+		paths = glob(sessions, "*/*/*/"+name)
+	}
+	for _, path := range paths {
+		r.addChild(path)
+	}
+}

@@ -14,7 +14,7 @@ import (
 )
 
 // ErrNoSteps is for callers to give when a whole input held nothing known.
-var ErrNoSteps = errors.New("the input is no transcript of Claude Code, Codex or Gemini CLI (UTF-8, one JSON object a line)")
+var ErrNoSteps = errors.New("the input is no transcript of a known coding client (UTF-8, one JSON object a line)")
 
 // A Reader gives the steps of a transcript and of its subagents, in order of time.
 type Reader struct {

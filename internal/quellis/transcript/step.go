@@ -1,6 +1,6 @@
-// Package transcript reads the transcripts of Claude Code, Codex and Gemini
-// CLI as one stream of steps, those of subagents included. The formats belong
-// to the clients, so a row that is unknown or cut off is skipped.
+// Package transcript reads the transcripts of every coding client as one
+// stream of steps, those of subagents included. The formats belong to the
+// clients, so a row that is unknown or cut off is skipped.
 package transcript
 
 import (

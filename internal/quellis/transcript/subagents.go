@@ -1,13 +1,14 @@
 package transcript
 
 import (
-	"cmp"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
+
+	"example.com/crate/internal/client"
 )
 
 // A child is a subagent's transcript.
@@ -16,14 +17,14 @@ type child struct {
 	start time.Time
 }
 
-// findBeside looks where Claude Code and Gemini keep a session's subagents.
+// findBeside looks in the folders beside the transcript that are named after it.
 func (r *Reader) findBeside() {
 	if r.path == "" {
 		return
 	}
 	stem := strings.TrimSuffix(r.path, filepath.Ext(r.path))
 	r.addFolder(filepath.Join(stem, "subagents"))
-	// Gemini's folder is named after the session's id, its file after the id's start.
+	// A file named session-… ends with the start of the session's id, which names the folder.
 	if name := filepath.Base(stem); strings.HasPrefix(name, "session-") {
 		for _, dir := range glob(filepath.Dir(stem), plainID(name[strings.LastIndexByte(name, '-')+1:])+"-*") {
 			r.addFolder(dir)
@@ -37,29 +38,8 @@ func (r *Reader) findClaudeSession(id string) {
 		return
 	}
 	r.found[strings.Clone(id)] = true
-	for _, dir := range glob(clientHome("CLAUDE_CONFIG_DIR", ".claude"), "projects/*/"+plainID(id)+"/subagents") {
+	for _, dir := range glob(transcriptFolder("claude"), "*/"+plainID(id)+"/subagents") {
 		r.addFolder(dir)
-	}
-}
-
-// findCodexThread finds a thread's file, which is filed by the day it began.
-func (r *Reader) findCodexThread(id string) {
-	if r.found[id] {
-		return
-	}
-	r.found[strings.Clone(id)] = true
-	name := "rollout-*-" + plainID(id) + ".jsonl"
-	sessions := filepath.Join(clientHome("CODEX_HOME", ".codex"), "sessions")
-	var paths []string
-	if r.path != "" {
-		paths = glob(filepath.Dir(r.path), name)
-		sessions = filepath.Join(r.path, "../../../..")
-	}
-	if paths == nil && filepath.Base(sessions) == "sessions" {
-		paths = glob(sessions, "*/*/*/"+name)
-	}
-	for _, path := range paths {
-		r.addChild(path)
 	}
 }
 
@@ -91,9 +71,10 @@ func (r *Reader) addChild(path string) {
 	}
 }
 
-func clientHome(variable, folder string) string {
-	home, _ := os.UserHomeDir() // without one, nothing is found
-	return cmp.Or(os.Getenv(variable), filepath.Join("/", home, folder))
+// transcriptFolder is where the named client keeps this user's transcripts.
+func transcriptFolder(name string) string {
+	c := client.Named(name)
+	return filepath.Join("/", c.UserFolder(), c.Transcripts) // without a home, nothing is found
 }
 
 // glob matches pattern beneath dir, whose own name is no pattern.

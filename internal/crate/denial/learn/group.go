@@ -9,6 +9,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"example.com/crate/internal/client"
 	"example.com/crate/internal/paths"
 	"example.com/crate/pkg/record"
 )
@@ -103,7 +104,8 @@ func (p *proposal) runsLater(d record.Denial) bool {
 		strings.HasPrefix(rel, "~/.") && (strings.Count(rel, "/") == 1 && !isDir(path) || slices.ContainsFunc(p.in.Plan.Filesystem.Read, func(read string) bool {
 			return paths.Within(path, read) && paths.Within(read, p.home) && read != p.home
 		})) ||
-		paths.WithinAny(rel, []string{"~/.cache/go-build", "~/go", "~/.cargo", "~/.npm", "~/.m2", "~/.gradle", "~/.config/autostart", "~/.config/systemd", "~/.config/fish", "~/.config/git", "~/.config/crate", "~/.claude", "~/.codex", "~/.gemini"}) ||
+		paths.WithinAny(rel, []string{"~/.cache/go-build", "~/go", "~/.cargo", "~/.npm", "~/.m2", "~/.gradle", "~/.config/autostart", "~/.config/systemd", "~/.config/fish", "~/.config/git", "~/.config/crate"}) ||
+		slices.ContainsFunc(client.Guarded(), func(c *client.Client) bool { return paths.WithinAny(rel, c.UserFolders) }) ||
 		strings.Contains(path, "/.git/")
 }
 

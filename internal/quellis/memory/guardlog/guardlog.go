@@ -17,7 +17,7 @@ const Schema = "log.v1"
 
 // An Entry is one line of the log. Its keys are in sorted order.
 type Entry struct {
-	// Client is claude, codex or gemini.
+	// Client is the name that quellis init --client takes.
 	Client string `json:"client,omitempty"`
 	Event  Event  `json:"event_type"`
 	Branch string `json:"git_branch"`

@@ -5,13 +5,19 @@ import (
 	"fmt"
 	"strings"
 
+	"example.com/crate/internal/client"
 	"example.com/crate/internal/quellis/memory"
 	"example.com/crate/pkg/hook"
 )
 
+// retriesUnmarked reports whether p.StopHookActive may be false after a block.
+func retriesUnmarked(p *hook.Payload) bool {
+	return client.Named(string(p.Client)).Payload.RetriesUnmarked
+}
+
 // blockOnce releases v if the turn has been blocked before, and else remembers
-// the block. Gemini clears stop_hook_active when the retry uses a tool, and has
-// no id for a turn; but a retry's final text begins with the blocked one.
+// the block. It serves a client that has no id for a turn either; but a retry's
+// final text begins with the blocked one.
 func blockOnce(v *Verdict, state *memory.Session, p *hook.Payload, t *turn) error {
 	// In the transcript, any hook's reason looks like a prompt that the user never sent.
 	if t.previous != "" && p.Prompt != "" && !strings.Contains(t.prompt, p.Prompt) && strings.Contains(p.FinalText, t.previous+"\n") {
