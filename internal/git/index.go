@@ -131,8 +131,8 @@ func (x *Index) Lookup(path string) (IndexEntry, bool) {
 
 // Tracked reports whether path is in the index.
 func (x *Index) Tracked(path string) bool {
-	i := x.search(path)
-	return i < x.Len() && x.rows[i].path == path
+	_, found := x.Lookup(path)
+	return found
 }
 
 // TracksUnder reports whether anything beneath the folder dir is in the index.

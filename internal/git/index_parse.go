@@ -99,13 +99,12 @@ func parseRow(s string, fixed int, version uint32, previous string) (r row, rest
 	prefix := ""
 	if version == 4 {
 		// The path starts with how many bytes to drop from the one before.
-		drop, more := -1, true
-		for ; more && rest != "" && drop <= len(previous); rest = rest[1:] {
-			drop, more = (drop+1)<<7|int(rest[0]&0x7f), rest[0]&0x80 != 0
-		}
-		if more || drop > len(previous) {
+		c := cursor{rest}
+		drop := c.number()
+		if drop > len(previous) {
 			return r, "", errDamaged
 		}
+		rest = c.rest
 		prefix = previous[:len(previous)-drop]
 	}
 	name, rest, ok := strings.Cut(rest, "\x00")

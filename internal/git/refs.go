@@ -121,6 +121,16 @@ func (r Refs) Head() string {
 	return values["HEAD"]
 }
 
+// Branch names the branch that the work tree has checked out, or is empty.
+func (r *Repo) Branch() string {
+	const maxTables = 64 // HEAD is in no loose ref, so only reftables need be read
+	head := parseRefs(readRefFiles(r.Dir, maxTables))["HEAD"]
+	if name, ok := strings.CutPrefix(head, "ref: refs/heads/"); ok {
+		return name
+	}
+	return ""
+}
+
 // Incoming lists the commits that are being merged or picked, and are not committed yet.
 func (r Refs) Incoming() []string {
 	values, files := r.Values(), r.own

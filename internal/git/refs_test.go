@@ -53,6 +53,9 @@ func TestRefsAgreeWithGit(t *testing.T) {
 					t.Skip("this git writes no reftable; TestStoredReftables reads some")
 				}
 				root := testtree.Sh(t, testtree.NewRepo(t, options), common+script)
+				if got, want := At(root).Branch(), testtree.Sh(t, root, "git branch --show-current"); got != want {
+					t.Errorf("the branch is %q, want %q", got, want)
+				}
 				if got, want := describe(At(root)), testtree.Sh(t, root, askGit); got != want {
 					t.Errorf("got\n%s\nwant\n%s", got, want)
 				}

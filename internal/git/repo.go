@@ -31,11 +31,14 @@ type Repo struct {
 	CommonDir string
 }
 
+// Plain is the repository in a git folder that shares nothing with another.
+func Plain(dir string) *Repo { return &Repo{Dir: dir, CommonDir: dir} }
+
 // At locates the repository whose work tree starts at dir, or returns nil. It
 // does not ask whether a .git file is honest, so the answer must grant nothing.
 func At(dir string) *Repo {
-	path := filepath.Join(dir, ".git")
-	info, err := os.Stat(path)
+	path := ".git"
+	info, err := os.Stat(filepath.Join(dir, path))
 	if err != nil {
 		return nil
 	}
@@ -45,28 +48,30 @@ func At(dir string) *Repo {
 		if !ok {
 			return nil
 		}
-		path = follow(dir, target)
+		path = target
 	}
-	if path, err = filepath.EvalSymlinks(path); err != nil {
+	path = Follow(dir, path)
+	common := path
+	if data, err := readFile(path, "commondir", maxPointer); err == nil {
+		common = Follow(path, string(data))
+	}
+	if path == "" || common == "" {
 		return nil
 	}
-	r := &Repo{Dir: path, CommonDir: path}
-	if data, err := readFile(path, "commondir", maxPointer); err == nil {
-		if r.CommonDir, err = filepath.EvalSymlinks(follow(path, string(data))); err != nil {
-			return nil
-		}
-	}
-	return r
+	return &Repo{Dir: path, CommonDir: common}
 }
 
-// follow gives the path named by the text of a file in dir. It is left uncleaned,
-// because ".." after a symbolic link leads elsewhere than it reads.
-func follow(dir, text string) string {
+// Follow gives the real path that is named by the text of a file in dir, or "".
+// The text is not cleaned first: ".." after a link leads elsewhere than it reads.
+func Follow(dir, text string) string {
 	text = strings.TrimRight(text, "\r\n")
-	if filepath.IsAbs(text) {
-		return text
+	if text == "" {
+		return ""
+	} else if !filepath.IsAbs(text) {
+		text = dir + "/" + text
 	}
-	return dir + "/" + text
+	path, _ := filepath.EvalSymlinks(text)
+	return path
 }
 
 // readFile reads a regular file beneath dir through no symbolic link.

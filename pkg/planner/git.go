@@ -78,7 +78,7 @@ func lineWithPath(line, path string) string {
 	if strings.HasPrefix(line, "[") {
 		header = line[:strings.LastIndexByte(line, ']')+1]
 	}
-	return header + `path = "` + strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`).Replace(path) + `"`
+	return header + "path = " + gitconfig.Quote(path)
 }
 
 // readGitFile adds a file and those that it includes to files, and grants the
@@ -96,10 +96,9 @@ func (b *builder) readGitFile(path string, depth int, files *[]*gitFile) string 
 	*files = append(*files, f)
 	entries, _ := gitconfig.Parse([]byte(text)) // git reports a broken file better
 	for _, e := range entries {
-		section, _, name := e.Parts()
 		switch {
 		case e.Value == "":
-		case name == "path" && (section == "include" || section == "includeif"):
+		case e.IsInclude():
 			target := b.absolute(filepath.Dir(path), []string{e.Value})[0]
 			to := b.paths.Resolve(target)
 			line := text[strings.LastIndexByte(text[:e.Start], '\n')+1 : e.End]

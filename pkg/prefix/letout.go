@@ -10,9 +10,9 @@ import (
 	"strings"
 
 	"example.com/crate/internal/crate/session/exposure"
+	"example.com/crate/internal/git"
 	"example.com/crate/internal/git/gitconfig"
 	"example.com/crate/internal/paths"
-	"example.com/crate/internal/tree"
 )
 
 // mayLeave checks a line that the rules let out of the sandbox. The user trusted
@@ -106,31 +106,16 @@ func (l *launcher) checkRemotes(reach exposure.Reach) error {
 			return fmt.Errorf("%s defines a remote", filepath.Join(common, folder))
 		}
 	}
-	for _, file := range [][2]string{{common, "config"}, {l.workspace.Git.Dir, "config.worktree"}} {
-		entries, err := readGitConfig(file[0], file[1])
-		if err != nil {
-			return fmt.Errorf("git's config cannot be read: %w", err)
-		}
-		for _, e := range entries {
-			if leadsInside(e, l.workspace.Root, reach) {
-				return fmt.Errorf("git's %s may lead to a repository that a confined command can change", e.Key)
-			}
+	entries, err := (*git.Repo)(l.workspace.Git).Config()
+	if err != nil {
+		return fmt.Errorf("git's config cannot be read: %w", err)
+	}
+	for _, e := range entries {
+		if leadsInside(e, l.workspace.Root, reach) {
+			return fmt.Errorf("git's %s may lead to a repository that a confined command can change", e.Key)
 		}
 	}
 	return nil
-}
-
-func readGitConfig(folder, name string) ([]gitconfig.Entry, error) {
-	dir, err := tree.Open(folder)
-	if err != nil {
-		return nil, err
-	}
-	defer dir.Close()
-	data, err := dir.ReadFile(name, gitconfig.MaxSize)
-	if err != nil && !tree.Absent(err) {
-		return nil, err
-	}
-	return gitconfig.Parse(data)
 }
 
 func leadsInside(e gitconfig.Entry, root string, reach exposure.Reach) bool {

@@ -27,9 +27,9 @@ func workTree(root string) (Workspace, bool) {
 		w.Git = &plan.Git{Dir: dotGit, CommonDir: dotGit}
 		return w, true
 	}
-	dir := follow(root, ".git")
+	dir := git.Follow(root, ".git")
 	if info.Mode()&fs.ModeSymlink == 0 {
-		dir = follow(root, strings.TrimPrefix(content(dotGit), "gitdir: "))
+		dir = git.Follow(root, strings.TrimPrefix(content(dotGit), "gitdir: "))
 	}
 	w.Git = linked(root, dir)
 	if w.Git == nil {
@@ -53,28 +53,16 @@ func linked(root, dir string) *plan.Git {
 	if parent := filepath.Dir(dir); filepath.Base(parent) == "worktrees" {
 		common := filepath.Dir(parent)
 		back := content(filepath.Join(dir, "gitdir"))
-		if filepath.Base(back) == ".git" && follow(dir, filepath.Dir(back)) == root && isDir(filepath.Join(common, "objects")) {
+		if filepath.Base(back) == ".git" && git.Follow(dir, filepath.Dir(back)) == root && isDir(filepath.Join(common, "objects")) {
 			return &plan.Git{Dir: dir, CommonDir: common}
 		}
 	}
 	// A submodule's git folder points back through core.worktree.
 	settings, _ := (*git.Repo)(own).Config() // a broken file confirms nothing
-	if follow(dir, gitconfig.Last(settings, "core.worktree")) == root && isDir(filepath.Join(dir, "objects")) {
+	if git.Follow(dir, gitconfig.Last(settings, "core.worktree")) == root && isDir(filepath.Join(dir, "objects")) {
 		return own
 	}
 	return nil
-}
-
-// follow resolves path, which may be relative to base. It returns "" on failure.
-func follow(base, path string) string {
-	if path == "" {
-		return ""
-	}
-	if !filepath.IsAbs(path) {
-		path = base + "/" + path
-	}
-	resolved, _ := filepath.EvalSymlinks(path)
-	return resolved
 }
 
 func content(path string) string {

@@ -18,8 +18,7 @@ type origin struct {
 
 // refs reads those of a work tree in the replica, where each has a plain git folder.
 func (r *Replica) refs(workTree string) git.Refs {
-	dir := filepath.Join(r.Root, workTree, ".git")
-	return (&git.Repo{Dir: dir, CommonDir: dir}).Refs(math.MaxInt)
+	return git.Plain(filepath.Join(r.Root, workTree, ".git")).Refs(math.MaxInt)
 }
 
 // NewCommits lists the work trees, "" for the top one, in which a branch, the

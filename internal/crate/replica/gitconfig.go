@@ -26,25 +26,7 @@ func cleanConfig(entries []gitconfig.Entry) []byte {
 	}
 	// A copy has new inodes. Told to go by size and mtime, git need not read every file again.
 	kept = append(kept, gitconfig.Entry{Key: "core.checkstat", Value: "minimal"}, gitconfig.Entry{Key: "core.trustctime", Value: "false"})
-	return format(kept)
-}
-
-// format writes entries as git does, with no needless header or quotes: many
-// build tools read this file with a parser for simple INI files.
-func format(entries []gitconfig.Entry) []byte {
-	var out []byte
-	section := ""
-	for _, e := range entries {
-		header, line, _ := strings.Cut(string(gitconfig.Append(nil, []gitconfig.Entry{e})), "\n")
-		if header != section {
-			section, out = header, append(out, header+"\n"...)
-		}
-		if !strings.ContainsFunc(e.Value, func(r rune) bool { return r <= ' ' || strings.ContainsRune(`"\#;`, r) }) {
-			line = strings.ReplaceAll(line, `"`, "")
-		}
-		out = append(out, line...)
-	}
-	return out
+	return gitconfig.Append(nil, kept)
 }
 
 func dropsSetting(section, name string) bool {

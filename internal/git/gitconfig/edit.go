@@ -21,26 +21,37 @@ func Remove(data []byte, entries []Entry) []byte {
 	return append(out, data[from:]...)
 }
 
-// Append returns data, which must parse, with the entries added at its end.
+// Append returns data, which must parse, with the entries added at its end. It
+// writes as git does, with no needless header or quotes: many build tools read
+// the file with a parser for simple INI files.
 func Append(data []byte, entries []Entry) []byte {
-	out := bytes.Clone(data)
-	quote := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)
+	out, header := bytes.Clone(data), ""
 	for _, e := range entries {
 		// After a backslash, one line end only continues the last value.
 		for len(out) > 0 && (out[len(out)-1] != '\n' || bytes.HasSuffix(out, []byte("\\\n")) || bytes.HasSuffix(out, []byte("\\\r\n"))) {
 			out = append(out, '\n')
 		}
-		section, subsection, name := e.Parts()
+		section, subsection, line := e.Parts()
 		if strings.Count(e.Key, ".") > 1 {
-			section += ` "` + quote.Replace(subsection) + `"`
+			section += " " + Quote(subsection)
 		}
-		out = fmt.Appendf(out, "[%s]\n\t%s", section, name)
+		if section != header {
+			header, out = section, fmt.Appendf(out, "[%s]\n", section)
+		}
+		if strings.ContainsFunc(e.Value, func(r rune) bool { return r <= ' ' || strings.ContainsRune(`"\#;`, r) }) {
+			e.Value = Quote(e.Value)
+		}
 		if !e.Bare {
-			out = fmt.Appendf(out, ` = "%s"`, quote.Replace(e.Value))
+			line += " = " + e.Value
 		}
-		out = append(out, '\n')
+		out = fmt.Appendf(out, "\t%s\n", line)
 	}
 	return out
+}
+
+// Quote writes any text as a value or a subsection.
+func Quote(text string) string {
+	return `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`).Replace(text) + `"`
 }
 
 // Repair returns now with the settings that count made as they were in

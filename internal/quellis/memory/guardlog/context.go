@@ -2,9 +2,8 @@ package guardlog
 
 import (
 	"fmt"
-	"strings"
 
-	"example.com/crate/internal/tree"
+	"example.com/crate/internal/git"
 	"example.com/crate/pkg/scrub"
 	"example.com/crate/pkg/workspace"
 )
@@ -27,14 +26,5 @@ func branch(root string) string {
 	if err != nil || w.Git == nil {
 		return ""
 	}
-	dir, err := tree.Open(w.Git.Dir)
-	if err != nil {
-		return ""
-	}
-	defer dir.Close()
-	head, _ := dir.ReadFile("HEAD", 512)
-	if name, ok := strings.CutPrefix(strings.TrimSpace(string(head)), "ref: refs/heads/"); ok {
-		return name
-	}
-	return ""
+	return (*git.Repo)(w.Git).Branch()
 }
