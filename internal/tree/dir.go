@@ -7,7 +7,6 @@ package tree
 import (
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -110,17 +109,35 @@ func (d Dir) Create(name string, perm uint32) (fd int, err error) {
 }
 
 // ReadFile returns the content of the regular file at path, of at most limit bytes.
-func (d Dir) ReadFile(path string, limit int64) ([]byte, error) {
-	f, err := d.File(path)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	data, err := io.ReadAll(io.LimitReader(f, limit+1))
-	if int64(len(data)) > limit {
+func (d Dir) ReadFile(path string, limit int64) (data []byte, err error) {
+	err = d.At(path, func(parent Dir, name string) error {
+		fd, st, err := parent.OpenRegular(name)
+		if err == nil {
+			data, err = readAndClose(fd, path, st.Size, limit)
+		}
+		return err
+	})
+	return data, err
+}
+
+// readAndClose usually costs two system calls, where an os.File would add several.
+func readAndClose(fd int, path string, size, limit int64) ([]byte, error) {
+	defer unix.Close(fd)
+	if size > limit {
 		return nil, fmt.Errorf("%s is larger than the limit of %d bytes", path, limit)
 	}
-	return data, err
+	data := make([]byte, 0, size)
+	for len(data) < cap(data) {
+		n, err := unix.Read(fd, data[len(data):cap(data)])
+		if errors.Is(err, unix.EINTR) {
+			continue
+		}
+		if err != nil || n == 0 {
+			return data, err
+		}
+		data = data[:len(data)+n]
+	}
+	return data, nil
 }
 
 // Readlink returns the target of the link at path.
