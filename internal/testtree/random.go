@@ -18,11 +18,11 @@ var (
 )
 
 // Edit makes up to n random changes to the tree at root: files, folders, links,
-// modes, renames, hard links, removals and changes of type. With shut, it also
+// modes, renames, hard links, removals and changes of type. With locked, it also
 // takes away the owner's right to read.
-func Edit(t *rapid.T, root string, n int, shut bool) {
+func Edit(t *rapid.T, root string, n int, locked bool) {
 	fileModes, dirModes := []fs.FileMode{0o644, 0o755, 0o600, 0o444, 0o666}, []fs.FileMode{0o755, 0o700, 0o555, 0o775}
-	if shut {
+	if locked {
 		fileModes, dirModes = append(fileModes, 0), append(dirModes, 0, 0o644)
 	}
 	modes := map[string]fs.FileMode{}

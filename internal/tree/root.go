@@ -1,6 +1,7 @@
 package tree
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"io/fs"
@@ -83,7 +84,8 @@ func (r *Root) descend(path string, create bool) (Dir, error) {
 	r.drop(keep)
 	if keep == 0 {
 		dir, err := Open(r.top + base + "/")
-		if errors.Is(err, unix.EACCES) && r.unlock(unix.AT_FDCWD, r.top+base, base) {
+		if errors.Is(err, unix.EACCES) {
+			_, _ = r.unlock(unix.AT_FDCWD, r.top+base, base)
 			dir, err = Open(r.top + base + "/")
 		}
 		if err != nil {
@@ -113,9 +115,12 @@ func (r *Root) enter(parent level, name, path string, create bool) error {
 	dir, err := open(name)
 	if errors.Is(err, unix.EACCES) {
 		// Either the parent may not be searched, or the folder may not be read.
-		r.unlock(parent.dir, "", parent.path)
-		r.unlock(parent.dir, name, path)
+		_, parentErr := r.unlock(parent.dir, "", parent.path)
+		_, folderErr := r.unlock(parent.dir, name, path)
 		dir, err = open(name)
+		if err != nil {
+			err = cmp.Or(parentErr, folderErr, err)
+		}
 	}
 	if errors.Is(err, unix.ENOTDIR) || errors.Is(err, unix.ELOOP) {
 		return NotFolderError(path)
@@ -162,10 +167,14 @@ func (r *Root) At(path string, do func(in Dir, name string) error) error {
 		return err
 	}
 	err = do(in, name)
-	if errors.Is(err, unix.EACCES) && r.unlock(in, "", dir) {
+	if !errors.Is(err, unix.EACCES) {
+		return err
+	}
+	unlocked, journalErr := r.unlock(in, "", dir)
+	if unlocked {
 		return do(in, name)
 	}
-	return err
+	return cmp.Or(journalErr, err)
 }
 
 // Lstat describes the entry at path. An unlocked folder has the mode that it will get back.

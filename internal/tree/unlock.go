@@ -22,7 +22,7 @@ const ownerAll = 0o700
 func (r *Root) Unlock(path string) {
 	path = folderKey(path)
 	if dir, err := r.Folder(path); err == nil {
-		r.unlock(dir, "", path)
+		_, _ = r.unlock(dir, "", path)
 	}
 }
 
@@ -42,8 +42,9 @@ func (r *Root) isHostile(path string) bool {
 }
 
 // unlock unlocks the folder at path, which is the entry of in with that name
-// or, given no name, in itself. It reports whether it changed anything.
-func (r *Root) unlock(in Dir, name, path string) bool {
+// or, given no name, in itself. It reports whether it changed anything, and
+// fails only if the journal cannot be written.
+func (r *Root) unlock(in Dir, name, path string) (changed bool, err error) {
 	var st unix.Stat_t
 	stat := func() error { return in.Lstat(name, &st) }
 	chmod := func(perm uint32) error { return in.Chmod(name, perm) }
@@ -53,13 +54,14 @@ func (r *Root) unlock(in Dir, name, path string) bool {
 	}
 	// Modes do not bind root.
 	if r.relocking || os.Geteuid() == 0 || !r.isHostile(path) || stat() != nil {
-		return false
+		return false, nil
 	}
 	mode := Mode(&st)
 	if !mode.IsDir() || mode&ownerAll == ownerAll || int(st.Uid) != os.Geteuid() {
-		return false
+		return false, nil
 	}
-	return r.note(path, mode) == nil && chmod(Perm(mode|ownerAll)) == nil
+	err = r.note(path, mode)
+	return err == nil && chmod(Perm(mode|ownerAll)) == nil, err
 }
 
 // SetMode gives a folder a mode. One that would lock us out waits for Relock.

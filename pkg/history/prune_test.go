@@ -170,7 +170,7 @@ func TestPruneTakesReadOnlyTreesAndFollowsNoLink(t *testing.T) {
 	run := f.ended("/a", 40*day, 0)
 	for _, dir := range []string{filepath.Dir(f.cache("/a", 1)), filepath.Join(run.State, "replica")} {
 		must(t, os.Symlink(filepath.Dir(outside), filepath.Join(dir, "link")))
-		must(t, os.Chmod(filepath.Dir(f.write(filepath.Join(dir, "shut", "file"), 1)), 0))
+		must(t, os.Chmod(filepath.Dir(f.write(filepath.Join(dir, "locked", "file"), 1)), 0))
 		must(t, os.Chmod(dir, 0o555))
 	}
 	leftover := f.write(filepath.Join(state.Folder(f.home).Runs(), trashPrefix+run.ID, "file"), 1)

@@ -20,8 +20,8 @@ func busyProject(t *testing.T) (p *project, before, after testtree.State) {
 	p = newProject(t)
 	big := strings.Repeat("x", 20<<10)
 	for i := range folders {
-		testtree.Write(t, fmt.Sprintf("%s/%02d", p.root, i), "edit", "old", "gone/file", "old", "to-file/file", "old", "to-folder", "old", "shut/edit", "old")
-		must(t, os.Chmod(fmt.Sprintf("%s/%02d/shut", p.root, i), 0o555))
+		testtree.Write(t, fmt.Sprintf("%s/%02d", p.root, i), "edit", "old", "gone/file", "old", "to-file/file", "old", "to-folder", "old", "locked/edit", "old")
+		must(t, os.Chmod(fmt.Sprintf("%s/%02d/locked", p.root, i), 0o555))
 	}
 	p.run(replica, func(root string) {
 		for i := range folders {
@@ -29,7 +29,7 @@ func busyProject(t *testing.T) (p *project, before, after testtree.State) {
 			for _, name := range []string{"gone", "to-file", "to-folder"} {
 				must(t, os.RemoveAll(dir+name))
 			}
-			testtree.Write(t, dir, "edit", big, "to-file", "new", "to-folder/file", big, "shut/edit", "new", "new/link", "-> ../edit")
+			testtree.Write(t, dir, "edit", big, "to-file", "new", "to-folder/file", big, "locked/edit", "new", "new/link", "-> ../edit")
 			must(t, os.Chmod(dir+"new", 0o555))
 		}
 	})

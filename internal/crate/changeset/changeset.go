@@ -23,12 +23,12 @@ import (
 
 // What a run's state folder holds for this package.
 const (
-	changesFile = "changes.json" // an fs-diff of the workspace
-	journalFile = "journal.json"
-	startFile   = "start.json" // a snapshot, until an undoable run has ended
-	openedFile  = "opened"
-	beforeDir   = "before"
-	afterDir    = "after"
+	changesFile  = "changes.json" // an fs-diff of the workspace
+	journalFile  = "journal.json"
+	startFile    = "start.json" // a snapshot, until an undoable run has ended
+	unlockedFile = "opened"     // the journal of a tree.Root
+	beforeDir    = "before"
+	afterDir     = "after"
 )
 
 // JournalSchema names this version of journal.json.

@@ -34,15 +34,15 @@ func (m *Move) Do(progress io.Writer) error {
 			todo, states[st.index] = append(todo, st), moving
 		}
 	}
-	m.workspace.leave() // a folder may have moved while the person made up their mind
+	m.workspace.Forget() // a folder may have moved while the person made up their mind
 	err := each(todo, m.prepare)
 	if err == nil {
 		err = m.set.save(states)
 	}
 	if err != nil {
-		return cmp.Or(err, m.opener.shut())
+		return cmp.Or(err, m.workspace.Relock())
 	}
-	if err = cmp.Or(m.run(todo), m.opener.shut()); err == nil {
+	if err = cmp.Or(m.run(todo), m.workspace.Relock()); err == nil {
 		for _, st := range m.steps {
 			states[st.index] = m.outcome(st, states[st.index])
 		}
@@ -65,23 +65,20 @@ func each(steps []*step, do func(*step) error) error {
 
 // prepare makes sure that what a step replaces is as planned, and is kept.
 func (m *Move) prepare(st *step) error {
-	dir, _ := tree.Split(st.path)
-	if err := m.opener.open(dir); err != nil {
-		return err
-	}
-	if err := m.workspace.still(st.path, st.seen); err != nil && !st.respelt {
+	if err := m.checkUnchanged(st.path, st.seen); err != nil && !st.respelt {
 		return err
 	}
 	// Someone else's folder would stop the move halfway.
-	if in, _, err := m.workspace.parent(st.path); err == nil && (!st.seen.Mode.IsDir() || st.removes()) {
-		if err := unix.Faccessat(int(in), ".", unix.W_OK, 0); err != nil {
+	if !st.seen.Mode.IsDir() || st.removes() {
+		err := m.workspace.At(st.path, func(in tree.Dir, _ string) error { return unix.Faccessat(int(in), ".", unix.W_OK, 0) })
+		if err != nil && !tree.Absent(err) {
 			return err
 		}
 	}
 	if st.seen.Mode.Type() != st.from.Mode.Type() {
 		return nil
 	}
-	return m.keep(m.source, st.path, st.seen, m.set.temp())
+	return m.keep(m.source, st.path, st.seen)
 }
 
 // run removes, children first, and then makes, folders first. Removing first
@@ -118,48 +115,33 @@ func (m *Move) leavesOutput() bool {
 }
 
 func (m *Move) remove(st *step) error {
-	if err := m.workspace.still(st.path, st.seen); err != nil {
+	if err := m.checkUnchanged(st.path, st.seen); err != nil {
 		return err
 	}
-	in, name, err := m.workspace.parent(st.path)
-	if err != nil {
-		return err
-	}
-	flags := 0
-	if st.seen.Mode.IsDir() {
-		flags = unix.AT_REMOVEDIR
-	}
+	mode := st.seen.Mode
 	st.seen = snapshot.Stat{}
 	m.copier.Progress.Add(1, 0)
-	return unix.Unlinkat(int(in), name, flags)
+	return m.workspace.Remove(st.path, mode)
 }
 
 func (m *Move) makeFolder(st *step) error {
 	if !st.seen.Exists {
-		kept, err := m.target.lstat(st.path)
+		kept, err := m.target.Lstat(st.path)
 		attrs := treecopy.Attrs{Mtime: treecopy.Now}
 		if err == nil {
 			attrs.Owner = m.owner(st, &kept)
 		}
-		in, name, err := m.workspace.parent(st.path)
-		if err == nil {
-			err = unix.Mkdirat(int(in), name, ownerAll)
-		}
-		if err != nil {
+		if err := m.workspace.Mkdir(st.path, 0o700); err != nil {
 			return err
 		}
-		if err := attrs.Set(in, name); err != nil {
+		if err := m.workspace.At(st.path, attrs.Set); err != nil {
 			return err
 		}
 	}
-	return m.opener.setMode(st.path, st.to.Mode)
+	return m.workspace.SetMode(st.path, st.to.Mode)
 }
 
 func (m *Move) put(st *step, fresh bool) error {
-	in, _, err := m.workspace.parent(st.path)
-	if err != nil {
-		return err
-	}
 	attrs := func(kept *unix.Stat_t) treecopy.Attrs {
 		a := treecopy.Attrs{Perm: tree.Perm(st.to.Mode), Mtime: kept.Mtim.Nano(), Owner: m.owner(st, kept)}
 		// A kept version has these bits only if it has the owner that they stood for.
@@ -169,8 +151,7 @@ func (m *Move) put(st *step, fresh bool) error {
 		}
 		return a
 	}
-	unchanged := func() error { return m.workspace.still(st.path, st.seen) }
-	return m.place(placement{m.target, st.path, st.to.Mode, in, m.set.temp(), attrs, unchanged})
+	return m.copyEntry(m.target, m.workspace, st.path, st.seen, attrs)
 }
 
 // owner is that of the kept version. A replica's files are all ours, so when
@@ -182,12 +163,13 @@ func (m *Move) owner(st *step, kept *unix.Stat_t) *treecopy.Owner {
 	if os.Geteuid() != 0 {
 		return nil
 	}
-	in, name, err := m.workspace.parent(st.path)
+	model := st.path
 	if !st.seen.Exists {
-		name = "."
+		dir, _ := tree.Split(st.path)
+		model = tree.Join(dir, ".")
 	}
-	var like unix.Stat_t
-	if err != nil || in.Lstat(name, &like) != nil {
+	like, err := m.workspace.Lstat(model)
+	if err != nil {
 		return nil
 	}
 	return treecopy.OwnerOf(&like)

@@ -9,8 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/sys/unix"
-
 	"example.com/crate/internal/crate/state"
 	"example.com/crate/internal/tree"
 	"example.com/crate/pkg/snapshot"
@@ -39,8 +37,7 @@ type Move struct {
 	*trees
 	set            *Set
 	direction      Direction
-	source, target *folder // the versions that go, and those that come
-	opener         *opener
+	source, target *tree.Root // the versions that go, and those that come
 	lock           *os.File
 	steps          []step
 	byPath         map[string]*step
@@ -89,7 +86,7 @@ func (s *Set) Plan(direction Direction, pick func(path string) bool) (m *Move, e
 	m = &Move{set: s, direction: direction}
 	if err = m.begin(); err == nil {
 		m.choose(pick)
-		err = cmp.Or(m.inspectAll(), m.opener.shut())
+		err = cmp.Or(m.inspectAll(), m.workspace.Relock())
 	}
 	if err != nil {
 		m.Close()
@@ -132,8 +129,7 @@ func (m *Move) begin() (err error) {
 	if m.direction == Undo {
 		m.source, m.target = m.after, m.before
 	}
-	m.opener, err = newOpener(m.workspace.root, s.path(openedFile))
-	return err
+	return nil
 }
 
 // Close releases the move.
@@ -182,7 +178,7 @@ func (m *Move) inspectAll() error {
 		}
 		// Where letter case doesn't count, the old spelling of a name answers for the new.
 		if old, ok := going[strings.ToLower(st.path)]; ok && st.seen.Exists && !st.from.Exists {
-			if other, _ := m.workspace.stat(old); other.Inode == st.seen.Inode {
+			if other, _ := stat(m.workspace, old); other.Inode == st.seen.Inode {
 				st.seen, st.respelt = snapshot.Stat{}, true
 			}
 		}
@@ -197,21 +193,14 @@ func (m *Move) inspectAll() error {
 	return nil
 }
 
-// look finds what is at a step's path.
+// look finds what is at a step's path, and removes the half-made copy that a kill may have left there.
 func (m *Move) look(st *step) (err error) {
-	dir, _ := tree.Split(st.path)
-	if err := m.opener.open(dir); err != nil {
-		return err
+	if st.moving {
+		dir, _ := tree.Split(st.path)
+		_ = m.workspace.Remove(tree.Join(dir, m.temp), 0)
 	}
-	if in, _, err := m.workspace.parent(st.path); err == nil && st.moving {
-		_ = unix.Unlinkat(int(in), m.set.temp(), 0)
-	}
-	if st.seen, err = m.workspace.stat(st.path); err != nil || !st.seen.Mode.IsDir() {
-		return err
-	}
-	// The top folder has been opened already, as its own parent.
-	st.seen.Mode = cmp.Or(m.opener.modes[st.path], st.seen.Mode)
-	return m.opener.open(st.path)
+	st.seen, err = stat(m.workspace, st.path)
+	return err
 }
 
 func (m *Move) judge(st *step) {
@@ -235,7 +224,7 @@ func (m *Move) judge(st *step) {
 	if st.verdict != take || !st.to.Exists {
 		return
 	}
-	if st.to.Mode.Type() == fs.ModeIrregular || !st.to.Mode.IsDir() && !m.target.holds(st.path, st.to) {
+	if st.to.Mode.Type() == fs.ModeIrregular || !st.to.Mode.IsDir() && !holds(m.target, st.path, st.to) {
 		st.verdict = lost
 		return
 	}
@@ -250,7 +239,7 @@ func (m *Move) sourceRoot() string {
 }
 
 // is reports whether the workspace has that version, whose content is in store.
-func (m *Move) is(st *step, version snapshot.Stat, store *folder) bool {
+func (m *Move) is(st *step, version snapshot.Stat, store *tree.Root) bool {
 	switch {
 	case st.seen.Same(version):
 		return true
@@ -259,14 +248,14 @@ func (m *Move) is(st *step, version snapshot.Stat, store *folder) bool {
 	case version.Mode.Type() != fs.ModeSymlink && st.seen.Mode != version.Mode:
 		return false
 	}
-	return m.sameContent(m.workspace, store, st.path, version.Mode)
+	return m.sameContent(store, st.path, version.Mode)
 }
 
 // judgeFolderOf checks that a real folder will be there to hold the entry.
 func (m *Move) judgeFolderOf(st *step) {
 	dir, _ := tree.Split(st.path)
 	parent := m.byPath[dir]
-	if _, _, err := m.workspace.parent(st.path); err == nil || parent != nil && parent.verdict == take {
+	if _, err := m.workspace.Folder(dir); err == nil || parent != nil && parent.verdict == take {
 		return
 	}
 	if parent != nil && parent.verdict == conflict {
@@ -278,15 +267,11 @@ func (m *Move) judgeFolderOf(st *step) {
 
 // judgeRemoval checks that a folder will be empty by its turn.
 func (m *Move) judgeRemoval(st *step) {
-	empty := true
-	dir, err := m.workspace.root.Sub(st.path)
-	if err == nil {
-		defer dir.Close()
-		err = dir.List(func(name []byte, _ bool) {
-			inner := m.byPath[st.path+"/"+string(name)]
-			empty = empty && inner != nil && inner.verdict == take
-		})
-	}
+	names, err := m.workspace.List(st.path)
+	empty := !slices.ContainsFunc(names, func(name string) bool {
+		inner := m.byPath[st.path+"/"+name]
+		return inner == nil || inner.verdict != take
+	})
 	switch {
 	case empty && err == nil:
 	case st.to.Exists:

@@ -64,7 +64,7 @@ func NewBackup(run *record.Run, workspace string, skip func(path string) bool, p
 	}
 	defer t.close()
 	b := &Backup{run: run}
-	if b.top, err = openTop(workspace); err != nil {
+	if b.top, err = unlockTop(workspace); err != nil {
 		return nil, err
 	}
 	if b.start, err = snapshot.Take(workspace, snapshot.Options{EnterGit: true, Skip: skip}); err != nil {
@@ -72,7 +72,9 @@ func NewBackup(run *record.Run, workspace string, skip func(path string) bool, p
 	}
 	t.copier.Progress = treecopy.Show(progress, "copying the workspace for undo")
 	defer t.copier.Progress.Stop()
-	b.Unread, err = t.copier.Tree(t.workspace.root, t.before.root, treecopy.Options{
+	from, _ := t.workspace.Folder("") // both are open already
+	to, _ := t.before.Folder("")
+	b.Unread, err = t.copier.Tree(from, to, treecopy.Options{
 		Backup: true,
 		Skip:   func(path string, mode fs.FileMode) bool { return skip != nil && mode.IsDir() && skip(path) },
 	})
@@ -102,7 +104,7 @@ func (b *Backup) seal(j Journal, progress io.Writer) (*Set, error) {
 	j.Ended = time.Now()
 	s := &Set{Workspace: b.start.Root, Journal: j, run: b.run}
 	var t *trees
-	top, err := openTop(s.Workspace)
+	top, err := unlockTop(s.Workspace)
 	if err == nil {
 		t, err = s.openTrees()
 	}
@@ -110,11 +112,7 @@ func (b *Backup) seal(j Journal, progress io.Writer) (*Set, error) {
 		return nil, fmt.Errorf("%w; the workspace's earlier state is in %s", err, s.BeforeRoot())
 	}
 	defer t.close()
-	o, err := newOpener(t.workspace.root, s.path(openedFile))
-	if err != nil {
-		return nil, err
-	}
-	diff, err := o.compare(b.start, snapshot.Options{EnterGit: true})
+	diff, err := compareUnlocking(t.workspace, b.start, snapshot.Options{EnterGit: true})
 	if err == nil {
 		s.Changes = diff.Changes
 		if b.top != 0 && b.top != top {
@@ -123,7 +121,7 @@ func (b *Backup) seal(j Journal, progress io.Writer) (*Set, error) {
 		}
 		s.keepVersions(t, progress)
 	}
-	if err = cmp.Or(err, o.shut()); err == nil {
+	if err = cmp.Or(err, t.workspace.Relock()); err == nil {
 		err = s.write(applied)
 	}
 	if err != nil {
@@ -147,24 +145,21 @@ func (s *Set) keepVersions(t *trees, progress io.Writer) {
 		if s.Journal.Replica != "" {
 			version, store, other = c.Before, t.before, t.after
 			// The run was long enough for an edit that kept the size and the time.
-			if now, _ := t.workspace.stat(c.Path); !now.Mode.IsDir() && now != version {
+			if now, _ := stat(t.workspace, c.Path); !now.Mode.IsDir() && now != version {
 				return false
 			}
 		}
-		if t.workspace.still(c.Path, version) != nil {
+		if t.checkUnchanged(c.Path, version) != nil {
 			return false
 		}
-		if c.Kind == snapshot.Modified && c.Before.Mode == c.After.Mode && (t.sameContent(t.workspace, other, c.Path, version.Mode) ||
+		if c.Kind == snapshot.Modified && c.Before.Mode == c.After.Mode && (t.sameContent(other, c.Path, version.Mode) ||
 			isIndex(c.Path) && s.sameIndex(s.Workspace, s.BeforeRoot(), c.Path)) {
 			return true
 		}
-		_ = t.keep(store, c.Path, version, s.temp())
+		_ = t.keep(store, c.Path, version)
 		return false
 	})
 }
-
-// temp is the name of a file while it is being copied.
-func (s *Set) temp() string { return ".crate-" + s.run.ID + ".tmp" }
 
 func (s *Set) write(state byte) error {
 	diff := snapshot.Diff{Root: s.Workspace, Changes: s.Changes}

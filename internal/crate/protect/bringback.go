@@ -80,7 +80,7 @@ func ListKept(run *record.Run, names []string) ([]Kept, error) {
 		}
 	}
 	d := &disk{}
-	defer d.close()
+	defer d.Close()
 	var kept []Kept
 	for _, f := range list.Files {
 		path := string(f.Path)
@@ -143,7 +143,7 @@ func HasKept(run *record.Run) bool {
 }
 
 func (f keptFile) open(d *disk, run *record.Run) (Kept, error) {
-	d.bases = []string{string(f.Base)}
+	d.Hostile = []string{string(f.Base)}
 	k := Kept{Full: string(f.Path), base: string(f.Base), want: version{exists: f.Found != "", mode: f.Mode}}
 	if f.Copy != "" {
 		k.Copy = filepath.Join(run.State, filepath.Base(f.Copy))
@@ -177,18 +177,18 @@ func (f keptFile) open(d *disk, run *record.Run) (Kept, error) {
 // BringBack makes the changes that ListKept gave.
 func BringBack(kept []Kept) error {
 	d := &disk{}
-	defer d.close()
+	defer d.Close()
 	for _, k := range slices.Backward(kept) {
-		d.bases = []string{k.base}
+		d.Hostile = []string{k.base}
 		var err error
 		switch {
 		case !k.want.exists:
-			err = d.remove(k.Full, k.now)
+			err = d.Remove(k.Full, k.now.mode)
 		case k.want.mode.IsDir():
-			err = d.setMode(k.Full, k.want.mode)
+			err = d.SetMode(k.Full, k.want.mode)
 		default:
 			if k.now.mode.IsDir() {
-				err = d.remove(k.Full, k.now)
+				err = d.Remove(k.Full, k.now.mode)
 			}
 			if err = errors.Join(err, d.mkdirAll(filepath.Dir(k.Full), nil)); err == nil {
 				err = d.write(k.Full, k.want)

@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"example.com/crate/internal/git"
+	"example.com/crate/internal/tree"
 	"example.com/crate/pkg/plan"
 	"example.com/crate/pkg/record"
 	"example.com/crate/pkg/snapshot"
@@ -63,7 +64,7 @@ func Begin(p *plan.Plan, root string, before *snapshot.Snapshot) (*Guard, error)
 		defer g.overlap.unlock()
 	}
 	s := g.newScanner()
-	defer s.disk.close()
+	defer s.disk.Close()
 	g.note(s)
 	if err := oneLine(s.errs); err != nil {
 		g.Close()
@@ -92,7 +93,7 @@ func newGuard(root string, repo *git.Repo, writable grants, before *snapshot.Sna
 }
 
 func (g *Guard) newScanner() *scanner {
-	return newScanner(&disk{bases: slices.Concat(g.places, g.grants)}, g.root, g.grants, g.before)
+	return newScanner(&disk{tree.Root{Hostile: slices.Concat(g.places, g.grants)}}, g.root, g.grants, g.before)
 }
 
 func (g *Guard) note(s *scanner) {
@@ -131,11 +132,11 @@ func (g *Guard) Restore(after *snapshot.Snapshot, run *record.Run) ([]record.Put
 	s := g.rescan(after)
 	k.disk = s.disk
 	if k.moveGitBack(s) {
-		s.disk.close()
+		s.disk.Close()
 		s = g.rescan(nil)
 		k.disk = s.disk
 	}
-	defer s.disk.close()
+	defer s.disk.Close()
 	j := &judge{Guard: g, after: s, histories: map[string]*git.History{}, heads: map[string]string{}}
 	changes := j.changes()
 	j.close()

@@ -134,7 +134,7 @@ func (j *judge) isCleared(dir string) bool {
 	if dir == j.root || j.before.worktrees[dir] == "" {
 		return false
 	}
-	names, err := j.after.disk.list(dir)
+	names, err := j.after.disk.List(dir)
 	return err == nil && len(names) == 0
 }
 
@@ -160,7 +160,7 @@ func (j *judge) isSafePointer(c change) bool {
 	if !paths.WithinAny(dir, j.places) {
 		return false
 	}
-	_, err := j.after.disk.open(dir)
+	_, err := j.after.disk.Folder(dir)
 	return err == nil || errors.Is(err, fs.ErrNotExist)
 }
 

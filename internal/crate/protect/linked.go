@@ -16,7 +16,7 @@ import (
 func Linked(workspace string, repo *plan.Git) func(rel string) bool {
 	g := newGuard(workspace, (*git.Repo)(repo), grants{workspace}, nil)
 	s := g.newScanner()
-	defer s.disk.close()
+	defer s.disk.Close()
 	g.note(s)
 	targets := slices.DeleteFunc(slices.Collect(maps.Keys(s.targets)), func(t target) bool { return !t.linked && t.shape != gitFolder })
 	return func(rel string) bool {

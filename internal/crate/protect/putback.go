@@ -14,6 +14,7 @@ import (
 	"example.com/crate/internal/git"
 	"example.com/crate/internal/paths"
 	"example.com/crate/internal/text"
+	"example.com/crate/internal/tree"
 	"example.com/crate/pkg/plan"
 	"example.com/crate/pkg/record"
 	"example.com/crate/pkg/scrub"
@@ -42,7 +43,7 @@ func (k *keeper) moveGitBack(after *scanner) bool {
 	}
 	k.putBack([]change{{path: path, was: was.version, now: now.version}})
 	k.kept = nil // no one command can bring this back
-	k.fail(path, k.disk.rename(g.Dir, path))
+	k.fail(path, k.disk.Rename(g.Dir, path))
 	return true
 }
 
@@ -76,7 +77,7 @@ func (k *keeper) putBack(changes []change) {
 			what = "created"
 		}
 		k.done = append(k.done, record.PutBack{Path: k.name(c.path), Change: what, Kept: copies[i]})
-		k.kept = append(k.kept, newKeptFile(c, k.disk.base(c.path), copies[i]))
+		k.kept = append(k.kept, newKeptFile(c, k.disk.Base(c.path), copies[i]))
 	}
 }
 
@@ -100,7 +101,7 @@ func (k *keeper) takeAway(c change, number int) (kept string, err error) {
 	if c.want.loaded {
 		return kept, nil // bringIn replaces it in one step
 	}
-	return kept, k.disk.remove(c.path, c.now)
+	return kept, k.disk.Remove(c.path, c.now.mode)
 }
 
 // keep stores the command's version. One that holds a secret stays out of a
@@ -124,14 +125,14 @@ func (k *keeper) inState(name string) string {
 
 // moveAway is for what cannot be copied: a huge file, a folder, a FIFO.
 func (k *keeper) moveAway(c change, kept string) (string, error) {
-	if !c.now.isFile() && k.disk.remove(c.path, c.now) == nil {
+	if !c.now.isFile() && k.disk.Remove(c.path, c.now.mode) == nil {
 		return "", nil
 	}
-	if k.disk.rename(c.path, filepath.Join(k.run.State, kept)) == nil {
+	if k.disk.Rename(c.path, filepath.Join(k.run.State, kept)) == nil {
 		return k.inState(kept), nil
 	}
 	aside := filepath.Join(filepath.Dir(c.path), spareName())
-	err := k.disk.rename(c.path, aside)
+	err := k.disk.Rename(c.path, aside)
 	if err == nil {
 		k.warn("the command's version of %s is now %s", text.Printable(k.name(c.path)), text.Printable(k.name(aside)))
 	}
@@ -143,7 +144,7 @@ func (k *keeper) bringIn(c change) error {
 	case !c.want.exists:
 		return nil
 	case c.want.mode.IsDir() && c.now.mode.IsDir():
-		return k.disk.setMode(c.path, c.want.mode)
+		return k.disk.SetMode(c.path, c.want.mode)
 	case c.want.mode.IsDir():
 		return k.mkdirAll(c.path)
 	case !c.want.loaded:
@@ -156,7 +157,7 @@ func (k *keeper) bringIn(c change) error {
 	// A full disk must not leave the command's hook in place. Without its
 	// config a repository still opens.
 	if err != nil && c.now.loaded {
-		_ = k.disk.remove(c.path, c.now)
+		_ = k.disk.Remove(c.path, c.now.mode)
 	}
 	return err
 }
@@ -164,9 +165,9 @@ func (k *keeper) bringIn(c change) error {
 // mkdirAll also clears the way of a file that took a folder's name.
 func (k *keeper) mkdirAll(dir string) error {
 	_, err := k.disk.lstat(filepath.Join(dir, "any"))
-	if end, ok := errors.AsType[notFolder](err); ok {
+	if end, ok := errors.AsType[tree.NotFolderError](err); ok {
 		aside := filepath.Join(filepath.Dir(string(end)), spareName())
-		if err := k.disk.rename(string(end), aside); err != nil {
+		if err := k.disk.Rename(string(end), aside); err != nil {
 			return err
 		}
 		k.warn("the command's version of %s is now %s", text.Printable(k.name(string(end))), text.Printable(k.name(aside)))

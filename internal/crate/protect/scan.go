@@ -84,7 +84,7 @@ func (s *scanner) search(dir string) {
 	if !s.first("search", dir) {
 		return
 	}
-	s.disk.unlock(dir)
+	s.disk.Unlock(dir)
 	snap, err := snapshot.Take(dir, snapshot.Options{Only: MayBe})
 	if err == nil {
 		s.discover(dir, snap)
@@ -129,7 +129,7 @@ func (s *scanner) watch(t target) {
 
 func (s *scanner) visit(t target) {
 	v, err := s.disk.lstat(t.path)
-	if end, ok := errors.AsType[notFolder](err); ok {
+	if end, ok := errors.AsType[tree.NotFolderError](err); ok {
 		s.visitLinkOnWay(t, string(end))
 		return
 	} else if err != nil {
@@ -197,10 +197,10 @@ func (s *scanner) follow(t target, link, dest string) {
 
 // watchLinked watches path in the way of t.
 func (s *scanner) watchLinked(t target, path string) {
-	if !paths.WithinAny(path, s.disk.bases) {
+	if !paths.WithinAny(path, s.disk.Hostile) {
 		// It may lead back in, as /tmp does to /private/tmp on macOS.
 		var err error
-		if path, err = filepath.EvalSymlinks(path); err != nil || !paths.WithinAny(path, s.disk.bases) {
+		if path, err = filepath.EvalSymlinks(path); err != nil || !paths.WithinAny(path, s.disk.Hostile) {
 			return
 		}
 	}
@@ -254,7 +254,7 @@ func (s *scanner) enter(t target) {
 }
 
 func (s *scanner) list(dir string) []string {
-	names, err := s.disk.list(dir)
+	names, err := s.disk.List(dir)
 	s.note(dir, err)
 	return names
 }

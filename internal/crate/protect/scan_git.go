@@ -41,7 +41,7 @@ func (s *scanner) enterDotGit(t target, v version) {
 		// Watch the way there too, which a link could lead out of the workspace.
 		if text, ok := strings.CutPrefix(v.data, "gitdir: "); ok || v.isLink() {
 			named := resolve(t.home, strings.TrimRight(text, "\r\n"))
-			if paths.WithinAny(named, s.disk.bases) && !s.disk.isFolder(named) {
+			if paths.WithinAny(named, s.disk.Hostile) && !s.disk.isFolder(named) {
 				s.watchGitFolder(named)
 			}
 		}
@@ -52,7 +52,7 @@ func (s *scanner) enterDotGit(t target, v version) {
 		dir = g.Dir
 	}
 	s.worktrees[t.home] = dir
-	if paths.WithinAny(dir, s.disk.bases) && (dir == t.path || s.isGitFolder(dir)) {
+	if paths.WithinAny(dir, s.disk.Hostile) && (dir == t.path || s.isGitFolder(dir)) {
 		s.watchGitFolder(dir)
 	}
 }

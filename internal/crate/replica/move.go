@@ -9,8 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/sys/unix"
-
 	"example.com/crate/internal/paths"
 	"example.com/crate/internal/tree"
 	"example.com/crate/internal/tree/treecopy"
@@ -26,6 +24,7 @@ const (
 // A move rewrites the absolute paths by which a tree names itself: in symbolic
 // links, in Python's virtual environments and in the shims of node_modules/.bin.
 type move struct {
+	root     *tree.Root
 	from, to string
 	// plain means that neither path needs quoting in a script or a URL.
 	plain   bool
@@ -34,9 +33,9 @@ type move struct {
 	stuck []string
 }
 
-func newMove(from, to string) *move {
+func newMove(root *tree.Root, from, to string) *move {
 	special := func(r rune) bool { return r != '/' && (r > 0x7f || !inName(byte(r))) }
-	return &move{from: from, to: to, plain: len(to) <= maxMovedPath && !strings.ContainsFunc(from+to, special)}
+	return &move{root: root, from: from, to: to, plain: len(to) <= maxMovedPath && !strings.ContainsFunc(from+to, special)}
 }
 
 func inName(c byte) bool {
@@ -47,15 +46,15 @@ func inName(c byte) bool {
 // name the replica, so that they work once applied. It reports whether it wrote
 // anything, and says which environments won't work.
 func (r *Replica) Rehome(after *snapshot.Snapshot, changes []snapshot.Change) (changed bool, warnings []string) {
-	root, err := tree.Open(r.Root)
+	root, err := tree.OpenRoot(r.Root)
 	if err != nil {
 		return false, nil
 	}
 	defer root.Close()
-	m := newMove(r.Root, r.plan.Workspace)
+	m := newMove(root, r.Root, r.plan.Workspace)
 	for _, c := range changes {
 		if dir, name := tree.Split(c.Path); c.After.Exists {
-			m.entry(root, after, dir, name, c.After.Mode)
+			m.entry(after, dir, name, c.After.Mode)
 		}
 	}
 	for _, venv := range m.stuck {
@@ -69,9 +68,9 @@ func (r *Replica) Rehome(after *snapshot.Snapshot, changes []snapshot.Change) (c
 	return m.changed, warnings
 }
 
-func (m *move) entry(root tree.Dir, snap *snapshot.Snapshot, dir, name string, mode fs.FileMode) {
+func (m *move) entry(snap *snapshot.Snapshot, dir, name string, mode fs.FileMode) {
 	if mode.Type() == fs.ModeSymlink {
-		_ = root.At(tree.Join(dir, name), m.link)
+		_ = m.link(tree.Join(dir, name))
 		return
 	}
 	if !mode.IsRegular() {
@@ -82,7 +81,7 @@ func (m *move) entry(root tree.Dir, snap *snapshot.Snapshot, dir, name string, m
 	if !inVenv && !strings.HasSuffix(dir, "node_modules/.bin") {
 		return
 	}
-	err := root.At(tree.Join(dir, name), m.script)
+	err := m.script(tree.Join(dir, name))
 	venv = cmp.Or(venv, ".")
 	if err != nil && !tree.Absent(err) && inVenv && !slices.Contains(m.stuck, venv) {
 		m.stuck = append(m.stuck, venv)
@@ -111,19 +110,19 @@ func environmentOf(dir, name string) (venv string, ok bool) {
 	return dir, true
 }
 
-func (m *move) link(in tree.Dir, name string) error {
-	target, err := in.Readlink(name)
+func (m *move) link(path string) error {
+	target, err := m.root.Readlink(path)
 	if err != nil || !paths.Within(target, m.from) {
 		return err
 	}
-	return m.replace(in, name, func(temp string, a treecopy.Attrs) error {
+	return m.replace(path, func(in tree.Dir, temp string, a treecopy.Attrs) error {
 		return treecopy.Link(m.to+target[len(m.from):], in, temp, a)
 	})
 }
 
-func (m *move) script(in tree.Dir, name string) error {
+func (m *move) script(path string) error {
 	// What is large, unreadable or binary is no script.
-	data, _ := in.ReadFile(name, maxScript)
+	data, _ := m.root.ReadFile(path, maxScript)
 	moved := m.rewrite(data)
 	if bytes.Equal(moved, data) || bytes.Contains(data, []byte{0}) {
 		return nil
@@ -131,7 +130,7 @@ func (m *move) script(in tree.Dir, name string) error {
 	if !m.plain {
 		return fs.ErrInvalid
 	}
-	return m.replace(in, name, func(temp string, a treecopy.Attrs) error { return treecopy.WriteFile(moved, in, temp, a) })
+	return m.replace(path, func(in tree.Dir, temp string, a treecopy.Attrs) error { return treecopy.WriteFile(moved, in, temp, a) })
 }
 
 // rewrite replaces the old path wherever it is not a part of some other name.
@@ -154,23 +153,13 @@ func (m *move) rewrite(data []byte) []byte {
 
 // replace makes a new entry rather than write to the old one, which an
 // installer may have linked to its cache.
-func (m *move) replace(in tree.Dir, name string, create func(temp string, a treecopy.Attrs) error) error {
-	const temp = ".crate-move"
-	st, err := in.Stat(name)
+func (m *move) replace(path string, create func(in tree.Dir, temp string, a treecopy.Attrs) error) error {
+	st, err := m.root.Lstat(path)
 	if err != nil {
 		return err
 	}
-	if folder, err := in.Stat("."); err == nil && folder.Mode&0o200 == 0 {
-		perm := tree.Perm(tree.Mode(&folder))
-		_ = unix.Fchmod(int(in), perm|0o200)
-		defer func() { _ = unix.Fchmod(int(in), perm) }()
-	}
-	if err = create(temp, treecopy.Attrs{Perm: uint32(tree.Mode(&st).Perm()), Mtime: st.Mtim.Nano()}); err == nil {
-		err = unix.Renameat(int(in), temp, int(in), name)
-	}
-	if err != nil {
-		_ = unix.Unlinkat(int(in), temp, 0)
-	}
 	m.changed = true
-	return err
+	return m.root.Replace(path, ".crate-move", func(in tree.Dir, temp string) error {
+		return create(in, temp, treecopy.Attrs{Perm: uint32(tree.Mode(&st).Perm()), Mtime: st.Mtim.Nano()})
+	})
 }

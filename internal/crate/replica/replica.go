@@ -54,11 +54,12 @@ func Make(p *plan.Plan, root string, own []string, progress io.Writer) (*Replica
 	if err := os.MkdirAll(root, 0o700); err != nil {
 		return nil, err
 	}
-	to, err := tree.Open(root)
+	copied, err := tree.OpenRoot(root)
 	if err != nil {
 		return nil, err
 	}
-	defer to.Close()
+	defer copied.Close()
+	to, _ := copied.Folder("") // the top is open until Close
 	r.copier.Progress = treecopy.Show(progress, "copying the workspace")
 	defer r.copier.Progress.Stop()
 	if err := r.copyFiles(from, to); err != nil {
@@ -70,9 +71,9 @@ func Make(p *plan.Plan, root string, own []string, progress io.Writer) (*Replica
 			return nil, fmt.Errorf("copy %s: %w", e.Path, err)
 		}
 	}
-	m := newMove(p.Workspace, root)
+	m := newMove(copied, p.Workspace, root)
 	r.Base.Walk(func(dir, name string, stat snapshot.Stat) bool {
-		m.entry(to, r.Base, dir, name, stat.Mode)
+		m.entry(r.Base, dir, name, stat.Mode)
 		return true
 	})
 	for _, venv := range m.stuck {
