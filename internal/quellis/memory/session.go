@@ -97,13 +97,8 @@ func (s *Session) Forget(key string) error {
 	return nil
 }
 
-const guardedKey = "guarded"
-
 // Guard marks the session as guarded, at its start.
-func (s *Session) Guard(project string) error { return s.Put(guardedKey, project) }
-
-// Guarded returns the project in which the session was marked as guarded.
-func (s *Session) Guarded() (project string, ok bool) { return s.Get(guardedKey) }
+func (s *Session) Guard(project string) error { return s.Put("guarded", project) }
 
 func (s *Session) path(key string) string { return filepath.Join(s.dir, fileName(key)) }
 

@@ -47,10 +47,10 @@ func TestSessionsAreApart(t *testing.T) {
 	if err := Open("a").Guard("/p"); err != nil {
 		t.Fatal(err)
 	}
-	if project, ok := Open("a").Guarded(); !ok || project != "/p" {
-		t.Errorf("Guarded = %q, %v", project, ok)
+	if project, ok := Open("a").Get("guarded"); !ok || project != "/p" {
+		t.Errorf("Get = %q, %v", project, ok)
 	}
-	if _, ok := Open("b").Guarded(); ok {
+	if _, ok := Open("b").Get("guarded"); ok {
 		t.Error("another session is guarded too")
 	}
 }
@@ -125,7 +125,7 @@ func TestStateIsBounded(t *testing.T) {
 	if kept, _ := os.ReadDir(filepath.Join(home, "sessions")); len(kept) > maxSessions {
 		t.Errorf("%d sessions are kept", len(kept))
 	}
-	if old.Has(guardedKey) || !Open(strconv.Itoa(maxSessions+9)).Has(guardedKey) {
+	if old.Has("guarded") || !Open(strconv.Itoa(maxSessions+9)).Has("guarded") {
 		t.Error("want the stalest session gone and the newest kept")
 	}
 }

@@ -10,7 +10,7 @@ import (
 
 // A value is JSON as it was written. Nearly all of a transcript is strings that
 // no one looks at, and the libraries step through them a byte at a time, which
-// alone would use up the time that a search may take. So a value skips from
+// takes three times as long. So a value skips from
 // quote to quote, checks nothing, and decodes a string only when asked.
 type value string
 
@@ -24,26 +24,7 @@ func (v value) str() string {
 	if strings.IndexByte(string(v), '\\') < 0 {
 		return string(v[1 : len(v)-1])
 	}
-	// Output has an escape on every line, nearly always one of these.
-	var b strings.Builder
-	b.Grow(len(v))
-	for rest := string(v[1 : len(v)-1]); ; {
-		i := strings.IndexByte(rest, '\\')
-		if i < 0 {
-			b.WriteString(rest)
-			return b.String()
-		}
-		which := -1
-		if i+1 < len(rest) {
-			which = strings.IndexByte(`nt"\`, rest[i+1])
-		}
-		if which < 0 {
-			return gjson.Parse(string(v)).Str
-		}
-		b.WriteString(rest[:i])
-		b.WriteByte("\n\t\"\\"[which])
-		rest = rest[i+2:]
-	}
+	return gjson.Parse(string(v)).Str
 }
 
 func (v value) int() int {
