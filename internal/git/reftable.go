@@ -83,7 +83,7 @@ func (t reftable) records(blockType byte, offset uint64, each func(key string, k
 	for total := 0; total < maxMetadata && len(rest) >= header+4 && rest[header] == blockType; header = 0 {
 		length := int(be32(rest[header:])&0xffffff) - header - 4
 		total += length
-		body := ""
+		var body string
 		body, rest = blockBody(rest[header+4:], length, blockType == 'g')
 		if len(body) < 2 {
 			return
