@@ -15,3 +15,11 @@ func Within(path, dir string) bool {
 func WithinAny(path string, dirs []string) bool {
 	return slices.ContainsFunc(dirs, func(dir string) bool { return Within(path, dir) })
 }
+
+// Move gives the path that path has once the folder from is at to.
+func Move(path, from, to string) string {
+	if Within(path, from) {
+		return to + path[len(from):]
+	}
+	return path
+}

@@ -3,6 +3,8 @@
 // that is left out always means the tighter choice.
 package plan
 
+import "cmp"
+
 // Schema names this version of the document.
 const Schema = "plan.v1"
 
@@ -124,4 +126,17 @@ var DefaultLimits = Limits{
 	Processes:   8192,
 	WallSeconds: 7 * 24 * 60 * 60,
 	LogBytes:    32 << 20,
+}
+
+// OrDefaults fills in the limits that are zero.
+func (l Limits) OrDefaults() Limits {
+	d := DefaultLimits
+	return Limits{
+		CPUSeconds:  cmp.Or(l.CPUSeconds, d.CPUSeconds),
+		OpenFiles:   cmp.Or(l.OpenFiles, d.OpenFiles),
+		MemoryMB:    cmp.Or(l.MemoryMB, d.MemoryMB),
+		Processes:   cmp.Or(l.Processes, d.Processes),
+		WallSeconds: cmp.Or(l.WallSeconds, d.WallSeconds),
+		LogBytes:    cmp.Or(l.LogBytes, d.LogBytes),
+	}
 }

@@ -74,7 +74,7 @@ func Build(o Options) (*plan.Plan, error) {
 	prof.Allow(o.Hosts, o.Ports)
 	prof.Environment.Keep = append(prof.Environment.Keep, o.Env...)
 	p.Profile, p.ProfileFile, p.Mode = prof.Name, prof.File, cmp.Or(o.Mode, prof.Mode)
-	p.Network, p.Environment, p.Limits = prof.Network, prof.Environment, withDefaults(prof.Limits)
+	p.Network, p.Environment, p.Limits = prof.Network, prof.Environment, prof.Limits.OrDefaults()
 	p.Filesystem.WriteProtected = prof.WriteProtected
 	if p.Environment.KeepSecrets {
 		b.warn("the profile %s turns the scrubbing of secrets off", p.Profile)
@@ -146,17 +146,5 @@ func newBuilder(dir string) (*builder, error) {
 func (b *builder) warn(format string, args ...any) {
 	if warning := fmt.Sprintf(format, args...); !slices.Contains(b.plan.Warnings, warning) {
 		b.plan.Warnings = append(b.plan.Warnings, warning)
-	}
-}
-
-func withDefaults(l plan.Limits) plan.Limits {
-	d := plan.DefaultLimits
-	return plan.Limits{
-		CPUSeconds:  cmp.Or(l.CPUSeconds, d.CPUSeconds),
-		OpenFiles:   cmp.Or(l.OpenFiles, d.OpenFiles),
-		MemoryMB:    cmp.Or(l.MemoryMB, d.MemoryMB),
-		Processes:   cmp.Or(l.Processes, d.Processes),
-		WallSeconds: cmp.Or(l.WallSeconds, d.WallSeconds),
-		LogBytes:    cmp.Or(l.LogBytes, d.LogBytes),
 	}
 }

@@ -33,7 +33,7 @@ func (b *builder) survey() *survey {
 		var names []string
 		_ = d.List(func(name []byte, maybeDir bool) {
 			names = append(names, string(name))
-			if maybeDir && b.plan.Git != nil && name[0] != '.' && string(name) != "node_modules" {
+			if maybeDir && b.plan.Git != nil && name[0] != '.' && !slices.Contains(stack.Folders.Packages, string(name)) {
 				s.subfolders = append(s.subfolders, root+"/"+string(name))
 			}
 		})

@@ -237,9 +237,7 @@ func TestAWorkspaceNamedThroughALink(t *testing.T) {
 		must(t, err)
 		run.Audit(record.RunStarted{Workspace: link, Mode: mode})
 		testtree.Write(t, tracker.Root, "a", "new")
-		after, err := tracker.Snapshot()
-		must(t, err)
-		_, _, err = tracker.Finish(after)
+		_, err = tracker.Finish(track.Ended{})
 		must(t, cmp.Or(err, run.Finish(&record.Result{}), run.Close()))
 		p.id = run.ID
 		must(t, p.apply())

@@ -85,11 +85,9 @@ func (p *project) run(how how, command func(root string)) {
 	run, tracker := p.begin(how)
 	defer run.Close()
 	command(tracker.Root)
-	after, err := tracker.Snapshot()
+	changes, err := tracker.Finish(track.Ended{})
 	must(p.t, err)
-	_, warnings, err := tracker.Finish(after)
-	must(p.t, err)
-	p.warnings = strings.Join(warnings, "\n")
+	p.warnings = strings.Join(changes.Warnings, "\n")
 	must(p.t, run.Finish(&record.Result{Command: []string{"test"}}))
 }
 

@@ -130,14 +130,14 @@ func (r *ring) add(p []byte) {
 
 func (r *ring) bytes() []byte { return r.data[max(0, len(r.data)-r.size):] }
 
-func (j *job) closeLogs() {
-	for _, l := range []*log{j.stdout, j.stderr} {
+func (r *records) closeLogs() {
+	for _, l := range []*log{r.stdout, r.stderr} {
 		cut, err := l.close()
 		if cut {
-			j.hit(sandbox.LimitLog)
+			r.hit(sandbox.LimitLog)
 		}
 		if err != nil {
-			j.warn("a log is incomplete: " + err.Error())
+			r.warn("a log is incomplete: " + err.Error())
 		}
 	}
 }

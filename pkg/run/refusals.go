@@ -1,7 +1,6 @@
 package run
 
 import (
-	"bytes"
 	"slices"
 	"strings"
 	"sync"
@@ -9,6 +8,7 @@ import (
 	"example.com/crate/internal/crate/cache"
 	"example.com/crate/internal/crate/denial"
 	"example.com/crate/internal/crate/denial/learn"
+	"example.com/crate/internal/crate/grant"
 	"example.com/crate/internal/crate/proxy"
 	"example.com/crate/internal/crate/sandbox"
 	"example.com/crate/pkg/record"
@@ -18,102 +18,77 @@ import (
 type refusals struct {
 	mu   sync.Mutex
 	list []record.Denial
+	// keepAll lifts the bound on the proxy's.
+	keepAll bool
 }
 
-func (r *refusals) add(d record.Denial) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.list = append(r.list, d)
-}
-
-func (j *job) seen(d record.Denial) {
-	j.refusals.add(d)
+func (r *records) seen(d record.Denial) {
 	if d.Access == record.Connect {
-		j.run.Audit(record.NetworkDecision{Target: j.env.Redactor.String(d.Target), Reason: "not one of the command's own listeners or an allowed port"})
+		r.run.Audit(record.NetworkDecision{Target: r.redact(d.Target), Reason: "not one of the command's own listeners or an allowed port"})
 	}
+	r.refusals.mu.Lock()
+	defer r.refusals.mu.Unlock()
+	r.refusals.list = append(r.refusals.list, d)
 }
 
-func (j *job) decided(d proxy.Decision) {
-	redact := j.env.Redactor.String
-	j.run.Audit(record.NetworkDecision{Target: redact(d.Target), Allowed: d.Allowed, Reason: redact(d.Reason)})
+func (r *records) decided(d proxy.Decision) {
+	r.run.Audit(record.NetworkDecision{Target: r.redact(d.Target), Allowed: d.Allowed, Reason: r.redact(d.Reason)})
 	const most = 1000
 	refused := record.Denial{Access: record.Connect, Target: d.Target, Reason: d.Reason, Flag: d.Flag}
-	j.refusals.mu.Lock()
-	known := len(j.refusals.list) >= most && j.Learn == nil || slices.Contains(j.refusals.list, refused)
-	j.refusals.mu.Unlock()
-	if !d.Allowed && !known {
-		j.refusals.add(refused)
+	r.refusals.mu.Lock()
+	defer r.refusals.mu.Unlock()
+	if list := r.refusals.list; !d.Allowed && (len(list) < most || r.refusals.keepAll) && !slices.Contains(list, refused) {
+		r.refusals.list = append(list, refused)
 	}
 }
 
 // explain looks for the sandbox's part in a failure. A run that succeeded pays nothing.
-func (j *job) explain() error {
-	j.refusals.mu.Lock()
-	defer j.refusals.mu.Unlock()
-	failed := j.result.ExitCode != 0 && j.result.ExitCode != ExitFailure
+func explain(g *grant.Grant, excluded []string, e ending, o Options, rec *records) error {
+	result := rec.result
+	failed := result.ExitCode != 0 && result.ExitCode != ExitFailure
 	// Agents pipe half of their commands into head or tail, which hides the failure.
-	masked := j.Agent && j.result.ExitCode == 0 && strings.ContainsAny(j.Label, "|;\n")
-	if !failed && !masked && j.Learn == nil {
+	masked := o.Session.Unattended && result.ExitCode == 0 && strings.ContainsAny(o.Label, "|;\n")
+	if !e.tried || !failed && !masked && o.Learn == nil {
 		return nil
 	}
 	in := denial.Input{
-		Plan: j.plan, Root: j.policy.Root, Cwd: j.policy.Dir, Temp: j.tempInside(), Seen: j.refusals.list, Command: j.Command,
-		Output: slices.Concat(j.stderr.file.tail.bytes(), []byte("\n"), j.stdout.file.tail.bytes()),
+		Plan: rec.plan, Root: g.Policy.Root, Cwd: g.Policy.Dir, Temp: g.TempInside(), Seen: rec.refusals.list, Command: o.Command,
+		Output: slices.Concat(rec.stderr.file.tail.bytes(), []byte("\n"), rec.stdout.file.tail.bytes()),
 	}
-	if j.Label != "" {
-		in.Command = []string{"sh", "-c", j.Label}
+	if o.Label != "" {
+		in.Command = []string{"sh", "-c", o.Label}
 	}
-	if j.result.Error != "" {
-		in.Output = append(in.Output, "\nexec "+j.result.Error+"\n"...) // as Go words it
+	if result.Error != "" {
+		in.Output = append(in.Output, "\nexec "+result.Error+"\n"...) // as Go words it
 	}
-	if j.applied.Masks {
-		in.ReadOnly = j.policy.ReadOnly
+	if e.applied.Masks {
+		in.ReadOnly = g.Policy.ReadOnly
 	}
-	in.Hidden = slices.DeleteFunc(slices.Clone(j.policy.Hidden), func(path string) bool { return slices.Contains(j.applied.Exposed, path) })
-	in.Hidden = append(in.Hidden, j.excluded...)
-	if j.Learn != nil {
-		if j.result.ExitCode == sandbox.ExitNotRunnable && j.applied.PID == 0 {
+	in.Hidden = slices.DeleteFunc(slices.Clone(g.Policy.Hidden), func(path string) bool { return slices.Contains(e.applied.Exposed, path) })
+	in.Hidden = append(in.Hidden, excluded...)
+	if o.Learn != nil {
+		if result.ExitCode == sandbox.ExitNotRunnable && e.applied.PID == 0 {
 			// The broker saw nothing, since the program itself was refused.
 			in.Seen = denial.Explain(in)
-		} else if j.applied.PID == 0 {
+		} else if e.applied.PID == 0 {
 			return nil
 		}
-		return learn.Propose(j.Learn, in)
+		return learn.Propose(o.Learn, in)
 	}
-	lower := bytes.ToLower(in.Output)
-	if failed {
-		j.guessLimits(lower)
+	for _, h := range denial.Hints(in.Output, result.Guarantees) {
+		if h.Advice != "" {
+			rec.warn(h.Advice)
+		} else if failed && (h.Limit != sandbox.LimitMemory || g.Policy.Limits.MemoryMB != 0) {
+			rec.hit(h.Limit)
+		}
 	}
-	j.warn(hints(lower, j.result.Guarantees)...)
-	redact := j.env.Redactor.String
 	for _, d := range denial.Explain(in) {
-		d.Target, d.Reason, d.Flag = redact(d.Target), redact(d.Reason), redact(d.Flag)
-		j.result.Denials = append(j.result.Denials, d)
-		j.run.Audit(d)
+		d.Target, d.Reason, d.Flag = rec.redact(d.Target), rec.redact(d.Reason), rec.redact(d.Flag)
+		result.Denials = append(result.Denials, d)
+		rec.run.Audit(d)
 	}
-	if len(j.result.Denials) > 0 {
-		cache.Recheck(j.plan)
+	if len(result.Denials) > 0 {
+		cache.Recheck(rec.plan)
 	}
 	return nil
-}
-
-// guessLimits names the limits that the kernel enforces by failing a call, which only the command sees.
-func (j *job) guessLimits(output []byte) {
-	if says(output, "too many open files", "shared object file: error 24") {
-		j.hit(sandbox.LimitOpenFiles)
-	}
-	if says(output, "fork: retry", "cannot fork", "can't fork", "fork: resource temporarily unavailable", "can't start new thread", "unable to create native thread") {
-		j.hit(sandbox.LimitProcesses)
-	}
-	if j.report.limits.MemoryMB != 0 &&
-		says(output, "memoryerror", "out of memory", "cannot allocate", "memory exhausted", "memory allocation", "bad_alloc", "allocation failed", "insufficient memory") {
-		j.hit(sandbox.LimitMemory)
-	}
-}
-
-func (j *job) hit(limit string) {
-	if limit != "" && !slices.Contains(j.result.LimitsHit, limit) {
-		j.result.LimitsHit = append(j.result.LimitsHit, limit)
-		j.run.Audit(record.LimitHit{Limit: limit})
-	}
 }

@@ -19,9 +19,9 @@ import (
 type Report struct {
 	Result *record.Result
 
-	agent   bool
-	limits  plan.Limits
-	timeout time.Duration
+	unattended bool
+	limits     plan.Limits
+	timeout    time.Duration
 	// notes hold for every run of this plan on this machine, warnings for this one.
 	notes, warnings []string
 	noView          string
@@ -47,11 +47,11 @@ func (r *Report) Trouble() []string {
 		lines = append(lines, fmt.Sprintf("%d more refused; see denials in %s", more, r.path(record.ResultFile)))
 	}
 	// An agent would read the same notes after every command.
-	if !r.agent || len(result.Denials) > 0 {
+	if !r.unattended || len(result.Denials) > 0 {
 		lines = append(lines, r.notes...)
 	}
 	for _, limit := range result.LimitsHit {
-		if !r.agent || limit != sandbox.LimitLog {
+		if !r.unattended || limit != sandbox.LimitLog {
 			lines = append(lines, r.limitLine(limit))
 		}
 	}
@@ -64,7 +64,7 @@ func (r *Report) Trouble() []string {
 			line += "es"
 		}
 		line += ": nothing outlives a run"
-		if r.agent {
+		if r.unattended {
 			line += ". To keep a server, start it without & as a background command (run_in_background); later commands can reach it"
 		}
 		lines = append(lines, line)

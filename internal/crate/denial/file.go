@@ -52,7 +52,7 @@ func NewJudge(in Input) *Judge {
 func (j *Judge) inRoot(names []string) []string {
 	out := make([]string, len(names))
 	for i, path := range names {
-		out[i] = move(path, j.in.Plan.Workspace, j.in.Root)
+		out[i] = paths.Move(path, j.in.Plan.Workspace, j.in.Root)
 		if !filepath.IsAbs(path) {
 			out[i] = filepath.Join(j.in.Root, path)
 		} else if paths.Within(path, j.in.Root) {
@@ -60,13 +60,6 @@ func (j *Judge) inRoot(names []string) []string {
 		}
 	}
 	return out
-}
-
-func move(path, from, to string) string {
-	if paths.Within(path, from) {
-		return to + path[len(from):]
-	}
-	return path
 }
 
 func (j *Judge) resolve(path string) string { return j.paths.Resolve(path).Path }
@@ -86,7 +79,7 @@ func (j *Judge) file(path string, access record.Access, removes bool) (record.De
 		path = j.resolve(path)
 	}
 	// Making or removing a file changes the nearest folder that exists.
-	subject, target := path, move(path, j.in.Root, j.in.Plan.Workspace)
+	subject, target := path, paths.Move(path, j.in.Root, j.in.Plan.Workspace)
 	if access == record.Write && removes {
 		subject = filepath.Dir(subject)
 	}
@@ -102,7 +95,7 @@ func (j *Judge) file(path string, access record.Access, removes bool) (record.De
 		d.Reason = withoutPrivilege(subject, access)
 		return d, d.Reason != ""
 	}
-	j.explain(&d, path, move(subject, j.in.Root, j.in.Plan.Workspace))
+	j.explain(&d, path, paths.Move(subject, j.in.Root, j.in.Plan.Workspace))
 	return d, true
 }
 

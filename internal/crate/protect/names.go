@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"example.com/crate/internal/client"
+	"example.com/crate/internal/crate/stack"
 )
 
 // A tool is a file or folder, in any project folder, that some program acts on unasked.
@@ -94,9 +95,7 @@ func Covers(rel string) bool {
 
 // isDependencies reports whether a folder holds downloaded packages. Many ship
 // their authors' editor settings, and no one opens them as a project.
-func isDependencies(name string) bool {
-	return name == "node_modules" || name == "site-packages" || name == "dist-packages"
-}
+func isDependencies(name string) bool { return slices.Contains(stack.Folders.Packages, name) }
 
 func inDependencies(path string) bool {
 	for name := range strings.SplitSeq(path, "/") {

@@ -17,6 +17,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"example.com/crate/internal/crate/stack"
 	"example.com/crate/internal/git"
 	"example.com/crate/internal/tree"
 	"example.com/crate/pkg/plan"
@@ -143,14 +144,9 @@ func (j *Judge) judge(k kind, rel string, mode fs.FileMode, read func(rel string
 // marker such as pyvenv.cfg could be planted beside a secret.
 func inDependency(k kind, rel string) bool {
 	for name := range strings.SplitSeq(path.Dir(rel), "/") {
-		switch name {
-		case "node_modules", "site-packages", "dist-packages", "bower_components", ".pnpm-store":
+		// A vendor folder may be people's own, as in apps/vendor/.env.
+		if slices.Contains(stack.Folders.Downloads, name) || k != always && slices.Contains(stack.Folders.Vendored, name) {
 			return true
-		case "vendor", "Pods", "gems":
-			// These also name people's own folders, as in apps/vendor/.env.
-			if k != always {
-				return true
-			}
 		}
 	}
 	return false

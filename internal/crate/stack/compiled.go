@@ -87,6 +87,7 @@ var stacks = []Stack{
 				Match: []string{"*/*/*[0-9]", "*/*/*.ok"},
 			},
 		},
+		Folders: FolderNames{Bulky: []string{"target", ".gradle"}},
 	},
 	{
 		Name:    "node",
@@ -182,6 +183,12 @@ var stacks = []Stack{
 				Match: []string{"*"},
 			},
 		},
+		Folders: FolderNames{
+			Packages:  []string{"node_modules"},
+			Downloads: []string{"node_modules", "bower_components", ".pnpm-store"},
+			Generated: []string{"node_modules"},
+			Bulky:     []string{"node_modules", ".next"},
+		},
 	},
 	{
 		Name:    "python",
@@ -222,6 +229,12 @@ var stacks = []Stack{
 				Offline: true,
 			},
 		},
+		Folders: FolderNames{
+			Packages:  []string{"site-packages", "dist-packages"},
+			Downloads: []string{"site-packages", "dist-packages"},
+			Generated: []string{".venv", "site-packages", "__pycache__"},
+			Bulky:     []string{"site-packages", "__pycache__"},
+		},
 	},
 	{
 		Name:       "rust",
@@ -254,6 +267,7 @@ var stacks = []Stack{
 				Offline: true,
 			},
 		},
+		Folders: FolderNames{Bulky: []string{"target"}},
 	},
 	{
 		Name:       "system",
@@ -284,5 +298,6 @@ var stacks = []Stack{
 				Offline: true,
 			},
 		},
+		Folders: FolderNames{Vendored: []string{"vendor", "Pods", "gems"}, Generated: []string{".git"}},
 	},
 }

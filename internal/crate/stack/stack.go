@@ -42,6 +42,22 @@ type Stack struct {
 
 	Settings []Settings `toml:"settings"`
 	Seeds    []Seed     `toml:"seed"`
+
+	Folders FolderNames `toml:"folders"`
+}
+
+// FolderNames names the folders that a stack's tools fill, by what that means to
+// us. The variable Folders holds those of every stack.
+type FolderNames struct {
+	// Packages hold downloaded packages, which no one opens as a project, so nothing in them is protected.
+	Packages []string `toml:"packages"`
+	// Downloads hold no secret of the user's. Vendored may also name people's own folders.
+	Downloads []string `toml:"downloads"`
+	Vendored  []string `toml:"vendored"`
+	// Generated are summed up in one line of a list of changes.
+	Generated []string `toml:"generated"`
+	// Bulky are too large to search at each of an agent's commands.
+	Bulky []string `toml:"bulky"`
 }
 
 // Settings is a file that a tool needs and that may hold a credential.

@@ -3,6 +3,7 @@ package stack
 import (
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -23,6 +24,15 @@ func TestCompiledMatchesData(t *testing.T) {
 		}
 	}
 	compiled.Check(t, "compiled.go", "data/*.toml", "stacks", read)
+
+	var all FolderNames
+	for _, s := range read {
+		for field, names := range reflect.ValueOf(s.Folders).Fields() {
+			joined := reflect.ValueOf(&all).Elem().FieldByIndex(field.Index)
+			joined.Set(reflect.AppendSlice(joined, names))
+		}
+	}
+	compiled.Check(t, "folders.go", "data/*.toml", "Folders", all)
 }
 
 func TestSeedsAreWellFormed(t *testing.T) {

@@ -29,7 +29,7 @@ func (t *Tracker) makeReplica(own []string) (err error) {
 		_ = tree.RemoveAll(filepath.Dir(t.Root))
 		return fmt.Errorf("cannot make the replica in %s: %w", t.run.State, err)
 	}
-	t.Base, t.Excluded, t.warnings = t.replica.Base, t.replica.Excluded, t.replica.Warnings
+	t.base, t.Excluded, t.warnings = t.replica.Base, t.replica.Excluded, t.replica.Warnings
 	t.run.Audit(record.ReplicaMade{Path: t.Root, Excluded: t.Excluded[:min(len(t.Excluded), maxAudited)]})
 	return nil
 }
@@ -39,27 +39,27 @@ const maxAudited = 1000
 
 // sealReplica works out what apply will bring into the workspace.
 func (t *Tracker) sealReplica(after *snapshot.Snapshot) error {
-	rewrote, warnings := t.replica.Rehome(after, t.Diff.Changes)
+	rewrote, warnings := t.replica.Rehome(after, t.diff.Changes)
 	t.warnings = append(t.warnings, warnings...)
 	if rewrote {
 		after, err := after.Again()
 		if err != nil {
 			return err
 		}
-		t.Diff = snapshot.Compare(t.Before, after)
+		t.diff = snapshot.Compare(t.before, after)
 	}
-	if len(t.Diff.Unreadable) > 0 {
-		diff, err := changeset.CompareReplica(t.run, t.Before)
+	if len(t.diff.Unreadable) > 0 {
+		diff, err := changeset.CompareReplica(t.run, t.before)
 		if err != nil {
 			return err
 		}
-		t.Diff = diff
+		t.diff = diff
 	}
 	journal := changeset.Journal{Commits: t.replica.NewCommits()}
 	var changes []snapshot.Change
 	held := map[string]bool{}
 	rules := holdRules{t.replica.Excludes(), protect.Linked(t.plan.Workspace, t.plan.Git)}
-	for _, c := range t.Diff.Changes {
+	for _, c := range t.diff.Changes {
 		if dir, _ := tree.Split(c.Path); held[dir] {
 			held[c.Path] = true
 		} else if reason := rules.reason(c); reason != "" {
@@ -78,7 +78,7 @@ func (t *Tracker) sealReplica(after *snapshot.Snapshot) error {
 	}
 	// A file that was rewritten with the same bytes is no change here either.
 	kept := set.Changes
-	t.Diff.Changes = slices.DeleteFunc(t.Diff.Changes, func(c snapshot.Change) bool {
+	t.diff.Changes = slices.DeleteFunc(t.diff.Changes, func(c snapshot.Change) bool {
 		if len(kept) > 0 && kept[0].Path == c.Path {
 			kept = kept[1:]
 			return false

@@ -1,19 +1,28 @@
-// Package track follows what one run does to its files. Before the command it
-// makes the replica or the copy for undo and takes a snapshot; afterwards it
-// writes fs-diff.json and what show, apply and undo need.
+// Package track does all that happens to files before and after a command. Begin
+// makes the replica or the copy for undo, takes a snapshot, and finds the secret
+// and protected files. Finish puts protected files back, and writes fs-diff.json,
+// the receipt and what show, apply and undo need.
 package track
 
 import (
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
+	"os"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strings"
+	"syscall"
 
+	"example.com/crate/internal/crate/cache"
 	"example.com/crate/internal/crate/changeset"
-	"example.com/crate/internal/crate/changeset/summary"
+	"example.com/crate/internal/crate/protect"
 	"example.com/crate/internal/crate/replica"
+	"example.com/crate/internal/crate/session"
 	"example.com/crate/internal/crate/state"
+	"example.com/crate/internal/paths"
 	"example.com/crate/internal/text"
 	"example.com/crate/pkg/plan"
 	"example.com/crate/pkg/record"
@@ -22,14 +31,14 @@ import (
 
 // Options say how closely a run is followed.
 type Options struct {
+	// Command decides which protected files can be held read-only.
+	Command []string
+	Session session.Session
 	// Undoable keeps a copy of the workspace of a direct run.
 	Undoable bool
-	// NoDiff leaves fs-diff.json empty, and keeps in the snapshots only what Only
-	// names. It and SkipIgnored give way to a replica and to Undoable, which need
-	// every change.
-	NoDiff, SkipIgnored bool
-	// Only and Enter are those of snapshot.Options.
-	Only, Enter func(name string) bool
+	// NoDiff leaves fs-diff.json empty. It and the session's SkipIgnored give way
+	// to a replica and to Undoable, which need every change.
+	NoDiff bool
 	// Progress is told how a long copy is going. It may be nil.
 	Progress io.Writer
 }
@@ -38,51 +47,100 @@ type Options struct {
 type Tracker struct {
 	// Root is where the command runs: the workspace or its replica.
 	Root string
-	// Before is the state of Root before the command.
-	Before *snapshot.Snapshot
-	// Base is the state of the workspace when it was copied, or nil if there is no replica.
-	Base *snapshot.Snapshot
 	// Excluded lists what was left out of the replica, relative to Root.
 	Excluded []string
-	// PutBack lists the protected files that were restored. Set it before Finish.
-	PutBack []record.PutBack
-	// Diff is what Finish found.
-	Diff *snapshot.Diff
+	// Secrets are the secret files in Root, and ReadOnly the protected files that
+	// can be held so. Both are absolute.
+	Secrets, ReadOnly []string
+	Temp              session.Temp
 
-	run      *record.Run
-	plan     *plan.Plan
-	options  Options
+	run     *record.Run
+	plan    *plan.Plan
+	options Options
+	// before is Root before the command, and base the workspace when it was copied, if it was.
+	before, base *snapshot.Snapshot
+	// listed holds every name that may be secret or protected. It is usually before.
+	listed   *snapshot.Snapshot
 	replica  *replica.Replica
 	backup   *changeset.Backup
+	guard    *protect.Guard
+	diff     *snapshot.Diff
 	warnings []string
 }
 
-// Begin prepares Root and takes the first snapshot.
-func Begin(run *record.Run, p *plan.Plan, o Options) (t *Tracker, err error) {
+// Begin prepares the files for a command. Call Finish unless it fails.
+func Begin(run *record.Run, p *plan.Plan, o Options) (*Tracker, error) {
 	if p.Mode == plan.Replica || o.Undoable {
-		o.NoDiff, o.SkipIgnored = false, false
+		o.NoDiff, o.Session.SkipIgnored = false, false
 	}
-	t = &Tracker{Root: p.Workspace, run: run, plan: p, options: o}
-	own := ownFolders(run)
-	walk := snapshot.Options{SkipIgnored: o.SkipIgnored, Enter: o.Enter}
-	if o.NoDiff {
-		walk.Only = func(name string) bool { return o.Only != nil && o.Only(name) }
+	t := &Tracker{Root: p.Workspace, run: run, plan: p, options: o}
+	if err := t.copyAndSnapshot(); err != nil {
+		return nil, errors.Join(err, t.writeEmpty())
 	}
-	if p.Mode == plan.Replica {
+	err := t.findGuarded()
+	if err == nil {
+		err = t.makeFolders()
+	}
+	if err != nil {
+		_, unfinished := t.Finish(Ended{})
+		return nil, errors.Join(err, unfinished)
+	}
+	return t, nil
+}
+
+func (t *Tracker) copyAndSnapshot() error {
+	if err := cache.Prepare(t.plan); err != nil {
+		return err
+	}
+	own := ownFolders(t.run)
+	walk := snapshot.Options{SkipIgnored: t.options.Session.SkipIgnored, Enter: protect.MayBe}
+	if t.options.NoDiff {
+		walk.Only = noteworthy
+	}
+	var err error
+	if t.plan.Mode == plan.Replica {
 		err = t.makeReplica(own)
 	} else {
-		walk.Skip = skipper(own[:1], p.Workspace)
-		if o.Undoable {
-			err = t.makeBackup(skipper(own, p.Workspace))
+		walk.Skip = skipper(own[:1], t.Root)
+		if t.options.Undoable {
+			err = t.makeBackup(skipper(own, t.Root))
 		}
 	}
 	if err == nil {
-		t.Before, err = snapshot.Take(t.Root, walk)
+		t.before, err = snapshot.Take(t.Root, walk)
 	}
-	if err != nil {
-		return nil, err
+	spareMemory(t.before)
+	return err
+}
+
+// spareMemory keeps garbage from doubling what a huge tree takes. A snapshot
+// holds few pointers, so collecting more often costs little. s may be nil.
+func spareMemory(s *snapshot.Snapshot) {
+	if s != nil && s.Len() > 100_000 {
+		debug.SetGCPercent(15)
 	}
-	return t, nil
+}
+
+// makeFolders makes the temp folder, and the missing folders that the plan lets the
+// command write. It comes after the snapshot, so that one which is filled counts as created.
+func (t *Tracker) makeFolders() (err error) {
+	for _, dir := range t.plan.Filesystem.Create {
+		if err := os.Mkdir(paths.Move(dir, t.plan.Workspace, t.Root), 0o777); err != nil && !errors.Is(err, fs.ErrExist) {
+			return fmt.Errorf("cannot make a folder that the plan lets the command write: %w", err)
+		}
+	}
+	t.Temp, err = t.options.Session.MakeTemp(t.plan.Workspace)
+	return err
+}
+
+// tidyFolders removes the temp folder, and the others if the command left them empty.
+func (t *Tracker) tidyFolders() {
+	if err := t.Temp.Remove(); err != nil {
+		t.warn("the temp folder was left behind: %v", err)
+	}
+	for _, dir := range t.plan.Filesystem.Create {
+		_ = syscall.Rmdir(paths.Move(dir, t.plan.Workspace, t.Root))
+	}
 }
 
 // ownFolders gives the state folder and the run's --out folder.
@@ -118,63 +176,11 @@ func (t *Tracker) makeBackup(skip func(path string) bool) (err error) {
 		return fmt.Errorf("cannot copy the workspace to %s for undo: %w; make room there, or leave out --undoable", t.run.State, err)
 	}
 	if unread := t.backup.Unread; len(unread) > 0 {
-		t.warnings = append(t.warnings, "undo cannot restore what could not be read: "+text.Some(unread))
+		t.warn("undo cannot restore what could not be read: %s", text.Some(unread))
 	}
 	return nil
 }
 
-// Snapshot records Root as it is now.
-func (t *Tracker) Snapshot() (*snapshot.Snapshot, error) { return t.Before.Again() }
-
-// Finish writes fs-diff.json. If protected files were put back, after must have
-// been taken since.
-func (t *Tracker) Finish(after *snapshot.Snapshot) (counts record.Counts, warnings []string, err error) {
-	t.Diff = &snapshot.Diff{Root: t.Root}
-	if !t.options.NoDiff {
-		t.Diff = snapshot.Compare(t.Before, after)
-		t.dropOwnRecords()
-		t.dropPutBack()
-	}
-	if t.replica != nil {
-		if err := t.sealReplica(after); err != nil {
-			t.warnings = append(t.warnings, fmt.Sprintf("the changes in %s cannot be applied: %v", t.Root, err))
-		}
-	} else if t.backup != nil {
-		if set, err := t.backup.Seal(t.options.Progress); err != nil {
-			t.warnings = append(t.warnings, fmt.Sprintf("crate undo may not work: %v", err))
-		} else {
-			t.Diff.Changes, t.Diff.Unreadable = set.Outline(), nil
-		}
-	}
-	if unread := t.Diff.Unreadable; len(unread) > 0 {
-		t.warnings = append(t.warnings, "changes went unseen in folders that could not be read: "+text.Some(unread))
-	}
-	return summary.Count(t.Diff.Changes), t.warnings, t.run.Write(record.DiffFile, t.Diff.Write)
-}
-
-// dropOwnRecords leaves the logs of an --out folder in the workspace out of the
-// diff. Whatever else the command puts there counts.
-func (t *Tracker) dropOwnRecords() {
-	if t.run.Dir == t.run.State {
-		return
-	}
-	out := ownFolders(t.run)[1]
-	t.Diff.Changes = slices.DeleteFunc(t.Diff.Changes, func(c snapshot.Change) bool {
-		return slices.Contains([]string{record.PlanFile, record.StdoutFile, record.StderrFile, record.AuditFile}, filepath.Base(c.Path)) &&
-			filepath.Dir(filepath.Join(t.Root, c.Path)) == out
-	})
-}
-
-// WriteEmpty writes the fs-diff.json of a run that never started.
-func WriteEmpty(run *record.Run, workspace string) error {
-	return run.Write(record.DiffFile, (&snapshot.Diff{Root: workspace}).Write)
-}
-
-// Line names the changes in a few words, for the report: "+build/ (3 files), ~main.c".
-// It is empty if nothing changed.
-func (t *Tracker) Line() string {
-	if t.Diff == nil {
-		return ""
-	}
-	return summary.Line(t.Diff.Changes)
+func (t *Tracker) warn(format string, args ...any) {
+	t.warnings = append(t.warnings, fmt.Sprintf(format, args...))
 }

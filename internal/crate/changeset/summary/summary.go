@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/crate/internal/crate/stack"
 	"example.com/crate/internal/text"
 	"example.com/crate/internal/tree"
 	"example.com/crate/pkg/record"
@@ -93,7 +94,7 @@ func single(change []snapshot.Change) Group {
 
 func generated(folder string) bool {
 	_, name := tree.Split(strings.TrimSuffix(folder, "/"))
-	return slices.Contains([]string{"node_modules", ".venv", "site-packages", "__pycache__", ".git"}, name)
+	return slices.Contains(stack.Folders.Generated, name)
 }
 
 // Bulk reports whether the group is installed or generated files, or too many

@@ -1,9 +1,11 @@
-package run
+package denial
 
 import (
 	"strings"
 	"testing"
 
+	"example.com/crate/internal/compiled"
+	"example.com/crate/internal/config"
 	"example.com/crate/pkg/record"
 )
 
@@ -19,13 +21,22 @@ func TestHints(t *testing.T) {
 		"sh: 1: kill: No such process\nchmod: /etc/passwd: Operation not permitted": "",
 		"ERROR: LeakSanitizer: detected memory leaks":                               "",
 	} {
-		lower := []byte(strings.ToLower(output))
-		got := hints(lower, all)
-		if want == "" && len(got) > 0 || want != "" && (len(got) != 1 || !strings.Contains(got[0], want)) {
+		got := Hints([]byte(output), all)
+		if want == "" && len(got) > 0 || want != "" && (len(got) != 1 || !strings.Contains(got[0].Advice, want)) {
 			t.Errorf("%q gives %q, want %q", output, got, want)
 		}
-		if got := hints(lower, nil); len(got) > 0 {
+		if got := Hints([]byte(output), nil); len(got) > 0 {
 			t.Errorf("%q is blamed on a guarantee that wasn't applied", output)
 		}
 	}
+}
+
+func TestCompiledMatchesData(t *testing.T) {
+	var file struct {
+		Hints []Hint `toml:"hint"`
+	}
+	if err := config.DecodeFile("hints.toml", &file); err != nil {
+		t.Fatal(err)
+	}
+	compiled.Check(t, "compiled.go", "hints.toml", "hints", file.Hints)
 }

@@ -1,4 +1,4 @@
-package run
+package grant
 
 import (
 	"maps"
@@ -10,39 +10,39 @@ import (
 )
 
 // environment is the scrubbed environment with the plan's settings and the run's own.
-func (j *job) environment() []string {
-	env := make(map[string]string, len(j.env.Kept)+len(j.plan.Environment.Set))
-	for _, variable := range j.env.Kept {
+func (g *Grant) environment() []string {
+	env := make(map[string]string, len(g.in.Env)+len(g.in.Plan.Environment.Set))
+	for _, variable := range g.in.Env {
 		name, value, _ := strings.Cut(variable, "=")
 		env[name] = value
 	}
-	temp := j.tempInside()
-	for name, value := range j.plan.Environment.Set {
+	temp := g.TempInside()
+	for name, value := range g.in.Plan.Environment.Set {
 		env[name] = strings.ReplaceAll(value, plan.TempVar, temp)
 	}
-	if j.result.Replica != "" {
+	if g.in.Plan.Mode == plan.Replica {
 		// PATH may hold node_modules/.bin, or a virtual environment.
 		for name, value := range env {
 			parts := strings.Split(value, ":")
 			for i, part := range parts {
-				parts[i] = j.rooted(part)
+				parts[i] = g.rooted(part)
 			}
 			env[name] = strings.Join(parts, ":")
 		}
 	}
 
-	env["PWD"], env["TMPDIR"] = j.policy.Dir, temp
+	env["PWD"], env["TMPDIR"] = g.Policy.Dir, temp
 	for _, name := range []string{"TMP", "TEMP", "XDG_RUNTIME_DIR"} {
 		if _, ok := env[name]; ok {
 			env[name] = temp
 		}
 	}
-	if !j.policy.PrivateTmp {
+	if !g.Policy.PrivateTmp {
 		// Java ignores TMPDIR.
 		env["JAVA_TOOL_OPTIONS"] = strings.TrimSpace(env["JAVA_TOOL_OPTIONS"] + ` -Djava.io.tmpdir=` + javaWord(temp))
 	}
 	// A nested run needs somewhere for its records.
-	env["CRATE_RUN"], env["CRATE_HOME"] = j.run.ID, filepath.Join(temp, ".crate")
+	env["CRATE_RUN"], env["CRATE_HOME"] = g.in.Run.ID, filepath.Join(temp, ".crate")
 
 	list := make([]string, 0, len(env))
 	for _, name := range slices.Sorted(maps.Keys(env)) {

@@ -1,4 +1,4 @@
-package run
+package grant
 
 import (
 	"os"

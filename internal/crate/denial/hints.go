@@ -1,0 +1,38 @@
+package denial
+
+import (
+	"strings"
+
+	"example.com/crate/pkg/record"
+)
+
+//go:generate go test -run TestCompiled -update
+
+// A Hint explains a failure that shows only in the command's output. They are kept in hints.toml.
+type Hint struct {
+	// Under is the guarantee that causes the failure, if one does.
+	Under record.Guarantee `toml:"under"`
+	// One line of the output, in lower case, holds a complaint and, if there are any, a subject.
+	Subjects   []string `toml:"subjects"`
+	Complaints []string `toml:"complaints"`
+	// A hint gives Advice, or names the Limit of the plan that was hit.
+	Advice string `toml:"advice"`
+	Limit  string `toml:"limit"`
+}
+
+// Hints returns those that fit a run's output and the guarantees that were applied.
+func Hints(output []byte, guarantees map[record.Guarantee]record.Level) (found []Hint) {
+	lower := asciiLower(string(output))
+	for _, h := range hints {
+		if h.Under != "" && guarantees[h.Under] != record.Enforced || !containsAny(lower, h.Complaints...) {
+			continue
+		}
+		for line := range strings.Lines(lower) {
+			if containsAny(line, h.Complaints...) && (h.Subjects == nil || containsAny(line, h.Subjects...)) {
+				found = append(found, h)
+				break
+			}
+		}
+	}
+	return found
+}

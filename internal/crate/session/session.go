@@ -1,0 +1,56 @@
+// Package session holds what a run shares with the other runs of one coding
+// agent, and what serves it from outside the sandbox while it lasts.
+package session
+
+import (
+	"os"
+
+	"example.com/crate/internal/crate/proxy"
+	"example.com/crate/internal/crate/sandbox"
+	"example.com/crate/pkg/plan"
+	"example.com/crate/pkg/record"
+)
+
+// A Session is the setting of a run. The zero value is a command that a person typed.
+type Session struct {
+	// Shared gives the workspace's runs one temp folder, and each other's listeners.
+	Shared bool
+	// InPlace runs in the workspace itself, whatever the plan says.
+	InPlace bool
+	// SkipIgnored spares each run a look at the changes in ignored folders.
+	SkipIgnored bool
+	// Unattended says that an agent reads the output, not a person: the two streams
+	// keep their order, and what holds for every run is not said again.
+	Unattended bool
+	// Services are started in order just before the command. Nil means Proxy alone.
+	Services []Service
+}
+
+// AgentCommand is the session of one of a coding agent's many shell commands.
+var AgentCommand = Session{Shared: true, InPlace: true, SkipIgnored: true, Unattended: true}
+
+// A Service works outside the sandbox for as long as the command runs.
+type Service func(Run) (stop func(), err error)
+
+// Run is what a Service is told of the run that it serves.
+type Run struct {
+	Plan    *plan.Plan
+	Records *record.Run
+	// Policy is not applied yet, so a service can add the port or variable that leads to it.
+	Policy *sandbox.Policy
+	// Decided records a proxy's answer, and keeps a refusal for the report.
+	Decided func(proxy.Decision)
+}
+
+// Proxy serves the plan's allowed hosts, if it has any.
+func Proxy(r Run) (stop func(), err error) {
+	if r.Policy.Network != plan.Filtered {
+		return func() {}, nil
+	}
+	px, err := proxy.Start(proxy.Config{Hosts: r.Plan.Network.Hosts, Environ: os.Environ(), Decided: r.Decided})
+	if err != nil {
+		return nil, err
+	}
+	r.Policy.Env, r.Policy.Ports = px.Env(r.Policy.Env), append(r.Policy.Ports, px.Port())
+	return px.Close, nil
+}
