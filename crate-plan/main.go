@@ -2,12 +2,13 @@
 package main
 
 import (
+	"fmt"
 	"os"
 	"strings"
 
 	"example.com/crate/pkg/cli"
-	"example.com/crate/pkg/plan"
 	"example.com/crate/pkg/planner"
+	"example.com/crate/pkg/prefix"
 )
 
 var tool = cli.Tool{
@@ -21,21 +22,17 @@ Example:
 }
 
 type flags struct {
-	Profile   string   `arg:"" optional:"" help:"safe, build, install, open, one of your named profiles, or a TOML or YAML file. Default: build if a stack is detected, else safe."`
-	Workspace string   `placeholder:"DIR" help:"The project's folder. Default: the git work tree around the current folder, else that folder."`
-	Replica   bool     `xor:"mode" help:"Run in a filtered copy of the workspace."`
-	Direct    bool     `xor:"mode" help:"Run in the workspace itself."`
-	Read      []string `sep:"none" placeholder:"PATH" help:"Also allow reading PATH."`
-	Write     []string `sep:"none" placeholder:"PATH" help:"Also allow changing PATH, or lift a protected file."`
-	Env       []string `placeholder:"NAME" help:"Keep this variable, even if it looks like a secret."`
-	AllowHost []string `placeholder:"HOST" help:"Allow this host or *.suffix through a proxy, and no other."`
-	AllowPort []uint16 `placeholder:"PORT" help:"Allow this port on the host's loopback."`
-	Explain   bool     `xor:"format" help:"Print a table for people instead of JSON."`
-	JSON      bool     `xor:"format" help:"Print JSON, which is the default."`
+	Profile string `arg:"" optional:"" help:"safe, build, install, open, one of your named profiles, or a TOML or YAML file. Default: build if a stack is detected, else safe."`
+	planner.Flags
+	Explain bool `xor:"format" help:"Print a table for people instead of JSON."`
+	JSON    bool `xor:"format" help:"Print JSON, which is the default."`
 }
 
 func main() {
-	servePrefix()
+	// Earlier releases linked the shell prefix to this program.
+	if prefix.Invoked(os.Args[0]) {
+		tool.Exit(125, fmt.Errorf("the command was not run: %w", prefix.Exec(os.Args)))
+	}
 	var f flags
 	// The usual call names a profile and no more, and need not wait for kong.
 	if args := os.Args[1:]; len(args) == 1 && !strings.HasPrefix(args[0], "-") {
@@ -49,16 +46,7 @@ func main() {
 }
 
 func (f *flags) run() error {
-	o := planner.Options{
-		Profile: f.Profile, Workspace: f.Workspace, Read: f.Read, Write: f.Write,
-		Env: f.Env, Hosts: f.AllowHost, Ports: f.AllowPort,
-	}
-	if f.Replica {
-		o.Mode = plan.Replica
-	} else if f.Direct {
-		o.Mode = plan.Direct
-	}
-	p, err := planner.Build(o)
+	p, err := planner.Build(f.Options(f.Profile))
 	if err != nil {
 		return err
 	}

@@ -3,6 +3,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"reflect"
@@ -32,6 +33,8 @@ func Version() string {
 // A Tool is one of the programs.
 type Tool struct {
 	Name string
+	// Typed is the command that people type, if that is not Name.
+	Typed string
 	// About opens --help: what the tool does, then an example.
 	About string
 	// UsageExit is the exit code for a command line that makes no sense.
@@ -44,13 +47,14 @@ func (t Tool) Parse(flags any) *kong.Context {
 	var common struct {
 		Version kong.VersionFlag `help:"Print the version."`
 	}
+	typed := cmp.Or(t.Typed, t.Name)
 	parser := kong.Must(flags,
-		kong.Name(t.Name), kong.Description(t.About), kong.Embed(&common),
+		kong.Name(typed), kong.Description(t.About), kong.Embed(&common),
 		kong.KindMapper(reflect.String, kong.MapperFunc(verbatim)),
 		kong.Vars{"version": t.Name + " " + Version()})
 	ctx, err := parser.Parse(os.Args[1:])
 	if err != nil {
-		t.Exit(t.UsageExit, fmt.Errorf("%w; see %s --help", err, t.Name))
+		t.Exit(t.UsageExit, fmt.Errorf("%w; see %s --help", err, typed))
 	}
 	return ctx
 }

@@ -18,7 +18,7 @@ import (
 	"example.com/crate/pkg/workspace"
 )
 
-// Options are crate-plan's flags. The zero value plans for the current folder.
+// Options say what to plan. The zero value plans for the current folder.
 type Options struct {
 	// Profile is a name or a file. Empty means build if a stack is detected, else safe.
 	Profile string

@@ -14,7 +14,7 @@ import (
 )
 
 // agent runs one of the agent's commands.
-func (l *launcher) agent(script string) error {
+func (l *launcher) agent(script string) (*Command, error) {
 	w := unwrap(script)
 	c := l.rules.choose(w.command)
 	// The agent cannot pass a flag, so a refusal tells it what would help.
@@ -26,11 +26,11 @@ func (l *launcher) agent(script string) error {
 	if len(confined) == 0 {
 		reach, err := l.reach()
 		if err != nil {
-			return err
+			return nil, err
 		}
 		if err = l.mayLeave(c.steps, reach); err == nil {
 			// Without the wrapper, whose functions and PATH may lead into the workspace.
-			return release("eval "+text.ShellWord(w.command)+" </dev/null"+w.saveCwd(), reach)
+			return nil, release("eval "+text.ShellWord(w.command)+" </dev/null"+w.saveCwd(), reach)
 		}
 		fmt.Fprintln(os.Stderr, text.Printable(fmt.Sprintf("%s: the command stays in the sandbox, because %v", prefixlink.Name, err)))
 		confined = []*rule{{Profile: l.rules.Profile}}
@@ -38,15 +38,15 @@ func (l *launcher) agent(script string) error {
 
 	o, err := w.grants(l.cwd)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	p, err := l.plan(confined, o)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	p.Warnings = append(p.Warnings, advice)
 	shell, noStartUp := w.shell()
-	return l.confine(p, "--agent", "--label="+cmp.Or(w.command, script), "--", shell, noStartUp, "-c", l.inPlace(w, script))
+	return &Command{Plan: p, Argv: []string{shell, noStartUp, "-c", l.inPlace(w, script)}, Agent: true, Label: cmp.Or(w.command, script)}, nil
 }
 
 // inPlace keeps a command in the folder that the agent is in. crate-exec starts

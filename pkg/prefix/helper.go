@@ -20,15 +20,15 @@ const maxServerConfig = 64 << 20
 // helper runs a hook or an MCP server, whose command line is the user's. It runs
 // as it would with no sandbox, unless it leads to something that a confined
 // command could have replaced: that gets no more than a confined command can.
-func (l *launcher) helper(script string) error {
+func (l *launcher) helper(script string) (*Command, error) {
 	reach, err := l.reach()
 	if err != nil {
-		return err
+		return nil, err
 	}
 	found := reach.Check(script, l.cwd, os.Environ())
 	r := find(l.rules.Helpers, fields(script)).rule
 	if r == nil && found.Exposed == "" || r != nil && r.Profile == unconfined {
-		return release(script, reach)
+		return nil, release(script, reach)
 	}
 
 	o := planner.Options{Read: existing(append(found.Scripts, os.Getenv("CLAUDE_PLUGIN_ROOT"))...)}
@@ -43,9 +43,9 @@ func (l *launcher) helper(script string) error {
 	}
 	p, err := l.plan([]*rule{cmp.Or(r, &rule{Profile: profile})}, o)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	return l.confine(p, "--quiet", "--no-diff", "--", "/bin/sh", "-c", script)
+	return &Command{Plan: p, Argv: []string{"/bin/sh", "-c", script}}, nil
 }
 
 // isServer tells an MCP server from a hook by a variable that the client gives

@@ -1,5 +1,5 @@
-// Package prefix is Claude Code's shell prefix: it plans for one command and
-// becomes crate-exec. `quellis init --sandbox` sets it up.
+// Package prefix is Claude Code's shell prefix: it plans one command for
+// crate-exec. `quellis init --sandbox` sets it up.
 //
 // Nothing that decides a command's rights is in the agent's reach. The workspace
 // is fixed beside the link through which this runs, and the profile comes from
@@ -9,14 +9,10 @@ package prefix
 import (
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"syscall"
-
-	"golang.org/x/sys/unix"
 
 	"example.com/crate/internal/crate/session/exposure"
 	"example.com/crate/internal/crate/session/prefixlink"
@@ -33,11 +29,42 @@ func Invoked(argv0 string) bool { return filepath.Base(argv0) == prefixlink.Name
 // say. It returns only if it has run nothing.
 func Exec(argv []string) error {
 	if len(argv) != 2 {
-		return errors.New("give one argument, a shell script, as Claude Code does")
+		return errOneArgument
+	}
+	program, err := crateExec(argv[0])
+	if err != nil {
+		return err
+	}
+	// Started under the link's name, crate-exec calls Prepare.
+	return fmt.Errorf("cannot start %s: %w", program, syscall.Exec(program, argv, os.Environ()))
+}
+
+var errOneArgument = errors.New("give one argument, a shell script, as Claude Code does")
+
+// crateExec finds that program beside the one that link leads to.
+func crateExec(link string) (string, error) {
+	target, err := filepath.EvalSymlinks(link)
+	return filepath.Join(filepath.Dir(target), "crate-exec"), err
+}
+
+// A Command is a script, ready to be confined.
+type Command struct {
+	Plan *plan.Plan
+	Argv []string
+	// Agent is false for a hook or an MCP server. Label is what the agent wrote.
+	Agent bool
+	Label string
+}
+
+// Prepare plans the script in argv[1]. If the rules let the script out of the
+// sandbox, it replaces this process, and Prepare does not return.
+func Prepare(argv []string) (*Command, error) {
+	if len(argv) != 2 {
+		return nil, errOneArgument
 	}
 	l, err := newLauncher(argv[0])
 	if err != nil {
-		return err
+		return nil, err
 	}
 	if byAgent(argv[1]) {
 		return l.agent(argv[1])
@@ -63,11 +90,9 @@ func newLauncher(link string) (*launcher, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w; if the project has moved, run quellis init --sandbox in it", err)
 	}
-	cratePlan, err := filepath.EvalSymlinks(link)
-	if err != nil {
+	if l.crateExec, err = crateExec(link); err != nil {
 		return nil, err
 	}
-	l.crateExec = filepath.Join(filepath.Dir(cratePlan), "crate-exec")
 	if l.cwd, err = syscall.Getwd(); err != nil {
 		return nil, fmt.Errorf("cannot find the current folder: %w", err)
 	}
@@ -123,26 +148,6 @@ func (l *launcher) reach() (exposure.Reach, error) {
 		writable = append(writable, p.Filesystem.Write...)
 	}
 	return exposure.In(l.workspace.Root, writable...), nil
-}
-
-// confine becomes crate-exec. The plan goes in a file with no name, which leaves
-// stdin to the command and, unlike a pipe, needs no second process to fill it.
-func (l *launcher) confine(p *plan.Plan, args ...string) error {
-	f, err := planFile()
-	if err == nil {
-		defer f.Close()
-		if err = p.Write(f); err == nil {
-			_, err = f.Seek(0, io.SeekStart)
-		}
-	}
-	if err == nil {
-		_, err = unix.FcntlInt(f.Fd(), unix.F_SETFD, 0)
-	}
-	if err != nil {
-		return fmt.Errorf("cannot hand the plan to crate-exec: %w", err)
-	}
-	argv := append([]string{l.crateExec, "--plan", "/dev/fd/" + strconv.Itoa(int(f.Fd()))}, args...)
-	return fmt.Errorf("cannot start %s: %w", l.crateExec, syscall.Exec(l.crateExec, argv, os.Environ()))
 }
 
 // release becomes a shell outside the sandbox, which finds no program in reach.

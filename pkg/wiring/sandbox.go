@@ -28,7 +28,7 @@ func prefixIn(files []*settings.File) (prefix string) {
 func isOurPrefix(prefix string) bool { return filepath.Base(prefix) == prefixlink.Name }
 
 // A sandbox is the shell prefix of one project.
-type sandbox struct{ link, cratePlan, workspace string }
+type sandbox struct{ link, crateExec, workspace string }
 
 func linkFor(project string) (string, error) {
 	dir, err := memory.ProjectDir("prefix", project)
@@ -36,7 +36,7 @@ func linkFor(project string) (string, error) {
 }
 
 func planSandbox(project, tools string, files []*settings.File) (*sandbox, error) {
-	if _, err := toolDir("crate-plan", "crate-exec"); err != nil {
+	if _, err := toolDir("crate-exec"); err != nil {
 		return nil, err
 	}
 	for _, f := range files {
@@ -64,11 +64,11 @@ func planSandbox(project, tools string, files []*settings.File) (*sandbox, error
 			return nil, fmt.Errorf("%s is inside the workspace, where a confined command could replace it; %s", trusted.path, trusted.fix)
 		}
 	}
-	return &sandbox{link, filepath.Join(tools, "crate-plan"), w.Root}, nil
+	return &sandbox{link, filepath.Join(tools, "crate-exec"), w.Root}, nil
 }
 
 func (s *sandbox) install() error {
-	if err := prefixlink.Install(s.link, s.cratePlan, s.workspace); err != nil {
+	if err := prefixlink.Install(s.link, s.crateExec, s.workspace); err != nil {
 		return fmt.Errorf("cannot make the shell prefix: %w", err)
 	}
 	if err := prefixlink.StartRules(); err != nil {

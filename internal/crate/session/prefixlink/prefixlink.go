@@ -2,7 +2,7 @@
 //
 // The client starts an MCP server by running its whole prefix setting as one
 // path, so the setting can carry no flag. Each project gets a folder instead,
-// with a symlink to crate-plan whose name selects the mode and, beside it, the
+// with a symlink to crate-exec whose name selects the mode and, beside it, the
 // workspace. Nothing that the agent does can then move the workspace.
 package prefixlink
 
@@ -16,13 +16,13 @@ import (
 	"example.com/crate/internal/document"
 )
 
-// Name is the name under which crate-plan acts as the prefix.
+// Name is the name under which crate-exec acts as the prefix.
 const Name = "crate-shell"
 
 const workspaceFile = "workspace"
 
-// Install makes link, which ends in Name, run cratePlan for the workspace.
-func Install(link, cratePlan, workspace string) error {
+// Install makes link, which ends in Name, run crateExec for the workspace.
+func Install(link, crateExec, workspace string) error {
 	dir := filepath.Dir(link)
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
@@ -32,7 +32,7 @@ func Install(link, cratePlan, workspace string) error {
 	}
 	temp := link + ".new"
 	_ = os.Remove(temp)
-	if err := os.Symlink(cratePlan, temp); err != nil {
+	if err := os.Symlink(crateExec, temp); err != nil {
 		return err
 	}
 	return os.Rename(temp, link)
