@@ -60,7 +60,7 @@ func parseRun() (flags, func() (*plan.Plan, error)) {
 		About: about + "\n\nExample: " + name + " --profile build -- make",
 	}.Parse(&f)
 	switch words := f.Command; {
-	case len(words) == 0:
+	case len(words) == 0 || slices.Equal(words, []string{"--"}):
 		tool.Exit(run.ExitFailure, fmt.Errorf("no command; put it after --, as in: %s -- make", name))
 	case len(words) > 1 && words[1] == "--" && slices.Contains([]string{"safe", "build", "install", "open"}, words[0]):
 		tool.Exit(run.ExitFailure, fmt.Errorf("name the profile with a flag, as in: %s --profile %s -- make", name, words[0]))

@@ -4,6 +4,7 @@ package cli
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"reflect"
@@ -61,6 +62,9 @@ func (t Tool) Parse(flags any) *kong.Context {
 
 // verbatim takes a word as it is. kong's own way passes it through JSON, which alters what is not UTF-8.
 func verbatim(ctx *kong.DecodeContext, target reflect.Value) error {
+	if ctx.Scan.Peek().Value == "--" && ctx.Value.Flag != nil {
+		return errors.New("it needs a value before --") // as when an empty variable was left unquoted
+	}
 	word, err := ctx.Scan.PopValue("string")
 	if err == nil {
 		target.SetString(word.String())
