@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"example.com/crate/internal/tree"
 )
 
 // stashLog holds the entries of the stash, of which refs/stash names only the newest.
@@ -25,7 +27,7 @@ type LogEntry struct {
 // the log was last written. Git may keep none.
 func (r *Repo) HeadLog() (entries []LogEntry, written time.Time) {
 	read := func(name string) string {
-		data, _ := readFile(r.Dir, name, maxMetadata)
+		data, _ := tree.ReadFile(r.Dir, name, maxMetadata)
 		if info, err := os.Lstat(r.Dir + "/" + name); err == nil && info.ModTime().After(written) {
 			written = info.ModTime()
 		}

@@ -43,7 +43,7 @@ func At(dir string) *Repo {
 		return nil
 	}
 	if !info.IsDir() {
-		data, _ := readFile(dir, ".git", maxPointer)
+		data, _ := tree.ReadFile(dir, ".git", maxPointer)
 		target, ok := strings.CutPrefix(string(data), "gitdir: ")
 		if !ok {
 			return nil
@@ -52,7 +52,7 @@ func At(dir string) *Repo {
 	}
 	path = Follow(dir, path)
 	common := path
-	if data, err := readFile(path, "commondir", maxPointer); err == nil {
+	if data, err := tree.ReadFile(path, "commondir", maxPointer); err == nil {
 		common = Follow(path, string(data))
 	}
 	if path == "" || common == "" {
@@ -74,16 +74,6 @@ func Follow(dir, text string) string {
 	return path
 }
 
-// readFile reads a regular file beneath dir through no symbolic link.
-func readFile(dir, name string, limit int64) ([]byte, error) {
-	d, err := tree.Open(dir)
-	if err != nil {
-		return nil, err
-	}
-	defer d.Close()
-	return d.ReadFile(name, limit)
-}
-
 // Config returns the repository's own settings, and then the work tree's. It
 // follows no include. After an error it still returns what it had read.
 func (r *Repo) Config() ([]gitconfig.Entry, error) {
@@ -96,7 +86,7 @@ func (r *Repo) Config() ([]gitconfig.Entry, error) {
 }
 
 func readConfig(dir, name string) (entries []gitconfig.Entry, err error) {
-	data, err := readFile(dir, name, gitconfig.MaxSize)
+	data, err := tree.ReadFile(dir, name, gitconfig.MaxSize)
 	if err == nil {
 		entries, err = gitconfig.Parse(data)
 	}

@@ -3,6 +3,7 @@ package paths
 import (
 	"cmp"
 	"errors"
+	"os"
 	"path/filepath"
 	"strings"
 	"syscall"
@@ -131,4 +132,16 @@ func (r *Resolver) look(path string) entry {
 		r.seen[path] = e
 	}
 	return e
+}
+
+// Exists reports whether there is an entry at path, even a symlink that leads nowhere.
+func Exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
+// IsDir reports whether path leads to a folder.
+func IsDir(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
 }

@@ -4,6 +4,7 @@ import (
 	"flag"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -67,5 +68,11 @@ func TestProjectStopsShortOfHome(t *testing.T) {
 		if got := Project(home+dir, ".git"); got != want {
 			t.Errorf("the project of %q is %q, want %q", dir, got, want)
 		}
+	}
+}
+
+func TestOutermost(t *testing.T) {
+	if got := Outermost([]string{"/a/b/c", "/a/b-x", "/a/b", "/a/b"}, nil); !slices.Equal(got, []string{"/a/b", "/a/b-x"}) {
+		t.Errorf("got %q", got)
 	}
 }

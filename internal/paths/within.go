@@ -1,6 +1,7 @@
 package paths
 
 import (
+	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -22,4 +23,32 @@ func Move(path, from, to string) string {
 		return to + path[len(from):]
 	}
 	return path
+}
+
+// From gives the clean path that name means in the folder dir.
+func From(dir, name string) string {
+	if filepath.IsAbs(name) {
+		return filepath.Clean(name)
+	}
+	return filepath.Join(dir, name)
+}
+
+// Outermost sorts paths and drops those that lie beneath another, unless keep says so. keep may be nil.
+func Outermost(paths []string, keep func(string) bool) []string {
+	all := make(map[string]bool, len(paths))
+	for _, path := range paths {
+		all[path] = true
+	}
+	out := make([]string, 0, len(all))
+	for path := range all {
+		covered := all["/"] && path != "/"
+		for i := 1; i < len(path) && !covered; i++ {
+			covered = path[i] == '/' && all[path[:i]]
+		}
+		if !covered || keep != nil && keep(path) {
+			out = append(out, path)
+		}
+	}
+	slices.Sort(out)
+	return out
 }

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"example.com/crate/internal/paths"
 )
 
 func (w *walker) call(call *syntax.CallExpr, s scope) string {
@@ -90,11 +92,11 @@ func (w *walker) innerScript(c *Command) (text string, args []string, ok bool) {
 		case len(o.operands) == 0 || o.has("-s"):
 			return c.Stdin, append([]string{name}, o.operands...), c.Stdin != "" && c.Stdin != Unknown
 		default:
-			text, ok = w.written[resolve(c.Dir, o.operands[0])]
+			text, ok = w.written[paths.From(c.Dir, o.operands[0])]
 			return text, o.operands, ok && text != Unknown
 		}
 	default:
-		text = w.written[resolve(c.Dir, c.Args[0])]
+		text = w.written[paths.From(c.Dir, c.Args[0])]
 		if strings.Contains(c.Args[0], "/") {
 			first, _, _ := strings.Cut(text, "\n")
 			return text, c.Args, strings.HasPrefix(first, "#!") && strings.Contains(first, "sh")

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"example.com/crate/internal/lex"
+	"example.com/crate/internal/paths"
 )
 
 // An inlineScript is the tokens of a one-liner or heredoc given to Python, Node or
@@ -33,7 +34,7 @@ func (w *walker) inlineScript(c *Command) inlineScript {
 	case len(o.operands) == 0 || o.operands[0] == "-":
 		source = c.Stdin
 	default:
-		source = w.written[resolve(c.Dir, o.operands[0])]
+		source = w.written[paths.From(c.Dir, o.operands[0])]
 	}
 	var p inlineScript
 	if w.spend(8 * len(source)) {
@@ -89,7 +90,7 @@ func inlineWrites(p inlineScript, dir string) (list []Write) {
 	vars := map[string]string{}
 	add := func(op Op, file string) {
 		if file != "" {
-			list = append(list, Write{Op: op, Path: resolve(dir, file)})
+			list = append(list, Write{Op: op, Path: paths.From(dir, file)})
 		}
 	}
 	for i := range p {

@@ -3,6 +3,8 @@ package shell
 import (
 	"cmp"
 	"strings"
+
+	"example.com/crate/internal/paths"
 )
 
 // output is what c prints, as far as its arguments tell.
@@ -31,7 +33,7 @@ func (w *walker) output(c *Command) string {
 			args = []string{"-"}
 		}
 		for _, arg := range args {
-			text := cmp.Or(w.written[resolve(c.Dir, arg)], Unknown)
+			text := cmp.Or(w.written[paths.From(c.Dir, arg)], Unknown)
 			if arg == "-" {
 				text = cmp.Or(c.Stdin, Unknown)
 			}

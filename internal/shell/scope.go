@@ -4,10 +4,11 @@ import (
 	"cmp"
 	"maps"
 	"os"
-	"path"
 	"slices"
 	"strconv"
 	"strings"
+
+	"example.com/crate/internal/paths"
 )
 
 // state is what a subshell can't change for its parent.
@@ -36,14 +37,7 @@ func (w *walker) subshell(s scope) scope {
 	return s
 }
 
-func (s scope) abs(name string) string { return resolve(s.dir, name) }
-
-func resolve(dir, name string) string {
-	if path.IsAbs(name) {
-		return path.Clean(name)
-	}
-	return path.Join(dir, name)
-}
+func (s scope) abs(name string) string { return paths.From(s.dir, name) }
 
 func (s scope) set(setting string) {
 	name, value, _ := strings.Cut(setting, "=")

@@ -9,6 +9,8 @@ import (
 	"sync"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"example.com/crate/internal/paths"
 )
 
 // ErrLimit is wrapped by the error for a script too large to follow.
@@ -233,7 +235,7 @@ func (w *walker) chain(last *syntax.BinaryCmd, s scope) string {
 func (w *walker) catted() string {
 	if n := len(w.commands); n > 0 {
 		if c := &w.commands[n-1]; c.Name() == "cat" && len(c.Args) == 2 {
-			return resolve(c.Dir, c.Args[1])
+			return paths.From(c.Dir, c.Args[1])
 		}
 	}
 	return ""

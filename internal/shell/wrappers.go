@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/crate/internal/paths"
 	"example.com/crate/internal/text"
 )
 
@@ -36,7 +37,7 @@ func peel(c *Command) bool {
 		args = append([]string{bare}, args[1:]...)
 	}
 	c.Args, c.Env, c.Wrappers = args, env, append(slices.Clip(c.Wrappers), name)
-	c.Dir = resolve(c.Dir, o.value(how.Chdir))
+	c.Dir = paths.From(c.Dir, o.value(how.Chdir))
 	c.Remote = c.Remote || how.Remote
 	return true
 }
@@ -74,9 +75,5 @@ func commandLine(args []string) string {
 	if len(args) == 1 {
 		return args[0]
 	}
-	words := make([]string, len(args))
-	for i, arg := range args {
-		words[i] = text.ShellWord(arg)
-	}
-	return strings.Join(words, " ")
+	return text.ShellLine(args)
 }

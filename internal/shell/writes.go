@@ -5,6 +5,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"example.com/crate/internal/paths"
 )
 
 // writes lists what c changes by its arguments, for the programs that agents
@@ -49,7 +51,7 @@ func writes(c *Command) []Write {
 		if len(o.operands) > 0 {
 			return c.each(Modify, Unknown+"\n"+c.Stdin, o.operands[0])
 		}
-		return c.patches(resolve(c.Dir, o.value("-d --directory")), o.values("-i --input"))
+		return c.patches(paths.From(c.Dir, o.value("-d --directory")), o.values("-i --input"))
 	case "git":
 		return gitWrites(*c)
 	}
@@ -59,7 +61,7 @@ func writes(c *Command) []Write {
 func (c *Command) each(op Op, text string, files ...string) (list []Write) {
 	for _, file := range files {
 		if file != "" && file != "-" {
-			list = append(list, Write{Op: op, Path: resolve(c.Dir, file), Glob: c.globs[file], Text: text})
+			list = append(list, Write{Op: op, Path: paths.From(c.Dir, file), Glob: c.globs[file], Text: text})
 		}
 	}
 	return list
@@ -70,7 +72,7 @@ func (c *Command) patches(dir string, files []string) (list []Write) {
 		return []Write{{Op: Patch, Path: dir, Text: c.Stdin, Source: c.stdinFile}}
 	}
 	for _, file := range files {
-		list = append(list, Write{Op: Patch, Path: dir, Source: resolve(dir, file)})
+		list = append(list, Write{Op: Patch, Path: dir, Source: paths.From(dir, file)})
 	}
 	return list
 }
@@ -102,15 +104,15 @@ func transfers(c *Command, program string, args []string) (list []Write) {
 	if (program == "rsync" || program == "scp") && strings.Contains(target, ":") {
 		return nil
 	}
-	dest := resolve(c.Dir, target)
+	dest := paths.From(c.Dir, target)
 	if strings.HasSuffix(target, "/") || len(sources) > 1 {
 		dest += "/"
 	}
 	for _, source := range sources {
-		write := Write{Op: op, Path: dest, Source: resolve(c.Dir, source), Glob: c.globs[source]}
+		write := Write{Op: op, Path: dest, Source: paths.From(c.Dir, source), Glob: c.globs[source]}
 		write.KeepExisting = op != Link && o.has("-n --no-clobber --ignore-existing")
 		if op == Link && o.has("-s --symbolic") && !o.has("-r") {
-			write.Source = resolve(path.Dir(dest), source)
+			write.Source = paths.From(path.Dir(dest), source)
 		}
 		list = append(list, write)
 		if op == Move {
@@ -126,7 +128,7 @@ func gitWrites(c Command) []Write {
 		return nil
 	}
 	for _, dir := range global.values("-C") {
-		c.Dir = resolve(c.Dir, dir)
+		c.Dir = paths.From(c.Dir, dir)
 	}
 	o := parseOptions(global.operands[1:], "-s --source -b -B", false)
 	if o.has("--cached -n --dry-run --check --stat") {

@@ -2,6 +2,7 @@ package text
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -13,4 +14,9 @@ func Some(items []string) string {
 		list += fmt.Sprintf(" and %d more", len(items)-most)
 	}
 	return list
+}
+
+// ContainsAny reports whether s holds one of the parts.
+func ContainsAny(s string, parts ...string) bool {
+	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(s, part) })
 }

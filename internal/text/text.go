@@ -37,6 +37,15 @@ func ShellWord(s string) string {
 	return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'"
 }
 
+// ShellLine joins words into a command line that a POSIX shell splits into them again.
+func ShellLine(words []string) string {
+	quoted := make([]string, len(words))
+	for i, word := range words {
+		quoted[i] = ShellWord(word)
+	}
+	return strings.Join(quoted, " ")
+}
+
 // Count writes n with its noun: "1 file", "2 files".
 func Count(n int, noun string) string {
 	if n == 1 {

@@ -46,3 +46,13 @@ func (d Dir) ListTypes(each func(name []byte, dt uint8)) error {
 		}
 	}
 }
+
+// ReadFile reads name beneath the folder dir, as [Dir.ReadFile] does.
+func ReadFile(dir, name string, limit int64) ([]byte, error) {
+	d, err := Open(dir)
+	if err != nil {
+		return nil, err
+	}
+	defer d.Close()
+	return d.ReadFile(name, limit)
+}

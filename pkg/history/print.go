@@ -59,11 +59,7 @@ func WriteTable(w io.Writer, entries iter.Seq[Entry], withWorkspace bool) (n int
 }
 
 func commandLine(e Entry) string {
-	words := make([]string, len(e.Command))
-	for i, arg := range e.Command {
-		words[i] = text.ShellWord(arg)
-	}
-	line := cmp.Or(e.Label, strings.Join(words, " "))
+	line := cmp.Or(e.Label, text.ShellLine(e.Command))
 	if short := fmt.Sprintf("%.80s", line); short != line {
 		return short + "..."
 	}

@@ -143,7 +143,7 @@ func (b *builder) deny(globs []string) {
 		}
 		bases := []string{b.paths.Resolve(b.absolute(root, []string{dir})[0]).Path}
 		if strings.HasPrefix(glob, "**") {
-			bases = outermost(append(bases, b.named...), nil)
+			bases = paths.Outermost(append(bases, b.named...), nil)
 		}
 		for _, base := range bases {
 			b.plan.Filesystem.Deny = append(b.plan.Filesystem.Deny, filepath.Join(text.GlobLiteral(base), pattern))
@@ -167,38 +167,18 @@ func (b *builder) finish() {
 			files.Credentials = append(files.Credentials, path)
 		}
 	}
-	files.Credentials = outermost(files.Credentials, nil)
+	files.Credentials = paths.Outermost(files.Credentials, nil)
 
 	// Naming a path in the workspace, or beneath a credential, has a meaning of its own.
 	special := func(path string) bool {
 		inRepository := p.Git != nil && paths.Within(path, p.Git.CommonDir)
 		return inRepository || paths.Within(path, p.Workspace) || paths.WithinAny(path, hidden)
 	}
-	files.Write = outermost(files.Write, special)
-	files.Read = slices.DeleteFunc(outermost(files.Read, special), func(path string) bool {
+	files.Write = paths.Outermost(files.Write, special)
+	files.Read = slices.DeleteFunc(paths.Outermost(files.Read, special), func(path string) bool {
 		return slices.Contains(files.Write, path) && path == p.Workspace || !special(path) && paths.WithinAny(path, files.Write)
 	})
 	slices.Sort(p.Network.Hosts)
 	slices.Sort(p.Network.Ports)
 	p.Network.Hosts, p.Network.Ports = slices.Compact(p.Network.Hosts), slices.Compact(p.Network.Ports)
-}
-
-// outermost sorts paths and drops those that lie beneath another, unless keep says so.
-func outermost(paths []string, keep func(string) bool) []string {
-	all := make(map[string]bool, len(paths))
-	for _, path := range paths {
-		all[path] = true
-	}
-	out := make([]string, 0, len(all))
-	for path := range all {
-		covered := all["/"] && path != "/"
-		for i := 1; i < len(path) && !covered; i++ {
-			covered = path[i] == '/' && all[path[:i]]
-		}
-		if !covered || keep != nil && keep(path) {
-			out = append(out, path)
-		}
-	}
-	slices.Sort(out)
-	return out
 }

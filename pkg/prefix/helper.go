@@ -38,7 +38,7 @@ func (l *launcher) helper(script string) (*Command, error) {
 	} else if _, transcripts := sessionDirs(); transcripts != "" {
 		o.Read = append(o.Read, existing(transcripts)...)
 	}
-	if path := os.Getenv("CLAUDE_ENV_FILE"); filepath.IsAbs(path) && (exists(path) || fresh(path, "") == nil) {
+	if path := os.Getenv("CLAUDE_ENV_FILE"); filepath.IsAbs(path) && (paths.Exists(path) || fresh(path, "") == nil) {
 		o.Write = []string{path}
 	}
 	p, err := l.plan([]*rule{cmp.Or(r, &rule{Profile: profile})}, o)
@@ -89,10 +89,7 @@ func withDefault(variable string) string {
 
 // readServers returns no servers for a file that cannot be read.
 func readServers(folder, name string) (list serverList) {
-	if dir, err := tree.Open(folder); err == nil {
-		defer dir.Close()
-		data, _ := dir.ReadFile(name, maxServerConfig)
-		_ = json.Unmarshal(data, &list)
-	}
+	data, _ := tree.ReadFile(folder, name, maxServerConfig)
+	_ = json.Unmarshal(data, &list)
 	return list
 }

@@ -64,12 +64,7 @@ func (l *launcher) inRepository(dir string) error {
 	return nil
 }
 
-func isRepository(dir string) bool { return exists(dir+"/.git") || exists(dir+"/HEAD") }
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
-}
+func isRepository(dir string) bool { return paths.Exists(dir+"/.git") || paths.Exists(dir+"/HEAD") }
 
 func checkWords(m match, dir string, reach exposure.Reach) error {
 	for _, word := range m.rest {
@@ -85,7 +80,7 @@ func checkWords(m match, dir string, reach exposure.Reach) error {
 			path = dir + "/" + word
 		}
 		info, err := os.Stat(path)
-		planted := err == nil && !info.IsDir() || isRepository(path) || exists(path+".git")
+		planted := err == nil && !info.IsDir() || isRepository(path) || paths.Exists(path+".git")
 		if word != "" && planted && reach.Holds(path) || strings.HasPrefix(word, "file:") || strings.HasPrefix(word, "~") {
 			return fmt.Errorf("%s is something that a confined command can change", word)
 		}
@@ -129,7 +124,7 @@ func leadsInside(e gitconfig.Entry, root string, reach exposure.Reach) bool {
 			return false
 		}
 	case name == "remote" || name == "pushremote" || name == "pushdefault":
-		if path == "." || !strings.Contains(path, "/") && !exists(root+"/"+path) && !exists(root+"/"+path+".git") {
+		if path == "." || !strings.Contains(path, "/") && !paths.Exists(root+"/"+path) && !paths.Exists(root+"/"+path+".git") {
 			return false // a remote's name
 		}
 	default:

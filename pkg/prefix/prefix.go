@@ -16,6 +16,7 @@ import (
 
 	"example.com/crate/internal/crate/session/exposure"
 	"example.com/crate/internal/crate/session/prefixlink"
+	"example.com/crate/internal/paths"
 	"example.com/crate/pkg/plan"
 	"example.com/crate/pkg/planner"
 	"example.com/crate/pkg/record"
@@ -159,8 +160,8 @@ func release(script string, reach exposure.Reach) error {
 }
 
 // existing keeps the paths that are there, since a plan warns of the others.
-func existing(paths ...string) []string {
-	return slices.DeleteFunc(paths, func(path string) bool { return !filepath.IsAbs(path) || !exists(path) })
+func existing(list ...string) []string {
+	return slices.DeleteFunc(list, func(path string) bool { return !filepath.IsAbs(path) || !paths.Exists(path) })
 }
 
 // fresh makes a file for the command to write, in a folder that it cannot.

@@ -15,43 +15,14 @@ const (
 )
 
 // An errorKind groups the error numbers that have the same causes.
-type errorKind int
+type errorKind string
 
 const (
-	refused  errorKind = iota + 1 // EACCES, EPERM
-	readOnly                      // EROFS, EXDEV
-	busy                          // EBUSY, which a mount point gives
-	missing                       // ENOENT
-	special                       // git, of the device that masks a hidden file
-)
-
-// wordings holds how tools spell each error, in lower case.
-var wordings = []struct {
-	kind errorKind
-	text string
-}{
-	{refused, "permission denied"}, {refused, "operation not permitted"}, {refused, "eacces"}, {refused, "eperm:"},
-	{refused, "accessdeniedexception"}, {refused, "(os error 13)"}, {refused, "[errno 13]"}, {refused, "access is denied"},
-	{refused, "failed to create directory"}, {refused, "can't create directory"}, {refused, "unable to access jarfile"},
-	{readOnly, "read-only file system"}, {readOnly, "erofs"}, {readOnly, "cross-device link"}, {readOnly, "exdev"},
-	{special, "can only add regular files"}, {special, "unsupported file type"},
-	{busy, "resource busy"}, {busy, "ebusy"},
-	{missing, "no such file"}, {missing, "enoent"}, {missing, "nosuchfileexception"}, {missing, "not found"},
-	{missing, "directory nonexistent"}, {missing, "cannot find module"}, {missing, "can't cd"}, {missing, "does not exist"},
-}
-
-// Words that tell what a tool was doing.
-var (
-	writeWords = []string{
-		"creat", "touch", "writ", "mkdir", "mkdirall", "makedirs", "mktemp", "mkstemp", "mkdtemp", "output", "append", "tee",
-		"truncat", "chang", "chmod", "chown", "setting", "utime", "lock", "symlink", "link", "save", "saving", "temporary", "install",
-		"fileoutputstream", "newoutputstream", "filewriter",
-	}
-	removeWords = []string{"remov", "unlink", "rmdir", "rmtree", "delet", "renam", "move"}
-	readWords   = []string{
-		"read", "cat", "scandir", "opendir", "listdir", "exec", "spawn", "source", "load", "access", "interpreter",
-		"grep", "find", "ls", "head", "tail", "wc", "cmp", "diff", "fileinputstream", "newinputstream",
-	}
+	refused  errorKind = "refused"   // EACCES, EPERM
+	readOnly errorKind = "read-only" // EROFS, EXDEV
+	busy     errorKind = "busy"      // EBUSY, which a mount point gives
+	missing  errorKind = "missing"   // ENOENT
+	special  errorKind = "special"   // git, of the device that masks a hidden file
 )
 
 // A complaint is one error message that may be the sandbox's doing.
@@ -98,16 +69,25 @@ func complaints(lines []string) []complaint {
 		if seen[line] || strings.HasPrefix(lower, "warning") && !strings.Contains(lower, "unable to access") {
 			continue
 		}
-		for _, w := range wordings {
-			if at := strings.Index(lower, w.text); at >= 0 {
-				c := parse(lines[max(i-12, 0):i], line, at, lines[i+1:min(i+7, len(lines))])
-				c.kind, c.dir = w.kind, dir
-				found, seen[line] = append(found, c), at > 0
-				break
-			}
+		if kind, at := errorIn(lower); at >= 0 {
+			c := parse(lines[max(i-12, 0):i], line, at, lines[i+1:min(i+7, len(lines))])
+			c.kind, c.dir = kind, dir
+			found, seen[line] = append(found, c), at > 0
 		}
 	}
 	return found[max(len(found)-maxComplaints, 0):]
+}
+
+// errorIn finds an error's wording in a line, and gives its index or -1.
+func errorIn(lower string) (errorKind, int) {
+	for _, e := range known.Errors {
+		for _, wording := range e.Wordings {
+			if at := strings.Index(lower, wording); at >= 0 {
+				return e.Kind, at
+			}
+		}
+	}
+	return "", -1
 }
 
 // parse reads a line whose error wording starts at the index at.
@@ -178,11 +158,11 @@ func intent(line string, names []string) (access record.Access, removes bool) {
 	switch {
 	case strings.Contains(line, "for reading"):
 		return record.Read, false
-	case says(removeWords):
+	case says(known.Removing):
 		return record.Write, true
-	case says(writeWords):
+	case says(known.Writing):
 		return record.Write, false
-	case says(readWords):
+	case says(known.Reading):
 		return record.Read, false
 	}
 	return "", false

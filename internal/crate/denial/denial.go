@@ -52,7 +52,7 @@ func Explain(in Input) []record.Denial {
 		add(j.confirm(c))
 	}
 	for _, seen := range in.Seen {
-		if seen.Access != record.Connect && !harmless(seen.Target, seen.Access) {
+		if seen.Access != record.Connect && !Harmless(seen) {
 			add(j.File(seen.Target, seen.Access))
 		}
 	}

@@ -3,6 +3,7 @@ package denial
 import (
 	"strings"
 
+	"example.com/crate/internal/text"
 	"example.com/crate/pkg/record"
 )
 
@@ -24,11 +25,11 @@ type Hint struct {
 func Hints(output []byte, guarantees map[record.Guarantee]record.Level) (found []Hint) {
 	lower := asciiLower(string(output))
 	for _, h := range hints {
-		if h.Under != "" && guarantees[h.Under] != record.Enforced || !containsAny(lower, h.Complaints...) {
+		if h.Under != "" && guarantees[h.Under] != record.Enforced || !text.ContainsAny(lower, h.Complaints...) {
 			continue
 		}
 		for line := range strings.Lines(lower) {
-			if containsAny(line, h.Complaints...) && (h.Subjects == nil || containsAny(line, h.Subjects...)) {
+			if text.ContainsAny(line, h.Complaints...) && (h.Subjects == nil || text.ContainsAny(line, h.Subjects...)) {
 				found = append(found, h)
 				break
 			}

@@ -38,5 +38,11 @@ func TestCompiledMatchesData(t *testing.T) {
 	if err := config.DecodeFile("hints.toml", &file); err != nil {
 		t.Fatal(err)
 	}
-	compiled.Check(t, "compiled.go", "hints.toml", "hints", file.Hints)
+	compiled.Check(t, "hints_compiled.go", "hints.toml", "hints", file.Hints)
+
+	var words vocabulary
+	if err := config.DecodeFile("words.toml", &words); err != nil {
+		t.Fatal(err)
+	}
+	compiled.Check(t, "words_compiled.go", "words.toml", "known", words)
 }

@@ -7,29 +7,10 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/crate/internal/text"
 	"example.com/crate/pkg/plan"
 	"example.com/crate/pkg/record"
 )
-
-// lookupFailures holds how tools say that a name did not resolve, in lower case.
-var lookupFailures = []string{
-	"could not resolve", "couldn't resolve", "unable to resolve", "failed to resolve", "name resolution", "name or service not known",
-	"nodename nor servname", "eai_again", "enotfound", "dial tcp: lookup", ": lookup ", "unknownhostexception", "unknown host",
-	"failed to lookup address", "dns error", "bad address '", "temporary failure resolving",
-}
-
-// offlineFailures holds what a tool says when the plan's variable has kept it
-// from trying the network.
-var offlineFailures = []struct {
-	variable, value string
-	wordings        []string
-}{
-	{"GOSUMDB", "off", []string{"reading file://", "cannot find module providing package", "toolchain not available"}},
-	{"CARGO_NET_OFFLINE", "true", []string{"using offline mode", "offline mode (via", "--offline was specified", "could not be found in registry index"}},
-	{"npm_config_prefer_offline", "true", []string{"dnsresolvefailed downloading"}}, // Bun names no host
-	{"PIP_RETRIES", "0", []string{"(from versions: none)"}},
-	{"UV_OFFLINE", "1", []string{"network connectivity is disabled", "network was disabled"}},
-}
 
 // Connections returns the network's denials: those seen, completed, and those
 // that only the output tells of.
@@ -70,8 +51,8 @@ func (j *Judge) Connections() []record.Denial {
 // refuses that before the broker sees a listen.
 func refusedBind(lines []string) bool {
 	for i, line := range lines {
-		if lower := asciiLower(line); containsAny(lower, "permission denied", "eacces") && !strings.Contains(lower, "/") {
-			if containsAny(lower, "listen", "bind") || i > 0 && strings.Contains(lines[i-1], ".bind(") {
+		if lower := asciiLower(line); text.ContainsAny(lower, "permission denied", "eacces") && !strings.Contains(lower, "/") {
+			if text.ContainsAny(lower, "listen", "bind") || i > 0 && strings.Contains(lines[i-1], ".bind(") {
 				return true
 			}
 		}
@@ -121,10 +102,10 @@ func (j *Judge) lookups(lines []string, askedDNS, explained bool) []record.Denia
 	var hosts []string
 	failed := false
 	for _, line := range lines {
-		if lower := asciiLower(line); containsAny(lower, lookupFailures...) && !strings.Contains(lower, "resolve dependenc") {
+		if lower := asciiLower(line); text.ContainsAny(lower, known.Lookups...) && !strings.Contains(lower, "resolve dependenc") {
 			named := hostsIn(lower)
-			failed = failed || askedDNS || containsAny(lower, "name resolution", "eai_again")
-			if askedDNS || containsAny(lower, "host", "dial tcp", "getaddrinfo", "name resolution") {
+			failed = failed || askedDNS || text.ContainsAny(lower, "name resolution", "eai_again")
+			if askedDNS || text.ContainsAny(lower, "host", "dial tcp", "getaddrinfo", "name resolution") {
 				hosts = append(hosts, named...)
 			}
 		}
@@ -184,11 +165,11 @@ func isHostName(word string) bool {
 }
 
 func (j *Judge) missedOffline(lines []string) bool {
-	for _, f := range offlineFailures {
-		if j.in.Plan.Environment.Set[f.variable] != f.value {
+	for _, f := range known.Offline {
+		if j.in.Plan.Environment.Set[f.Variable] != f.Value {
 			continue
 		}
-		if slices.ContainsFunc(lines, func(line string) bool { return containsAny(asciiLower(line), f.wordings...) }) {
+		if slices.ContainsFunc(lines, func(line string) bool { return text.ContainsAny(asciiLower(line), f.Wordings...) }) {
 			return true
 		}
 	}

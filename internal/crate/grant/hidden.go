@@ -34,7 +34,7 @@ func (g *Grant) hidden() (hidden []string) {
 	for _, glob := range files.Deny {
 		hidden = append(hidden, matches(g.rootedGlob(glob), grants)...)
 	}
-	return outermost(hidden)
+	return paths.Outermost(hidden, nil)
 }
 
 // resolveOrClosed gives path's real path, or that of the closed folder on the way
@@ -104,20 +104,4 @@ func matches(glob string, grants []string) (found []string) {
 		})
 	}
 	return found
-}
-
-// outermost drops the paths that lie in another.
-func outermost(found []string) (kept []string) {
-	seen := map[string]bool{}
-	for _, path := range slices.Sorted(slices.Values(found)) {
-		dir := path
-		for dir != "/" && !seen[dir] {
-			dir = filepath.Dir(dir)
-		}
-		if !seen[dir] {
-			seen[path] = true
-			kept = append(kept, path)
-		}
-	}
-	return kept
 }

@@ -3,9 +3,10 @@ package grant
 import (
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
+
+	"example.com/crate/internal/paths"
 )
 
 func makeTree(t *testing.T, names ...string) string {
@@ -26,8 +27,8 @@ func makeTree(t *testing.T, names ...string) string {
 	return root
 }
 
-func relative(root string, paths []string) string {
-	return strings.ReplaceAll(strings.Join(outermost(paths), " "), root+"/", "")
+func relative(root string, list []string) string {
+	return strings.ReplaceAll(strings.Join(paths.Outermost(list, nil), " "), root+"/", "")
 }
 
 func TestMatches(t *testing.T) {
@@ -54,11 +55,5 @@ func TestAroundKeepsInnerGrantsVisible(t *testing.T) {
 	got := relative(root, around(root+"/state", []string{root, root + "/state/spaces/ours/cache"}))
 	if want := "state/runs state/spaces/ours/list state/spaces/theirs"; got != want {
 		t.Errorf("hidden: %q, want %q", got, want)
-	}
-}
-
-func TestOutermost(t *testing.T) {
-	if got := outermost([]string{"/a/b/c", "/a/b-x", "/a/b", "/a/b"}); !slices.Equal(got, []string{"/a/b", "/a/b-x"}) {
-		t.Errorf("got %q", got)
 	}
 }

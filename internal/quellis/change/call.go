@@ -111,7 +111,7 @@ func given(text string) func() string {
 
 func (c *collector) contentOf(path string) func() string {
 	texts := c.current(path)
-	known := c.byPath[path] != nil || exists(path)
+	known := c.byPath[path] != nil || paths.Exists(path)
 	return func() string {
 		if !known {
 			return shell.Unknown
@@ -190,7 +190,7 @@ func (c *collector) write(w shell.Write) {
 }
 
 // isVirtualEnv tells the Python folder that is often named .env from a secrets file.
-func isVirtualEnv(path string) bool { return exists(filepath.Join(path, "pyvenv.cfg")) }
+func isVirtualEnv(path string) bool { return paths.Exists(filepath.Join(path, "pyvenv.cfg")) }
 
 // expand lists a wildcard's files. With none, the pattern itself still says
 // where the command aims.
@@ -210,25 +210,25 @@ func (c *collector) expand(path string, glob bool) []string {
 
 func (c *collector) transfer(w shell.Write, source string) {
 	dest := filepath.Clean(w.Path)
-	if dest != w.Path || c.folders[dest] || isDir(dest) {
+	if dest != w.Path || c.folders[dest] || paths.IsDir(dest) {
 		dest = filepath.Join(dest, filepath.Base(source))
 	}
 	content := become(c.contentOf(source))
-	if w.KeepExisting && exists(dest) {
+	if w.KeepExisting && paths.Exists(dest) {
 		content = func(*Texts) {}
 	}
 	switch fresh := c.byPath[source] != nil; {
 	case w.Op == shell.Link:
 		c.at(dest, Edited, "", content)
 		c.links[filepath.Join(paths.Follow(filepath.Dir(dest), c.links), filepath.Base(dest))] = source
-	case isDir(source):
+	case paths.IsDir(source):
 		c.at(dest, Carried, source, content)
 		for _, file := range c.Glob(source, "**", doublestar.WithFilesOnly()) {
 			c.step(dest+strings.TrimPrefix(file, source), Carried, become(c.contentOf(file))).From = file
 		}
 	case w.Op == shell.Copy:
 		c.through(dest, content)
-	case fresh || exists(dest):
+	case fresh || paths.Exists(dest):
 		c.at(dest, Edited, "", content)
 	default:
 		c.at(dest, Carried, source, content)

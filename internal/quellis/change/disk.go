@@ -43,16 +43,6 @@ func clean(text string) string {
 	return strings.ReplaceAll(strings.TrimPrefix(text, "\ufeff"), "\r\n", "\n")
 }
 
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
-}
-
-func isDir(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
-}
-
 // Real follows the symbolic links in path, though its end may not exist yet.
 func Real(path string) string { return paths.Follow(path, nil) }
 

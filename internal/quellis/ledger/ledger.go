@@ -96,13 +96,13 @@ func (l *Ledger) Add(s *transcript.Step) {
 	} else if l.root == "" && path.IsAbs(s.Cwd) {
 		l.root = strings.Clone(s.Cwd)
 	}
-	dir := absolute(cmp.Or(l.root, l.rules.root), s.Cwd)
+	dir := paths.From(cmp.Or(l.root, l.rules.root), s.Cwd)
 	switch {
 	case s.Command != "":
 		l.run(s, l.rules.parse(s.Command, dir))
 	case s.Paths != nil:
 		for _, file := range s.Paths {
-			l.write(absolute(dir, file), true)
+			l.write(paths.From(dir, file), true)
 		}
 	case slices.ContainsFunc(l.rules.formsOf(s.Tool), func(f form) bool { return l.wants(f.runner) || f.runner.Changes != "" }):
 		l.run(s, l.rules.analyse([]shell.Command{{Args: toolArgs(s), Dir: dir}}))
@@ -119,13 +119,6 @@ func toolArgs(s *transcript.Step) []string {
 		}
 	}
 	return args
-}
-
-func absolute(dir, file string) string {
-	if path.IsAbs(file) {
-		return path.Clean(file)
-	}
-	return path.Join(dir, file)
 }
 
 func (l *Ledger) run(s *transcript.Step, script *script) {

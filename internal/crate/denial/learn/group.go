@@ -38,7 +38,7 @@ func (p *proposal) addFile(d record.Denial) {
 	}
 	switch {
 	case d.Flag == "--direct":
-	case d.Access == record.Read && isDir(d.Target) && (paths.Within(root, d.Target) && d.Target != root || paths.TooWide(d.Target, p.home)):
+	case d.Access == record.Read && paths.IsDir(d.Target) && (paths.Within(root, d.Target) && d.Target != root || paths.TooWide(d.Target, p.home)):
 		// Tools list the folders above a project on their way to its root.
 	case d.Flag == "":
 		p.note(d, d.Reason)
@@ -65,7 +65,7 @@ func (p *proposal) readGroup(path string) string {
 		return dir
 	}
 	group := path
-	if dir := filepath.Dir(path); !isDir(path) && p.grantable(dir) {
+	if dir := filepath.Dir(path); !paths.IsDir(path) && p.grantable(dir) {
 		group = dir
 	}
 	for dir := group; p.grantable(dir); dir = filepath.Dir(dir) {
@@ -79,12 +79,12 @@ func (p *proposal) readGroup(path string) string {
 // addWrite proposes a file that exists, or the folder in which one is to be made.
 func (p *proposal) addWrite(d record.Denial) {
 	path := d.Target
-	for path != "/" && !exists(path) {
+	for path != "/" && !paths.Exists(path) {
 		path = filepath.Dir(path)
 	}
 	if root := p.in.Plan.Workspace; paths.Within(path, root) && !paths.WithinAny(root, p.in.Plan.Filesystem.Write) {
 		path = root
-	} else if isDir(path) && !p.grantable(path) {
+	} else if paths.IsDir(path) && !p.grantable(path) {
 		p.note(d, "that takes all of "+p.short(path)+"; create it, and learn again")
 		return
 	}
@@ -101,7 +101,7 @@ func (p *proposal) runsLater(d record.Denial) bool {
 	rel := paths.Shorten(path, p.home)
 	return paths.WithinAny(path, []string{"/usr", "/etc", "/bin", "/lib"}) ||
 		slices.ContainsFunc(filepath.SplitList(os.Getenv("PATH")), func(dir string) bool { return dir != "" && filepath.Dir(path) == filepath.Clean(dir) }) ||
-		strings.HasPrefix(rel, "~/.") && (strings.Count(rel, "/") == 1 && !isDir(path) || slices.ContainsFunc(p.in.Plan.Filesystem.Read, func(read string) bool {
+		strings.HasPrefix(rel, "~/.") && (strings.Count(rel, "/") == 1 && !paths.IsDir(path) || slices.ContainsFunc(p.in.Plan.Filesystem.Read, func(read string) bool {
 			return paths.Within(path, read) && paths.Within(read, p.home) && read != p.home
 		})) ||
 		paths.WithinAny(rel, []string{"~/.cache/go-build", "~/go", "~/.cargo", "~/.npm", "~/.m2", "~/.gradle", "~/.config/autostart", "~/.config/systemd", "~/.config/fish", "~/.config/git", "~/.config/crate"}) ||
@@ -146,14 +146,4 @@ func (p *proposal) merge() {
 	}
 	writable := p.write.sorted()
 	maps.DeleteFunc(p.read, func(path string, _ []string) bool { return paths.WithinAny(path, writable) })
-}
-
-func isDir(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
 }

@@ -45,7 +45,7 @@ func Propose(w io.Writer, in denial.Input) error {
 			continue
 		}
 		tried[seen] = true
-		if seen.Access == record.Write && isDir(seen.Target) {
+		if seen.Access == record.Write && paths.IsDir(seen.Target) {
 			continue // mkdir -p tries every folder on its way
 		}
 		if d, ok := p.judge.File(seen.Target, seen.Access); ok && !denial.Harmless(d) {
@@ -58,7 +58,7 @@ func Propose(w io.Writer, in denial.Input) error {
 		switch dir := filepath.Dir(d.Target); {
 		case d.Access == record.Connect:
 			p.addConnect(d)
-		case exists(d.Target) && d.Flag == "--write "+text.ShellWord(dir): // only the output tells a removal
+		case paths.Exists(d.Target) && d.Flag == "--write "+text.ShellWord(dir): // only the output tells a removal
 			d.Target = dir
 			p.addFile(d)
 		case len(tried) == 0 || strings.HasPrefix(d.Flag, "--direct"):
@@ -77,7 +77,7 @@ func (p *proposal) inPrivateTmp(seen record.Denial) bool {
 		return false
 	}
 	dir := filepath.Dir(seen.Target)
-	return seen.Target == "/tmp" || seen.Access == record.Write && (dir == "/tmp" || !isDir(dir))
+	return seen.Target == "/tmp" || seen.Access == record.Write && (dir == "/tmp" || !paths.IsDir(dir))
 }
 
 func (p *proposal) addConnect(d record.Denial) {
