@@ -20,3 +20,8 @@ func Some(items []string) string {
 func ContainsAny(s string, parts ...string) bool {
 	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(s, part) })
 }
+
+// EndsInAny reports whether s has one of the suffixes.
+func EndsInAny(s string, suffixes ...string) bool {
+	return slices.ContainsFunc(suffixes, func(suffix string) bool { return strings.HasSuffix(s, suffix) })
+}

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"example.com/crate/internal/paths"
+	"example.com/crate/internal/text"
 	"example.com/crate/pkg/plan"
 )
 
@@ -108,7 +109,7 @@ func classify(environ []string) (vars []*variable) {
 	// A secret is no less one for being copied under a plain name.
 	for _, v := range vars {
 		if !v.secret && !slices.Contains(essential, v.name) {
-			v.secret = contains(v.value, known...)
+			v.secret = text.ContainsAny(v.value, known...)
 		}
 	}
 	return vars
@@ -120,7 +121,7 @@ func encodedKey(value string) bool {
 	if strings.HasPrefix(value, "LS0tLS1CRUdJT") { // "-----BEGIN"
 		head := value[:min(len(value), 64)]
 		// "PRIVATE" at each of the three offsets.
-		return contains(head, "UFJJVkFU", "UklWQVRF", "SVZBVEUg")
+		return text.ContainsAny(head, "UFJJVkFU", "UklWQVRF", "SVZBVEUg")
 	}
 	return strings.HasPrefix(value, "PuTTY-User-Key-File-") || strings.Contains(value, "PRIVATE KEY") && strings.Contains(value, pemBegin)
 }
@@ -151,5 +152,5 @@ func bareIndex(v *variable) (string, bool) {
 		pieces[i] = pieces[i][strings.LastIndexByte(pieces[i][:end], '@')+1:]
 	}
 	address := strings.Join(pieces, "")
-	return address, address != v.value && !contains(address, v.parts...)
+	return address, address != v.value && !text.ContainsAny(address, v.parts...)
 }

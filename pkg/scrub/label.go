@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"slices"
 	"strings"
+
+	"example.com/crate/internal/text"
 )
 
 // maxPeek is how much of a value is read to judge it.
@@ -138,7 +140,7 @@ func secretLabel(label string) bool {
 	last := w[len(w)-1]
 	asVariable := len(w) > 1 && label == strings.ToUpper(label)
 	switch {
-	case hasSuffix(last, "PASSWORD", "PASSWD", "PASSPHRASE", "SECRET", "TOKEN", "APIKEY", "AUTHORIZATION") || last == "PWD":
+	case text.EndsInAny(last, "PASSWORD", "PASSWD", "PASSPHRASE", "SECRET", "TOKEN", "APIKEY", "AUTHORIZATION") || last == "PWD":
 		return true
 	case last == "KEY" && len(w) > 1:
 		return asVariable && secretName(label, "?") || slices.Contains(keyKinds, w[len(w)-2])

@@ -3,6 +3,8 @@ package scrub
 import (
 	"slices"
 	"strings"
+
+	"example.com/crate/internal/text"
 )
 
 // essential variables are never removed by the built-in rules, whatever they hold.
@@ -55,7 +57,7 @@ func secretName(name, value string) bool {
 		return slices.ContainsFunc(strings.Fields(value), func(s string) bool {
 			return !hexDigits.all(s) || len(s) != 8 && len(s) != 16 && len(s) != 40
 		})
-	case contains(upper, "SECRET", "PASSWORD", "PASSWD", "PASSPHRASE", "CREDENTIAL", "APIKEY", "PRIVATEKEY", "ACCESSKEY"):
+	case text.ContainsAny(upper, "SECRET", "PASSWORD", "PASSWD", "PASSPHRASE", "CREDENTIAL", "APIKEY", "PRIVATEKEY", "ACCESSKEY"):
 		return true
 	}
 	w := words(name)
@@ -68,11 +70,11 @@ func secretName(name, value string) bool {
 	}
 	last := w[len(w)-1]
 	isKey := func(word string) bool { return word == "KEY" || word == "KEYS" }
-	isToken := func(word string) bool { return hasSuffix(word, "TOKEN", "TOKENS") }
+	isToken := func(word string) bool { return text.EndsInAny(word, "TOKEN", "TOKENS") }
 	switch {
 	case slices.ContainsFunc(w, isKey) && !slices.ContainsFunc(w, isToken) && public(w):
 		return false
-	case last == "KEY" || hasSuffix(last, "TOKEN", "AUTHKEY", "SSHKEY", "PRIVKEY", "STOREPASS", "KEYPASS"):
+	case last == "KEY" || text.EndsInAny(last, "TOKEN", "AUTHKEY", "SSHKEY", "PRIVKEY", "STOREPASS", "KEYPASS"):
 		return true
 	case slices.Contains([]string{"PASS", "PW", "PAT", "PSK", "PASSCODE"}, last):
 		return len(value) > 1 && (digits.all(value) || !setting(value))
@@ -119,14 +121,6 @@ func words(name string) (w []string) {
 		}
 	}
 	return w
-}
-
-func contains(s string, parts ...string) bool {
-	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(s, part) })
-}
-
-func hasSuffix(s string, suffixes ...string) bool {
-	return slices.ContainsFunc(suffixes, func(suffix string) bool { return strings.HasSuffix(s, suffix) })
 }
 
 func matchesAny(patterns []string, name string) bool {

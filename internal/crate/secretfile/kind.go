@@ -4,6 +4,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"example.com/crate/internal/text"
 )
 
 // A kind says what, beyond its name, makes a file a secret.
@@ -61,11 +63,11 @@ func kindByName(name, ext string) kind {
 	case ".env", ".tfvars", ".kubeconfig":
 		return settings
 	case ".json":
-		if containsAny(name, "service-account", "service_account", "serviceaccount", "client_secret", "adminsdk", "-credentials", "_credentials") {
+		if text.ContainsAny(name, "service-account", "service_account", "serviceaccount", "client_secret", "adminsdk", "-credentials", "_credentials") {
 			return settings
 		}
 	case "":
-		if strings.HasPrefix(name, "id_") || hasSuffixAny(name, "_rsa", "_ed25519", "_ecdsa", "_key", "-key") {
+		if strings.HasPrefix(name, "id_") || text.EndsInAny(name, "_rsa", "_ed25519", "_ecdsa", "_key", "-key") {
 			return privateKey
 		}
 	}
@@ -77,16 +79,16 @@ func isExample(name string) bool {
 		switch word {
 		case "example", "examples", "sample", "template", "tmpl", "tpl", "dist", "defaults", "schema":
 			// example.com.key is a real site's key.
-			return !hasSuffixAny(name, ".pem", ".key", ".p12", ".pfx")
+			return !text.EndsInAny(name, ".pem", ".key", ".p12", ".pfx")
 		}
 	}
 	return false
 }
 
-func holdsPrivateKey(text string) bool {
-	return containsAny(text, "PRIVATE KEY-----", "PRIVATE KEY BLOCK-----", "PuTTY-User-Key-File", "AGE-SECRET-KEY-") ||
+func holdsPrivateKey(content string) bool {
+	return text.ContainsAny(content, "PRIVATE KEY-----", "PRIVATE KEY BLOCK-----", "PuTTY-User-Key-File", "AGE-SECRET-KEY-") ||
 		// Rails keeps a bare key for each environment's credentials.
-		len(strings.TrimSpace(text)) == 32 && strings.Trim(text, "0123456789abcdef\r\n") == ""
+		len(strings.TrimSpace(content)) == 32 && strings.Trim(content, "0123456789abcdef\r\n") == ""
 }
 
 // holdsCredential looks for NAME=value or NAME: value with a telling name and
@@ -113,14 +115,6 @@ func holdsCredential(text string) bool {
 
 func tellingName(name string) bool {
 	name = strings.TrimRight(name, "\"' \t")
-	return containsAny(name, "token", "secret", "password", "passwd", "authident") ||
-		hasSuffixAny(name, "key", "auth", "_pass", "key-data", "github.com")
-}
-
-func containsAny(s string, parts ...string) bool {
-	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(s, part) })
-}
-
-func hasSuffixAny(s string, ends ...string) bool {
-	return slices.ContainsFunc(ends, func(end string) bool { return strings.HasSuffix(s, end) })
+	return text.ContainsAny(name, "token", "secret", "password", "passwd", "authident") ||
+		text.EndsInAny(name, "key", "auth", "_pass", "key-data", "github.com")
 }

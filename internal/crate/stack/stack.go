@@ -4,12 +4,6 @@
 // into compiled.go.
 package stack
 
-import (
-	"fmt"
-	"maps"
-	"slices"
-)
-
 //go:generate go test -run TestCompiled -update
 
 // A Stack is one file. Its paths are templates: see Expander.
@@ -91,19 +85,6 @@ type Var struct{ Name, Template string }
 
 // Vars is a TOML table of variables, sorted by name.
 type Vars []Var
-
-// UnmarshalTOML reads the table.
-func (v *Vars) UnmarshalTOML(value any) error {
-	table, _ := value.(map[string]any)
-	for _, name := range slices.Sorted(maps.Keys(table)) {
-		template, ok := table[name].(string)
-		if !ok {
-			return fmt.Errorf("%s takes a string", name)
-		}
-		*v = append(*v, Var{name, template})
-	}
-	return nil
-}
 
 // All returns every stack, sorted by name. Callers must not change it.
 func All() []Stack { return stacks }

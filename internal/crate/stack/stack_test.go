@@ -1,6 +1,8 @@
 package stack
 
 import (
+	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -75,4 +77,17 @@ func TestPaths(t *testing.T) {
 	if got := NewExpander("").Paths("~/.ssh", "$CARGO_HOME/bin"); got != nil {
 		t.Errorf("with no home: %q", got)
 	}
+}
+
+// UnmarshalTOML reads the table. Only the generator parses the data.
+func (v *Vars) UnmarshalTOML(value any) error {
+	table, _ := value.(map[string]any)
+	for _, name := range slices.Sorted(maps.Keys(table)) {
+		template, ok := table[name].(string)
+		if !ok {
+			return fmt.Errorf("%s takes a string", name)
+		}
+		*v = append(*v, Var{name, template})
+	}
+	return nil
 }
