@@ -23,6 +23,8 @@ type Plan struct {
 	Network     Network     `json:"network"`
 	Environment Environment `json:"environment"`
 	Limits      Limits      `json:"limits"`
+	// Debug lets the run's processes trace one another, as a debugger does.
+	Debug bool `json:"debug,omitempty"`
 	// Cache is nil when the caches last for one run only.
 	Cache *Cache `json:"cache,omitempty"`
 	// Warnings name what was asked for and left out. They reach the report.
@@ -68,13 +70,15 @@ type Filesystem struct {
 }
 
 // Network says what the command can connect to. The host's unix sockets are
-// out of reach in every mode.
+// out of reach in every mode, but for those in Sockets.
 type Network struct {
 	Mode NetworkMode `json:"mode"`
 	// Hosts are the exact names, "*.suffix" patterns and addresses that Filtered allows.
 	Hosts []string `json:"hosts,omitempty"`
 	// Ports are the host's loopback ports that Loopback and Filtered allow.
 	Ports []uint16 `json:"ports,omitempty"`
+	// Sockets are the host's unix sockets that every mode allows. Their paths hold no symlink.
+	Sockets []string `json:"sockets,omitempty"`
 }
 
 // NetworkMode is how much of the network a command gets.

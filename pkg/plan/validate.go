@@ -34,7 +34,7 @@ func (p *Plan) Validate() error {
 			return err
 		}
 	}
-	return cmp.Or(p.Filesystem.validate(), p.Network.Validate(), p.Environment.Validate(), p.Cache.validate())
+	return cmp.Or(p.Filesystem.validate(), p.Network.Validate(), cleanPaths("network.sockets", p.Network.Sockets), p.Environment.Validate(), p.Cache.validate())
 }
 
 // CheckWorkspace refuses a folder that holds too much to be one project. dir

@@ -50,6 +50,9 @@ func Explain(w io.Writer, p *plan.Plan) error {
 	}
 
 	t.row("Network", network(p.Network)...)
+	if p.Debug {
+		t.row("Debugging", "its processes can trace one another")
+	}
 	if env.KeepSecrets {
 		t.row("Environment", "secrets are kept")
 	} else {
@@ -108,6 +111,9 @@ func network(n plan.Network) []string {
 	lines = append(lines, n.Hosts...)
 	for _, port := range n.Ports {
 		lines = append(lines, fmt.Sprintf("the host's loopback port %d", port))
+	}
+	for _, path := range n.Sockets {
+		lines = append(lines, "the host's socket "+path)
 	}
 	return lines
 }

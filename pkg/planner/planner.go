@@ -32,6 +32,10 @@ type Options struct {
 	Env   []string
 	Hosts []string
 	Ports []uint16
+	// Sockets are unix sockets of the host, relative to the current folder.
+	Sockets []string
+	// Debug allows ptrace among the run's processes.
+	Debug bool
 }
 
 // A builder holds what the steps of Build share.
@@ -84,6 +88,10 @@ func Build(o Options) (*plan.Plan, error) {
 	if err := b.grantNamed(prof, o); err != nil {
 		return nil, err
 	}
+	if err := b.grantSockets(prof.Network.Sockets, o.Sockets); err != nil {
+		return nil, err
+	}
+	p.Debug = prof.Debug || o.Debug
 	b.grantRepository()
 	b.keepWorktrees()
 	if len(prof.Write) > 0 && b.own != "" {

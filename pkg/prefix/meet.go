@@ -37,6 +37,8 @@ func meet(a, b *plan.Plan) *plan.Plan {
 		}
 	}
 
+	p.Network.Sockets, p.Debug = both(a.Network.Sockets, b.Network.Sockets), a.Debug && b.Debug
+
 	env := &p.Environment
 	env.KeepSecrets = env.KeepSecrets && b.Environment.KeepSecrets
 	env.Remove, env.Keep = union(env.Remove, b.Environment.Remove), both(env.Keep, b.Environment.Keep)

@@ -38,6 +38,7 @@ type Profile struct {
 	Mode              plan.Mode
 	Read, Write, Deny []string
 	WriteProtected    bool
+	Debug             bool
 	Network           plan.Network
 	Environment       plan.Environment
 	Limits            plan.Limits
@@ -101,7 +102,7 @@ func (l *loader) load(ref, base string) (*Profile, error) {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	p.File, p.Name = file, cmp.Or(p.Name, stem(path))
-	if err := cmp.Or(checkPaths(slices.Concat(p.Read, p.Write, p.Deny)), p.Network.Validate(), p.Environment.Validate()); err != nil {
+	if err := cmp.Or(checkPaths(slices.Concat(p.Read, p.Write, p.Deny, p.Network.Sockets)), p.Network.Validate(), p.Environment.Validate()); err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return p, nil

@@ -32,7 +32,7 @@ func load(t *testing.T, ref string, files ...string) (*Profile, error) {
 }
 
 func summary(p *Profile) string {
-	return fmt.Sprintf("%s %s read%v write%v deny%v %v", p.Name, p.Mode, p.Read, p.Write, p.Deny, p.Network)
+	return fmt.Sprintf("%s %s read%v write%v deny%v {%v %v %v}", p.Name, p.Mode, p.Read, p.Write, p.Deny, p.Network.Mode, p.Network.Hosts, p.Network.Ports)
 }
 
 func TestLoad(t *testing.T) {

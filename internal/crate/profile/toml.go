@@ -20,6 +20,7 @@ type tomlFile struct {
 	Name       string  `toml:"name"`
 	Extends    string  `toml:"extends"`
 	Mode       runMode `toml:"mode"`
+	Debug      *bool   `toml:"debug"`
 	Filesystem struct {
 		Read           []string `toml:"read"`
 		Write          []string `toml:"write"`
@@ -27,9 +28,10 @@ type tomlFile struct {
 		WriteProtected *bool    `toml:"write_protected"`
 	} `toml:"filesystem"`
 	Network struct {
-		Mode  networkMode `toml:"mode"`
-		Hosts []string    `toml:"hosts"`
-		Ports []uint16    `toml:"ports"`
+		Mode    networkMode `toml:"mode"`
+		Hosts   []string    `toml:"hosts"`
+		Ports   []uint16    `toml:"ports"`
+		Sockets []string    `toml:"sockets"`
 	} `toml:"network"`
 	Environment struct {
 		KeepSecrets *bool             `toml:"keep_secrets"`
@@ -64,6 +66,7 @@ func (f *tomlFile) apply(p *Profile) error {
 		p.Name = f.Name
 	}
 	p.Mode = cmp.Or(plan.Mode(f.Mode), p.Mode)
+	p.Debug = *cmp.Or(f.Debug, &p.Debug)
 
 	files := f.Filesystem
 	p.Read = append(p.Read, files.Read...)
@@ -84,6 +87,7 @@ func (f *tomlFile) apply(p *Profile) error {
 	} else {
 		p.Allow(f.Network.Hosts, f.Network.Ports)
 	}
+	p.Network.Sockets = append(p.Network.Sockets, f.Network.Sockets...)
 
 	env := &p.Environment
 	env.KeepSecrets = *cmp.Or(f.Environment.KeepSecrets, &env.KeepSecrets)
