@@ -38,7 +38,8 @@ func (g *Grant) environment() []string {
 		}
 	}
 	if !g.Policy.PrivateTmp {
-		// Java ignores TMPDIR.
+		// zsh and Java ignore TMPDIR.
+		env["TMPPREFIX"] = filepath.Join(temp, "zsh")
 		env["JAVA_TOOL_OPTIONS"] = strings.TrimSpace(env["JAVA_TOOL_OPTIONS"] + ` -Djava.io.tmpdir=` + javaWord(temp))
 	}
 	// A nested run needs somewhere for its records.

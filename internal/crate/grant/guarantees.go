@@ -53,9 +53,7 @@ func (g *Grant) Assess(applied sandbox.Applied) Earned {
 		e.Lower(record.Records, record.Unavailable, gap)
 		e.Warnings = append(e.Warnings, gap)
 	}
-	if applied.Unbrokered != "" && (p.Network == plan.Loopback || p.Network == plan.Filtered) {
-		e.Notes = append(e.Notes, "the command has no network, not even its own loopback servers: "+applied.Unbrokered)
-	}
+	e.Notes = append(e.Notes, applied.Notes...)
 	if applied.Masks {
 		return e
 	}

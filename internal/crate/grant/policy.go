@@ -63,6 +63,9 @@ func New(in Input) (*Grant, error) {
 	*p = sandbox.Policy{
 		Root: in.Root, Dir: g.rooted(in.Cwd), Links: files.Links, Network: network.Mode, Ports: slices.Clone(network.Ports),
 		Temp: in.Temp.Dir, KeepTemp: in.Temp.Shared, Peers: in.Temp.Peers, Limits: in.Plan.Limits.OrDefaults(),
+		Sockets: network.Sockets, Debug: in.Plan.Debug,
+		// An install has an open network too, but runs strangers' scripts.
+		PreferSockets: network.Mode == plan.Open && in.Plan.Profile == "open",
 	}
 	if in.Root != in.Plan.Workspace {
 		if _, err := os.Stat(p.Dir); err != nil {

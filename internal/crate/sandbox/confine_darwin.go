@@ -54,7 +54,7 @@ func (s *supervisor) confine() (*Applied, error) {
 	}
 	rules := seatbelt.Rules{
 		Write: append(slices.Clone(p.Write), p.Temp), Hidden: p.Hidden, ReadOnly: p.ReadOnly,
-		Network: p.Network, Ports: p.Ports,
+		Network: p.Network, Ports: p.Ports, Sockets: p.Sockets,
 	}
 	for _, path := range p.Read {
 		if resolved, err := filepath.EvalSymlinks(path); err == nil {
@@ -62,12 +62,15 @@ func (s *supervisor) confine() (*Applied, error) {
 		}
 	}
 	if p.Network == plan.Loopback || p.Network == plan.Filtered {
-		netstat := exec.Command("/usr/sbin/netstat", "-an", "-p", "tcp")
-		if out, err := netstat.Output(); err != nil {
-			applied.Unbrokered = fmt.Sprintf("the host's listeners could not be listed (netstat: %v); --allow-port still works", err)
-		} else {
-			rules.Servers, rules.Taken = true, seatbelt.Listening(string(out))
+		rules.Taken, err = seatbelt.HostPorts(exec.Command("/usr/sbin/netstat", "-an", "-p", "tcp").Output)
+		rules.Servers = err == nil
+		if err != nil {
+			applied.Unbrokered = fmt.Sprintf("the host's listeners could not be listed (netstat: %v)", err)
+			applied.note("the command can't have its own loopback servers, unless you name their ports with --allow-port: " + applied.Unbrokered)
 		}
+	}
+	if p.Debug {
+		applied.note("--allow-debug does nothing on macOS; run the debugger outside the sandbox")
 	}
 	if applied.PID, err = s.start(seatbelt.Build(rules).Command(argv)); err != nil {
 		return nil, fmt.Errorf("cannot start %s, so nothing was run: %w", seatbelt.Program, err)
@@ -115,7 +118,7 @@ func commandLine(p *Policy) ([]string, error) {
 
 func (s *supervisor) start(argv []string) (int, error) {
 	p := s.policy
-	if err := errors.Join(s.limitSelf(), closeOnExec()); err != nil {
+	if err := errors.Join(s.limitSelf(), closeOnExec(inheritedPipes(p.Argv))); err != nil {
 		return 0, err
 	}
 	// The supervisor leads the session, so that Ctrl-Z can stop the command's group.
@@ -133,6 +136,9 @@ func (s *supervisor) start(argv []string) (int, error) {
 			env[i] += " -Djava.net.preferIPv4Stack=true"
 		}
 	}
+	// mktemp and Apple's frameworks ignore TMPDIR and ask for the user's temp folder,
+	// to which this adds a name. The private folder lies there unless TMPDIR was changed.
+	env = append(env, "DIRHELPER_USER_DIR_SUFFIX="+filepath.Base(p.Temp))
 	files := []uintptr{uintptr(s.stdio[0]), uintptr(s.stdio[1]), uintptr(s.stdio[2])}
 	return syscall.ForkExec(argv[0], argv, &syscall.ProcAttr{Dir: p.Dir, Env: env, Files: files, Sys: attr})
 }
@@ -153,8 +159,8 @@ func (s *supervisor) limitSelf() error {
 	return nil
 }
 
-// closeOnExec keeps from the command the descriptors that crate-exec inherited.
-func closeOnExec() error {
+// closeOnExec keeps from the command the descriptors that crate-exec inherited, but for kept.
+func closeOnExec(kept []int) error {
 	dir, err := os.Open("/dev/fd")
 	if err != nil {
 		return err
@@ -162,7 +168,7 @@ func closeOnExec() error {
 	defer dir.Close()
 	names, err := dir.Readdirnames(-1)
 	for _, name := range names {
-		if fd, err := strconv.Atoi(name); err == nil && fd > 2 {
+		if fd, err := strconv.Atoi(name); err == nil && fd > 2 && !slices.Contains(kept, fd) {
 			unix.CloseOnExec(fd)
 		}
 	}

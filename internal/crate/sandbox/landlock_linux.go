@@ -12,16 +12,20 @@ import (
 	ll "github.com/landlock-lsm/go-landlock/landlock/syscall"
 	"golang.org/x/sys/unix"
 
+	"example.com/crate/internal/crate/sandbox/broker"
 	"example.com/crate/internal/paths"
 	"example.com/crate/pkg/plan"
 )
 
 // The Landlock versions that brought what we use.
 const (
+	abiMoves       = 2
 	abiTruncate    = 3
+	abiPorts       = 4
 	abiDevices     = 5
 	abiScopes      = 6
 	abiUnixSockets = 9
+	abiUDP         = 10
 )
 
 const (
@@ -31,7 +35,7 @@ const (
 		ll.AccessFSMakeDir | ll.AccessFSMakeReg | ll.AccessFSMakeSock | ll.AccessFSMakeFifo | ll.AccessFSMakeSym
 	deviceRights = ll.AccessFSReadFile | ll.AccessFSWriteFile | ll.AccessFSTruncate | ll.AccessFSIoctlDev
 	// fileRights are those that make sense for something other than a folder.
-	fileRights = deviceRights | ll.AccessFSExecute
+	fileRights = deviceRights | ll.AccessFSExecute | ll.AccessFSResolveUnix
 )
 
 var devices = []string{"/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/tty", "/dev/ptmx", "/dev/pts"}
@@ -62,9 +66,11 @@ type ruleset struct {
 	handled uint64
 	// hidden are the paths to leave out of every grant above them.
 	hidden []string
+	// shared lists the granted paths that lie in a folder shared with another system.
+	shared []string
 }
 
-func newRuleset(abi int, network plan.NetworkMode) (*ruleset, error) {
+func newRuleset(abi int, network plan.NetworkMode, brokered bool) (*ruleset, error) {
 	versions := []landlock.Config{
 		landlock.V1, landlock.V2, landlock.V3, landlock.V4, landlock.V5,
 		landlock.V6, landlock.V7, landlock.V8, landlock.V9, landlock.V10,
@@ -75,7 +81,9 @@ func newRuleset(abi int, network plan.NetworkMode) (*ruleset, error) {
 		config.HandledAccessNet = 0
 	case plan.Loopback, plan.Filtered:
 		// Binding reaches no one, and the broker guards listen. Only the broker connects.
-		config.HandledAccessNet &^= ll.AccessNetBindTCP | ll.AccessNetBindUDP
+		if brokered {
+			config.HandledAccessNet &^= ll.AccessNetBindTCP | ll.AccessNetBindUDP
+		}
 	case plan.None:
 	}
 	fd, _, err := config.NewRulesetFD()
@@ -91,7 +99,12 @@ func (r *ruleset) allow(path string, rights uint64, openFlags int) error {
 	if err != nil {
 		return nil //nolint:nilerr // fewer rights, never more
 	}
-	defer func() { _ = unix.Close(fd) }()
+	if isSharedFolder(fd) {
+		// A rule is tied to an inode, which these file systems make anew unless someone holds it open.
+		r.shared = append(r.shared, path)
+	} else {
+		defer func() { _ = unix.Close(fd) }()
+	}
 	var st unix.Stat_t
 	if err := unix.Fstat(fd, &st); err != nil || st.Mode&unix.S_IFMT == unix.S_IFLNK {
 		return err
@@ -108,6 +121,34 @@ func (r *ruleset) allow(path string, rights uint64, openFlags int) error {
 		return fmt.Errorf("cannot grant %s: %w", path, err)
 	}
 	return nil
+}
+
+// isSharedFolder reports whether a file lies on WSL's Windows drives or in one of Docker Desktop's bind mounts.
+func isSharedFolder(fd int) bool {
+	const fakeownerMagic = 0x6a656a63
+	var fs unix.Statfs_t
+	return unix.Fstatfs(fd, &fs) == nil && (fs.Type == unix.V9FS_MAGIC || fs.Type == fakeownerMagic)
+}
+
+// allowPorts lets the command serve and reach these TCP ports, at any address.
+func (r *ruleset) allowPorts(ports []uint16) error {
+	for _, port := range ports {
+		rule := ll.NetPortAttr{AllowedAccess: ll.AccessNetBindTCP | ll.AccessNetConnectTCP, Port: uint64(port)}
+		if err := ll.LandlockAddNetPortRule(r.fd, &rule, 0); err != nil {
+			return fmt.Errorf("cannot allow port %d: %w", port, err)
+		}
+	}
+	return nil
+}
+
+// allowSocket covers what the broker doesn't: datagram sockets, and runs that have no broker.
+func (r *ruleset) allowSocket(s broker.HostSocket) error {
+	fd, err := s.Open()
+	if err != nil {
+		return nil //nolint:nilerr // fewer rights, never more
+	}
+	defer func() { _ = unix.Close(fd) }()
+	return r.allow("/proc/self/fd/"+strconv.Itoa(fd), ll.AccessFSResolveUnix, 0)
 }
 
 // allowExceptHidden grants path less the hidden paths. Landlock can't subtract, so a

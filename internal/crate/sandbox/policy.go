@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	"time"
 
 	"example.com/crate/pkg/plan"
 	"example.com/crate/pkg/record"
@@ -37,6 +38,10 @@ type Policy struct {
 	Network plan.NetworkMode
 	// Ports are the host's loopback ports that the command may reach, the proxy's among them.
 	Ports []uint16
+	// Sockets are the host's unix sockets that the command may reach. They hold no symlink.
+	Sockets []string
+	// PreferSockets gives up the host's unix sockets where the command could otherwise have none of its own.
+	PreferSockets bool
 	// Peers is a folder through which runs allow each other their listeners.
 	Peers string
 
@@ -46,6 +51,10 @@ type Policy struct {
 	Terminal bool
 	// Watch reports every path that the command tries, as if it had been refused.
 	Watch bool
+	// ReportEvery, if not zero, is how soon a refusal that was reported is reported again.
+	ReportEvery time.Duration
+	// Debug lets the run's processes trace one another.
+	Debug bool
 	// Strict refuses to run the command if there is a gap.
 	Strict bool
 	// NoView is filled in by Run, from Sandbox.NoView.
@@ -64,9 +73,13 @@ type Applied struct {
 	Masks bool
 	// Exposed lists the Hidden paths that stay readable.
 	Exposed []string
-	// Unbrokered, if not empty, says why the command has no listeners, ports or proxy.
+	// Unbrokered, if not empty, says why no broker judges the command's sockets.
 	Unbrokered string
+	// Notes tell the user what works less well on this machine than the plan says.
+	Notes []string
 }
+
+func (a *Applied) note(line string) { a.Notes = append(a.Notes, line) }
 
 // shortfall is the error for a strict policy that would run with less.
 func (a *Applied) shortfall(p *Policy) error {

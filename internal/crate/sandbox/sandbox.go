@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"sync"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -19,12 +20,18 @@ type Sandbox struct {
 	pid    int
 	wire   *wire
 	noView string
+
+	// started closes when the command runs, and over when Run returns.
+	started, over chan struct{}
+	// asking allows one call of SetPorts at a time, whose answer comes on portsSet.
+	asking   sync.Mutex
+	portsSet chan string
 }
 
 // Launch starts a supervisor and returns at once, so that it can start up
 // while the plan is still being made. The program's main must call Supervise.
 func Launch(mounts bool) *Sandbox {
-	s := &Sandbox{ready: make(chan struct{})}
+	s := &Sandbox{ready: make(chan struct{}), started: make(chan struct{}), over: make(chan struct{}), portsSet: make(chan string, 1)}
 	go func() {
 		defer close(s.ready)
 		adoptOrphans()
@@ -99,7 +106,8 @@ func (s *Sandbox) NoView() string {
 // Hooks tell the caller of Run what is happening. They run on its goroutine.
 type Hooks struct {
 	Started func(Applied)
-	// Seen reports something that the broker refused or watched, once.
+	// Seen reports something that the broker refused or watched: once, or
+	// as often as Policy.ReportEvery says. If it falls far behind, refused calls wait for it.
 	Seen func(record.Denial)
 	// Stopped reports that the command was suspended, as by Ctrl-Z.
 	Stopped func()
@@ -108,6 +116,7 @@ type Hooks struct {
 // Run runs the policy's command on the given standard files and returns when
 // all of its processes have ended. If it never started, the error is a *StartError.
 func (s *Sandbox) Run(p Policy, stdio [3]*os.File, hooks Hooks) (Outcome, error) {
+	defer close(s.over)
 	<-s.ready
 	if s.err != nil {
 		return Outcome{}, &StartError{ExitFailure, s.err.Error()}
@@ -119,7 +128,10 @@ func (s *Sandbox) Run(p Policy, stdio [3]*os.File, hooks Hooks) (Outcome, error)
 		err = s.wire.receive(&e)
 		switch {
 		case e.Started != nil:
+			close(s.started)
 			hooks.Started(*e.Started)
+		case e.PortsSet != nil:
+			s.portsSet <- *e.PortsSet
 		case e.Seen != nil:
 			hooks.Seen(*e.Seen)
 		case e.Stopped:
@@ -136,7 +148,33 @@ func (s *Sandbox) Run(p Policy, stdio [3]*os.File, hooks Hooks) (Outcome, error)
 
 // Signal sends sig to the command's process group. SIGKILL ends every process of the run.
 func (s *Sandbox) Signal(sig syscall.Signal) {
-	_ = s.wire.send(order{sig}) // fails only once the run is over
+	_ = s.wire.send(order{Signal: sig}) // fails only once the run is over
+}
+
+// SetPorts replaces the host's loopback ports that the command may reach, and
+// returns once that holds. It waits for Run to start the command, and must not be called from a hook.
+func (s *Sandbox) SetPorts(ports []uint16) error {
+	errOver := errors.New("the command has ended")
+	s.asking.Lock()
+	defer s.asking.Unlock()
+	select {
+	case <-s.started:
+	case <-s.over:
+		return errOver
+	}
+	all := append([]uint16{}, ports...) // nil would read as no order at all
+	if s.wire.send(order{Ports: &all}) != nil {
+		return errOver
+	}
+	select {
+	case refusal := <-s.portsSet:
+		if refusal != "" {
+			return errors.New(refusal)
+		}
+		return nil
+	case <-s.over:
+		return errOver
+	}
 }
 
 // Close lets the supervisor go. With a mount view it is left for init to reap,

@@ -10,6 +10,7 @@ import (
 	"syscall"
 	"time"
 
+	"example.com/crate/pkg/plan"
 	"example.com/crate/pkg/record"
 )
 
@@ -18,6 +19,8 @@ const (
 	viewArgument   = "--mounts"
 	// lingerTime lets a process such as the tee in `> >(tee log)` finish after the command.
 	lingerTime = 100 * time.Millisecond
+	// graceTime is how long what is left then has to clear up after SIGTERM.
+	graceTime = time.Second
 )
 
 // A supervisor is the parent of the command and, on Linux, of all its orphans.
@@ -34,8 +37,12 @@ type supervisor struct {
 	// mu is held while processes are signalled, so that none is reaped and its id reused meanwhile.
 	mu    sync.Mutex
 	ended bool
+	// killed says that the whole run got SIGKILL.
+	killed bool
 	// limit is the key of the limit for which the run was killed, if it was.
 	limit string
+	// setPorts changes the allowed ports. It is nil where they are fixed at the start.
+	setPorts func([]uint16)
 	// callerDied says that crate-exec is gone, which leaves the clearing up to us.
 	callerDied atomic.Bool
 }
@@ -110,8 +117,27 @@ func (s *supervisor) followOrders() {
 			s.signal(syscall.SIGKILL, "")
 			return
 		}
+		if o.Ports != nil {
+			refusal := s.changePorts(*o.Ports)
+			s.sendEvent(event{PortsSet: &refusal})
+			continue
+		}
 		s.signal(o.Signal, "")
 	}
+}
+
+// changePorts returns "", or why the ports stay as they are.
+func (s *supervisor) changePorts(ports []uint16) string {
+	switch {
+	case s.policy.Network == plan.Open: // it has them all
+	case s.policy.Network == plan.None:
+		return "the command has no network; start it again to allow a port"
+	case s.setPorts == nil:
+		return "on this machine a run's ports are fixed when it starts; start it again"
+	default:
+		s.setPorts(ports)
+	}
+	return ""
 }
 
 func (s *supervisor) signal(sig syscall.Signal, limit string) {
@@ -120,7 +146,7 @@ func (s *supervisor) signal(sig syscall.Signal, limit string) {
 	switch {
 	case s.ended:
 	case sig == syscall.SIGKILL:
-		s.limit = limit
+		s.killed, s.limit = true, limit
 		killTree(s.pid)
 	default:
 		// A command may have left the group that it led.
@@ -137,6 +163,9 @@ func (s *supervisor) wait() Outcome {
 	var usage syscall.Rusage
 	for {
 		pid, err := syscall.Wait4(-1, &outcome.Status, syscall.WUNTRACED, &usage)
+		if err == nil && outcome.Status.Stopped() && s.policy.Debug && stopTracing(pid, outcome.Status.StopSignal()) {
+			continue
+		}
 		if err == nil && pid == s.pid && outcome.Status.Stopped() {
 			s.sendEvent(event{Stopped: true})
 		} else if pid == s.pid || errors.Is(err, syscall.ECHILD) {
@@ -150,13 +179,39 @@ func (s *supervisor) wait() Outcome {
 	if outcome.Limit == "" && outOfCPU(outcome.Status, usage, s.policy.Limits.CPUSeconds) {
 		outcome.Limit = LimitCPU
 	}
-	for deadline := time.Now().Add(lingerTime); anyLeft(s.pid); time.Sleep(time.Millisecond) {
-		if time.Now().After(deadline) {
-			if outcome.Limit == "" && outcome.Status != 0 {
-				outcome.Limit = s.exceededLimit()
-			}
-			outcome.Ended = max(outcome.Ended, killTree(s.pid))
-		}
+	if s.allEndWithin(lingerTime) {
+		return outcome
+	}
+	if outcome.Limit == "" && outcome.Status != 0 {
+		outcome.Limit = s.exceededLimit()
+	}
+	// SIGTERM comes first, so that git's housekeeping and its kin can remove their locks.
+	if !s.killed {
+		outcome.Ended = askToEnd()
+		s.allEndWithin(graceTime)
+	}
+	for ; anyLeft(s.pid); time.Sleep(time.Millisecond) {
+		outcome.Ended = max(outcome.Ended, killTree(s.pid))
 	}
 	return outcome
+}
+
+// allEndWithin waits for the run's last process, and reports whether it ended in time.
+func (s *supervisor) allEndWithin(patience time.Duration) bool {
+	for deadline := time.Now().Add(patience); anyLeft(s.pid); time.Sleep(time.Millisecond) {
+		if time.Now().After(deadline) {
+			return false
+		}
+	}
+	return true
+}
+
+// askToEnd sends SIGTERM to every process of the run, and counts them.
+func askToEnd() int {
+	pids := runProcesses()
+	for _, pid := range pids {
+		_ = syscall.Kill(pid, syscall.SIGTERM)
+		_ = syscall.Kill(pid, syscall.SIGCONT) // a stopped one must see it too
+	}
+	return len(pids)
 }

@@ -14,6 +14,9 @@ func adoptOrphans() {}
 
 func endOrphans() int { return 0 }
 
+// stopTracing has nothing to do: Seatbelt refuses tracing.
+func stopTracing(int, syscall.Signal) bool { return false }
+
 func allProcesses() []unix.KinfoProc {
 	all, _ := unix.SysctlKinfoProcSlice("kern.proc.all")
 	return all

@@ -71,6 +71,25 @@ func walkTree(visit func(pid int) bool) {
 	}
 }
 
+// runProcesses lists the processes of the run.
+func runProcesses() (pids []int) {
+	walkTree(func(pid int) bool {
+		pids = append(pids, pid)
+		return true
+	})
+	return pids
+}
+
+// stopTracing lets go of a stopped child that asked its parent to trace it, and
+// reports whether it was one. It would otherwise wait for us for ever.
+func stopTracing(pid int, sig syscall.Signal) bool {
+	if sig == unix.SIGTRAP {
+		sig = 0 // sent only because it was traced
+	}
+	_, _, errno := unix.Syscall6(unix.SYS_PTRACE, unix.PTRACE_DETACH, uintptr(pid), 0, uintptr(sig), 0, 0)
+	return errno == 0
+}
+
 // killWhere kills the chosen descendants until no new one appears, and counts
 // them. It reaps none: the dead keep their ids and their place under
 // RLIMIT_NPROC, which starves a fork bomb.
@@ -112,13 +131,11 @@ func endOrphans() int {
 
 // exceededLimit names the limit that the run as a whole is over, if any.
 func (s *supervisor) exceededLimit() string {
-	var pids []int
+	pids := runProcesses()
 	var tasks uint64
-	walkTree(func(pid int) bool {
-		pids = append(pids, pid)
+	for _, pid := range pids {
 		tasks += procNumber(pid, "status", "Threads")
-		return true
-	})
+	}
 	if tasks > s.policy.Limits.Processes {
 		return LimitProcesses
 	}

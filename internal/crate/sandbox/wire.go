@@ -18,7 +18,9 @@ import (
 // An order goes from crate-exec to the supervisor, after the policy.
 type order struct {
 	// Signal goes to the command's process group; SIGKILL ends the whole run.
-	Signal syscall.Signal
+	Signal syscall.Signal `json:",omitempty"`
+	// Ports, if not nil, replaces the allowed ports. A PortsSet event answers it.
+	Ports *[]uint16 `json:",omitempty"`
 }
 
 // An event goes from the supervisor to crate-exec. One field is set.
@@ -26,8 +28,10 @@ type event struct {
 	Started *Applied       `json:",omitempty"`
 	Seen    *record.Denial `json:",omitempty"`
 	Stopped bool           `json:",omitempty"`
-	Failed  *StartError    `json:",omitempty"`
-	Done    *Outcome       `json:",omitempty"`
+	// PortsSet is empty, or says why the ports can't be changed.
+	PortsSet *string     `json:",omitempty"`
+	Failed   *StartError `json:",omitempty"`
+	Done     *Outcome    `json:",omitempty"`
 }
 
 // A wire is one end of the socket between crate-exec and the supervisor.
@@ -77,7 +81,7 @@ func (p *Policy) convertTexts(convert func(string) string) {
 	for _, s := range []*string{&p.Root, &p.Dir, &p.Temp, &p.Peers} {
 		*s = convert(*s)
 	}
-	for _, list := range []*[]string{&p.Argv, &p.Env, &p.Read, &p.Write, &p.Links, &p.Hidden, &p.ReadOnly} {
+	for _, list := range []*[]string{&p.Argv, &p.Env, &p.Read, &p.Write, &p.Links, &p.Hidden, &p.ReadOnly, &p.Sockets} {
 		converted := make([]string, len(*list))
 		for i, s := range *list {
 			converted[i] = convert(s)

@@ -10,8 +10,10 @@ import (
 	"errors"
 	"os"
 	"runtime"
+	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 	"unsafe"
 
 	"github.com/elastic/go-seccomp-bpf/arch"
@@ -30,14 +32,21 @@ type Config struct {
 	// Stdin is the command's standard input, which was opened outside its view.
 	Stdin   int
 	Network plan.NetworkMode
-	Ports   []uint16
+	Ports   *Ports
+	Sockets []HostSocket
 	// Peers, if set, is the folder through which runs share their listeners.
 	Peers string
 	// LandlockSockets says that Landlock keeps the host's unix sockets out of reach.
 	LandlockSockets bool
-	Watch           bool
+	// OwnDatagrams lets UDP pass between the run's sockets. Landlock must refuse all other UDP.
+	OwnDatagrams bool
+	// Moves has the broker make the renames and links that Landlock 1 refuses.
+	Moves bool
+	Watch bool
 	// Report gets each refused or watched access once, before the call returns.
 	Report func(record.Denial)
+	// ReportEvery, if not zero, is how long it takes to forget what was reported.
+	ReportEvery time.Duration
 }
 
 type broker struct {
@@ -45,11 +54,15 @@ type broker struct {
 	listener int
 	stdin    unix.Stat_t
 	owned    owners
+	// ownUDP is kept apart, since every name look-up makes a UDP socket.
+	ownUDP owners
 	// idle counts the workers that wait for a call.
 	idle atomic.Int32
 
 	mu       sync.Mutex
 	reported map[record.Denial]bool
+	// since is when reported was last emptied.
+	since time.Time
 }
 
 // Serve answers notifications in the background for the life of the process.
@@ -114,18 +127,28 @@ func (b *broker) answer(c *call) error {
 	}
 	switch name := names[int(c.number)]; name {
 	case "socket":
-		return b.socket(c)
+		return b.udpSocket(c)
 	case "socketpair":
 		return c.datagramPair()
 	case "listen":
 		return b.listen(c)
 	case "connect":
 		return b.connect(c)
+	case "sendto":
+		return b.sendTo(c)
+	case "sendmsg":
+		return b.sendMessage(c, c.int(2))
+	case "sendmmsg":
+		return b.sendMessages(c)
 	default:
 		if target, change, ok := metadataCall(name, c); ok {
 			return b.changeMetadata(c, target, change)
 		}
-		if b.Watch && b.watch(name, c) {
+		watched := b.Watch && b.watch(name, c)
+		if b.Moves && slices.Contains(moveCalls, name) {
+			return b.move(name, c)
+		}
+		if watched {
 			return errContinue
 		}
 		return unix.ENOSYS
@@ -153,6 +176,10 @@ func (b *broker) reportOnce(d record.Denial) {
 	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
+	if b.ReportEvery > 0 && time.Since(b.since) >= b.ReportEvery {
+		clear(b.reported)
+		b.since = time.Now()
+	}
 	if !b.reported[d] && len(b.reported) < most {
 		b.reported[d] = true
 		b.Report(d)

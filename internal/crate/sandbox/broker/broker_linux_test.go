@@ -142,7 +142,7 @@ func TestConnectGoesByWhoListens(t *testing.T) {
 	dir := realTempDir(t)
 	allowed, host := hostListener(t, "tcp", "127.0.0.1:0"), hostListener(t, "tcp", "127.0.0.1:0")
 	hostSocket := hostListener(t, "unix", dir+"/host")
-	c := newCaller(t, Config{Network: plan.Loopback, Writable: []string{dir}, Ports: []uint16{portOf(allowed)}})
+	c := newCaller(t, Config{Network: plan.Loopback, Writable: []string{dir}, Ports: NewPorts([]uint16{portOf(allowed)})})
 	own := c.listen(t, "tcp", "127.0.0.1:0")
 
 	for _, row := range []struct {

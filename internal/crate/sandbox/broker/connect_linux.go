@@ -5,7 +5,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"net/netip"
-	"slices"
 	"strconv"
 	"time"
 	"unsafe"
@@ -14,18 +13,12 @@ import (
 
 	"example.com/crate/internal/paths"
 	"example.com/crate/pkg/plan"
-	"example.com/crate/pkg/record"
 )
 
 // connect judges a copy of the address, and then connects the caller's socket to that copy.
 func (b *broker) connect(c *call) error {
-	const familySize, largestAddress = 2, 128
-	size := c.int(2)
-	if size < familySize || size > largestAddress {
-		return unix.EINVAL
-	}
-	address := make([]byte, size)
-	if err := c.read(c.args[1], address); err != nil {
+	address, err := c.address(c.args[1], c.int(2))
+	if err != nil {
 		return err
 	}
 	s, err := c.takeSocket()
@@ -47,6 +40,16 @@ func (b *broker) connect(c *call) error {
 	return b.connectLoopback(c, s, address)
 }
 
+// address copies a socket address.
+func (c *call) address(at uint64, size int) ([]byte, error) {
+	const familySize, largestAddress = 2, 128
+	if size < familySize || size > largestAddress {
+		return nil, unix.EINVAL
+	}
+	address := make([]byte, size)
+	return address, c.read(at, address)
+}
+
 // connectLoopback lets TCP reach an allowed port, or one on which only the run and its peers listen.
 func (b *broker) connectLoopback(c *call, s socket, address []byte) error {
 	to, err := destination(s.family, address)
@@ -54,16 +57,16 @@ func (b *broker) connectLoopback(c *call, s socket, address []byte) error {
 		return err
 	}
 	if s.kind != unix.SOCK_STREAM {
-		// Other ports are mostly probes for a route, as getaddrinfo makes.
-		if to.Port() == 53 {
-			b.report(record.Connect, "dns")
+		// With no one bound there, a socket would stay connected to whoever comes next.
+		if b.mayReachUDP(s, to) != nil {
+			return unix.EACCES
 		}
-		return unix.EACCES
+		return c.dial(s, address)
 	}
 	if !to.Addr().IsLoopback() {
 		return b.refuseConnect(to.String(), nil)
 	}
-	if !slices.Contains(b.Ports, to.Port()) {
+	if !b.Ports.has(to.Port()) {
 		listeners, err := tcpListeners(to)
 		if err == nil && len(listeners) == 0 {
 			// A second connect is one way to ask how the first went, and the server may have stopped listening.
@@ -128,10 +131,18 @@ func (b *broker) connectUnix(c *call, s socket, address []byte) error {
 	} else {
 		path, _, _ := bytes.Cut(name, []byte{0})
 		var file int
-		if file, err = c.open(place{dir: unix.AT_FDCWD, path: string(path)}); err != nil {
-			return err
+		if file, err = c.open(place{dir: unix.AT_FDCWD, path: string(path)}); err == nil {
+			label, err = pathOf(file)
+		} else {
+			label = string(path) // the view may cover the folder of an allowed socket
 		}
-		if label, err = pathOf(file); err != nil {
+		if allowed, ok := b.allowedSocket(label); ok {
+			if b.LandlockSockets && c.nested() {
+				return errContinue // the inner sandbox has its say
+			}
+			return c.dialAllowed(s, allowed)
+		}
+		if err != nil {
 			return err
 		}
 		// From here on only this file counts, whatever becomes of its name.

@@ -20,12 +20,21 @@ import (
 
 var errNoDiagnostics = errors.New("the kernel doesn't list its sockets")
 
-const listening = 1 << 10 // TCP_LISTEN, as a set of states
+// Sets of states.
+const (
+	listening = 1 << 10 // TCP_LISTEN
+	anyState  = ^uint32(0)
+)
 
 var native = binary.NativeEndian
 
 // tcpListeners returns those that a connect to the address could reach.
-func tcpListeners(to netip.AddrPort) (cookies []uint64, err error) {
+func tcpListeners(to netip.AddrPort) ([]uint64, error) {
+	return boundTo(unix.IPPROTO_TCP, listening, to)
+}
+
+// boundTo returns the sockets in the given states that a packet to the address could reach.
+func boundTo(protocol byte, states uint32, to netip.AddrPort) (cookies []uint64, err error) {
 	// Offsets in struct inet_diag_req_v2 and struct inet_diag_msg.
 	const (
 		requestSize, requestPort                        = 56, 8
@@ -38,8 +47,8 @@ func tcpListeners(to netip.AddrPort) (cookies []uint64, err error) {
 	}
 	for _, family := range families {
 		request := make([]byte, requestSize)
-		request[0], request[1] = family, unix.IPPROTO_TCP
-		native.PutUint32(request[4:], listening)
+		request[0], request[1] = family, protocol
+		native.PutUint32(request[4:], states)
 		binary.BigEndian.PutUint16(request[requestPort:], to.Port())
 		err := dump(request, answerSize, func(answer []byte) {
 			bound := netip.AddrFrom4([4]byte(answer[answerAddress:]))

@@ -14,10 +14,21 @@ import (
 // owners knows which listeners are this run's and which its peers'. Each run
 // lists its own in a file in dir, which it keeps locked while it lives.
 type owners struct {
-	dir     string
-	mu      sync.Mutex
-	cookies map[uint64]bool
-	file    *os.File
+	dir string
+	mu  sync.Mutex
+	// A run may last for days, so the sockets are kept in two generations of
+	// bounded size. One that is neither new nor in use is at last forgotten, and refused.
+	cookies, older map[uint64]bool
+	file           *os.File
+}
+
+const generationSize = 1 << 16
+
+func (o *owners) remember(cookie uint64) {
+	if len(o.cookies) >= generationSize {
+		o.cookies, o.older = map[uint64]bool{}, o.cookies
+	}
+	o.cookies[cookie] = true
 }
 
 func (o *owners) add(cookie uint64) {
@@ -30,7 +41,7 @@ func (o *owners) add(cookie uint64) {
 	if !o.cookies[cookie] && o.file != nil {
 		_, _ = o.file.Write(native.AppendUint64(nil, cookie)) // at worst a peer is refused
 	}
-	o.cookies[cookie] = true
+	o.remember(cookie)
 }
 
 func (o *owners) join() *os.File {
@@ -49,7 +60,13 @@ func (o *owners) join() *os.File {
 func (o *owners) own(listeners []uint64) bool {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	return !slices.ContainsFunc(listeners, func(cookie uint64) bool { return !o.cookies[cookie] })
+	for _, cookie := range listeners {
+		if !o.cookies[cookie] && !o.older[cookie] {
+			return false
+		}
+		o.remember(cookie)
+	}
+	return true
 }
 
 // reachable reports whether each of the listeners is this run's or a peer's.

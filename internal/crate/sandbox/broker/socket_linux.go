@@ -1,8 +1,6 @@
 package broker
 
 import (
-	"cmp"
-	"errors"
 	"net/netip"
 
 	"golang.org/x/sys/unix"
@@ -40,28 +38,6 @@ func (s socket) tieToLoopback() error {
 		return unix.EACCES
 	}
 	return nil
-}
-
-// socket makes a UDP socket that can neither send nor receive. Java needs one to list
-// the network interfaces, and Gradle binds one before it starts.
-func (b *broker) socket(c *call) error {
-	kind := c.int(1)
-	fd, err := c.hold(unix.Socket(c.int(0), kind|unix.SOCK_CLOEXEC, c.int(2)))
-	if err != nil {
-		return err
-	}
-	// A tie to loopback would not last: disconnecting a UDP socket undoes it.
-	dropAll := &unix.SockFprog{Len: 1, Filter: &unix.SockFilter{Code: unix.BPF_RET}}
-	if err := cmp.Or(unix.SetsockoptSockFprog(fd, unix.SOL_SOCKET, unix.SO_ATTACH_FILTER, dropAll),
-		unix.SetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_LOCK_FILTER, 1)); err != nil {
-		return err
-	}
-	// The kernel answers ENOTCONN and shuts the socket all the same, for good.
-	if err := unix.Shutdown(fd, unix.SHUT_WR); err != nil && !errors.Is(err, unix.ENOTCONN) {
-		return err
-	}
-	c.result, err = c.give(fd, kind)
-	return err
 }
 
 // datagramPair makes a pair of sequenced-packet sockets instead. They too keep

@@ -48,6 +48,12 @@ const forbidden = `
 	ptrace process_vm_readv process_vm_writev pidfd_getfd perf_event_open bpf
 	mount umount2 pivot_root chroot setns add_key request_key keyctl`
 
+// tracing calls are what a debugger needs. Since Linux 4.8 a call that a tracer has changed is filtered again.
+const tracing = `ptrace process_vm_readv process_vm_writev`
+
+// moves are the calls that Landlock 1 refuses from one folder to another.
+const moves = `rename renameat renameat2 link linkat`
+
 // metadata calls change a file in ways that Landlock doesn't see. Their newest
 // spellings, such as setxattrat and file_setattr, are left unknown.
 const metadata = `

@@ -16,11 +16,25 @@ type Options struct {
 	OpenNetwork bool
 	// BrokerMetadata and BrokerSockets say which calls the broker can answer.
 	BrokerMetadata, BrokerSockets bool
+	// BrokerMoves has the broker make renames and links. It needs BrokerMetadata.
+	BrokerMoves bool
+	// OwnDatagrams shows the broker every send that may name an address. It needs
+	// BrokerSockets, and a Landlock that refuses those sends on a UDP socket.
+	OwnDatagrams bool
+	// With no broker, LandlockPorts leaves TCP to Landlock's port rules, and
+	// AnyUnixSocket leaves unix sockets unguarded.
+	LandlockPorts, AnyUnixSocket bool
+	// Debug allows tracing, which Landlock holds to the run's own processes.
+	Debug bool
 	// Watch shows the broker every path. It needs BrokerMetadata.
 	Watch bool
 	// These say that Landlock guards truncation, ioctls on devices, and unix sockets of both kinds.
 	LandlockTruncate, LandlockDevices, LandlockSockets bool
 }
+
+// UnbrokeredSend is a flag, MSG_EOR, with which sendmsg never waits for the broker.
+// The listener is passed with it, before there is a broker to answer.
+const UnbrokeredSend = 0x80
 
 // Verdicts, with Linux's error numbers, which this package can't take from
 // its host: its tests run on macOS too.

@@ -52,6 +52,8 @@ var (
 	alone    = Options{}
 	open     = Options{OpenNetwork: true}
 	watching = Options{BrokerMetadata: true, Watch: true}
+	debug    = Options{Debug: true}
+	udp      = Options{BrokerMetadata: true, BrokerSockets: true, OwnDatagrams: true}
 )
 
 func TestVerdicts(t *testing.T) {
@@ -64,6 +66,19 @@ func TestVerdicts(t *testing.T) {
 	}{
 		{brokered, "read", nil, allow},
 		{brokered, "ptrace", nil, eperm},
+		{debug, "ptrace", nil, allow},
+		{debug, "process_vm_writev", nil, allow},
+		{debug, "pidfd_getfd", nil, eperm},
+		{udp, "sendto", []uint64{0, 0, 0, 0, 0x1000, 16}, notify},
+		{udp, "sendto", nil, allow},
+		{udp, "sendmsg", nil, notify},
+		{udp, "sendmsg", []uint64{0, 0, UnbrokeredSend}, allow},
+		{udp, "sendmsg", []uint64{0, 0, UnbrokeredSend | 0x20000000}, eopnotsupp},
+		{Options{BrokerMetadata: true, BrokerMoves: true}, "renameat2", nil, notify},
+		{Options{BrokerMoves: true}, "renameat2", nil, allow},
+		{Options{LandlockPorts: true}, "socket", []uint64{2, 1}, allow},
+		{Options{LandlockPorts: true}, "socket", []uint64{2, 2}, eacces},
+		{Options{LandlockPorts: true}, "socket", []uint64{1, 1}, eacces},
 		{brokered, "mount", nil, eperm},
 		{brokered, "bpf", nil, eperm},
 		{brokered, "keyctl", nil, eperm},
@@ -163,7 +178,12 @@ func TestNothingPassesUnlisted(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for goarch, info := range architectures {
 		for bits := range 1 << 7 {
-			o := Options{bits&1 != 0, bits&2 != 0, bits&4 != 0, bits&8 != 0, bits&16 != 0, bits&32 != 0, bits&64 != 0}
+			toss := func() bool { return random.IntN(2) == 0 }
+			o := Options{
+				OpenNetwork: bits&1 != 0, BrokerMetadata: bits&2 != 0, BrokerSockets: bits&4 != 0, Watch: bits&8 != 0,
+				LandlockTruncate: bits&16 != 0, LandlockDevices: bits&32 != 0, LandlockSockets: bits&64 != 0,
+				BrokerMoves: toss(), OwnDatagrams: toss(), LandlockPorts: toss(), AnyUnixSocket: toss(), Debug: toss(),
+			}
 			m := load(t, goarch, o)
 			listed := map[string]bool{}
 			for _, r := range rules(o) {

@@ -77,6 +77,9 @@ func rules(o Options) []rule {
 		// Lowering another process's limits can kill it.
 		on("prlimit64", pick(arg(0), pick(arg(2), no, when{0, pick(upperHalf(2), no, when{0, yes})}), when{0, yes})),
 	}
+	if o.Debug {
+		list = append(list, on(tracing, yes))
+	}
 	if o.BrokerMetadata {
 		// The broker can't read the arguments of a process that is not dumpable, such as ssh-agent.
 		list = append(list, on("prctl", pick(arg(0), yes, when{setDumpable, pick(arg(1), yes, when{0, ret(pretend)})})))
@@ -90,6 +93,9 @@ func fileRules(o Options) []rule {
 		change, truncate = ret(notify), ret(notify)
 	}
 	list := []rule{on(metadata, change)}
+	if o.BrokerMoves && o.BrokerMetadata {
+		list = append(list, on(moves, ret(notify)))
+	}
 	if o.Watch && o.BrokerMetadata {
 		open = ret(notify)
 		list = append(list, on(watched+" open openat", open))
@@ -115,7 +121,7 @@ func socketRules(o Options) []rule {
 	switch {
 	case o.BrokerSockets:
 		tcp, udp, connect, listen = yes, ret(notify), ret(notify), ret(notify)
-	case o.OpenNetwork:
+	case o.OpenNetwork, o.LandlockPorts:
 		tcp, connect = yes, yes
 	case o.LandlockSockets:
 		connect = yes
@@ -127,7 +133,7 @@ func socketRules(o Options) []rule {
 	// A datagram names its target in sendmsg, where only Landlock can see it.
 	unixStream, unixDatagram, datagramPair := refused, refused, refused
 	switch {
-	case o.LandlockSockets:
+	case o.LandlockSockets, o.AnyUnixSocket && o.OpenNetwork:
 		unixStream, unixDatagram, datagramPair = yes, yes, yes
 	case o.BrokerSockets:
 		unixStream, datagramPair = yes, ret(notify)
@@ -143,7 +149,12 @@ func socketRules(o Options) []rule {
 	}
 	inet := pick(kind, refused, when{sockStream, protocol(protoTCP, tcp)}, when{sockDgram, protocol(protoUDP, udp)})
 	// Fast Open connects without a call to connect.
-	send := func(flags uint32) code { return anyBit(arg(flags), msgFastOpen, ret(eopnotsupp), yes) }
+	send := func(flags uint32, c code) code { return anyBit(arg(flags), msgFastOpen, ret(eopnotsupp), c) }
+	sendTo, sendMessage, sendMessages := yes, yes, yes
+	if o.OwnDatagrams && o.BrokerSockets {
+		sendTo = pick(arg(5), ret(notify), when{0, yes}) // an address of no length is none
+		sendMessage, sendMessages = anyBit(arg(2), UnbrokeredSend, yes, ret(notify)), ret(notify)
+	}
 	return []rule{
 		on("socket", pick(arg(0), ret(eafnosupport),
 			when{afUnix, unix(unixStream, unixDatagram)}, when{afInet, inet}, when{afInet6, inet},
@@ -152,8 +163,9 @@ func socketRules(o Options) []rule {
 		on("socketpair", pick(arg(0), ret(eafnosupport), when{afUnix, unix(yes, datagramPair)})),
 		on("connect", connect),
 		on("listen", listen),
-		on("sendto sendmmsg", send(3)),
-		on("sendmsg", send(2)),
+		on("sendto", send(3, sendTo)),
+		on("sendmsg", send(2, sendMessage)),
+		on("sendmmsg", send(3, sendMessages)),
 		on("setsockopt", pick(arg(1), yes,
 			when{protoTCP, pick(arg(2), yes, when{tcpFastOpenConnect, ret(enoprotoopt)})},
 			when{protoIP, oneOf(arg(2), joinOptions, join, yes)},

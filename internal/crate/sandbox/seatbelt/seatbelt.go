@@ -30,6 +30,8 @@ type Rules struct {
 	Network plan.NetworkMode
 	// Ports are the host's loopback ports that the command may reach.
 	Ports []uint16
+	// Sockets are the host's unix sockets that it may reach.
+	Sockets []string
 	// Servers lets the command listen and reach its own listeners. Seatbelt cannot
 	// tell those from the host's, so that opens every loopback port but Taken.
 	Servers bool
@@ -63,6 +65,9 @@ func Build(r Rules) Profile {
 	b := &builder{index: map[string]int{}}
 	b.WriteString(base)
 	b.files(r)
+	for _, path := range r.Sockets {
+		b.line("(allow network-outbound (remote unix-socket (literal %s)))", b.param(path))
+	}
 	b.network(r)
 	return Profile{b.String(), b.params}
 }
@@ -157,6 +162,9 @@ func (b *builder) network(r Rules) {
 		}
 	}
 	for _, port := range sorted(r.Ports) {
+		if !r.Servers {
+			b.line(`(allow network-bind network-inbound (local ip "localhost:%d"))`, port)
+		}
 		b.line(`(allow network-outbound (remote tcp "localhost:%d"))`, port)
 	}
 }

@@ -28,7 +28,7 @@ func TestGolden(t *testing.T) {
 			Hidden: []string{app + "/api/.env", "/Users/u/.cargo/credentials.toml", state}, ReadOnly: []string{app + "/.git/hooks"},
 			Network: plan.Loopback, Servers: true, Taken: []uint16{6379, 5432, 5432}, Ports: []uint16{5432},
 		},
-		"filtered": {Read: system, Write: []string{app}, Network: plan.Filtered, Ports: []uint16{50123}},
+		"filtered": {Read: system, Write: []string{app}, Network: plan.Filtered, Ports: []uint16{50123}, Sockets: []string{"/private/tmp/.s.PGSQL.5432"}},
 		"open":     {Read: system, Write: []string{app}, Network: plan.Open, Servers: true},
 	} {
 		p := Build(r)
@@ -106,6 +106,14 @@ tcp4       0      0  *.*                    *.*                    CLOSED
 func TestListening(t *testing.T) {
 	if got := fmt.Sprint(Listening(netstat)); got != "[3000 5432]" {
 		t.Error(got)
+	}
+}
+
+func TestAListWithoutOurOwnListenerIsRefused(t *testing.T) {
+	for _, text := range []string{"", netstat} {
+		if ports, err := HostPorts(func() ([]byte, error) { return []byte(text), nil }); err == nil {
+			t.Errorf("%q gives %v", text, ports)
+		}
 	}
 }
 

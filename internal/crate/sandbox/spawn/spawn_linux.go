@@ -15,6 +15,8 @@ import (
 
 	"golang.org/x/net/bpf"
 	"golang.org/x/sys/unix"
+
+	"example.com/crate/internal/crate/sandbox/filter"
 )
 
 // A Command is a program and its confinement.
@@ -24,6 +26,8 @@ type Command struct {
 	Dir       string
 	// Stdio holds descriptors above 2.
 	Stdio [3]int
+	// Inherit holds the other descriptors that stay open, under their own numbers.
+	Inherit []int
 	// Terminal makes standard output the controlling terminal of our session, with the command in front.
 	Terminal bool
 	Ignored  []syscall.Signal
@@ -97,6 +101,9 @@ func (s *script) write(c *Command) error {
 		s.add("come to the front", unix.SYS_IOCTL, 1, unix.TIOCSPGRP, ref(s, group))
 	}
 	s.add("close inherited files", unix.SYS_CLOSE_RANGE, 3, uintptr(^uint32(0)), unix.CLOSE_RANGE_CLOEXEC)
+	for _, fd := range c.Inherit {
+		s.add("pass a pipe", unix.SYS_FCNTL, uintptr(fd), unix.F_SETFD, 0)
+	}
 
 	// With no_new_privs, not even root regains capabilities at exec.
 	s.add("give up new privileges", unix.SYS_PRCTL, unix.PR_SET_NO_NEW_PRIVS, 1)
@@ -138,15 +145,20 @@ func (s *script) installFilter(c *Command) {
 	}
 	flags |= unix.SECCOMP_FILTER_FLAG_NEW_LISTENER
 	// From Linux 5.19, a signal no longer restarts a call that the broker has
-	// already made. A known flag gets as far as the missing program.
-	if _, _, errno := unix.RawSyscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, flags|unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV, 0); errno == unix.EFAULT {
-		flags |= unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV
+	// already made. From 7.4, it no longer fails one that the broker has yet to take up.
+	const restartBeforeReceive = 1 << 6
+	for _, flag := range []uintptr{unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV, restartBeforeReceive} {
+		// A known flag gets as far as the missing program.
+		_, _, errno := unix.RawSyscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, flags|flag, 0)
+		if errno == unix.EFAULT {
+			flags |= flag
+		}
 	}
 	rights := unix.UnixRights(0)
 	s.add(stepFilter, unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, flags, program).result = (*int32)(unsafe.Pointer(&rights[unix.CmsgLen(0)]))
 	message := &unix.Msghdr{Iov: &unix.Iovec{Base: new(byte), Len: 1}, Iovlen: 1, Control: &rights[0]}
 	message.SetControllen(len(rights))
-	s.add("pass the listener", unix.SYS_SENDMSG, uintptr(s.report), ref(s, message))
+	s.add("pass the listener", unix.SYS_SENDMSG, uintptr(s.report), ref(s, message), filter.UnbrokeredSend)
 }
 
 // await reads the child's reports until exec closes the socket.

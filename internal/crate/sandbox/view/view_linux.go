@@ -3,8 +3,10 @@ package view
 import (
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 
 	"example.com/crate/internal/paths"
 	"golang.org/x/sys/unix"
@@ -22,6 +24,8 @@ type Layout struct {
 	Hidden, ReadOnly []string
 	// Tmp, if set, is the folder to show as /tmp.
 	Tmp string
+	// VarTmp shows a folder in Tmp as /var/tmp.
+	VarTmp bool
 	// Terminal is the path of the command's own pty.
 	Terminal string
 }
@@ -54,7 +58,41 @@ func Arrange(l Layout) error {
 	if err != nil {
 		return fmt.Errorf("cannot make a private /tmp: %w", err)
 	}
+	if !l.VarTmp {
+		return nil
+	}
+	if err := privateVarTmp(); err != nil {
+		return fmt.Errorf("cannot make a private %s: %w", VarTmp, err)
+	}
 	return nil
+}
+
+// VarTmp is the other temp folder that scripts name.
+const VarTmp = "/var/tmp"
+
+// CanCoverVarTmp reports whether there is a /var/tmp, and no grant needs the host's.
+func CanCoverVarTmp(l Layout) bool {
+	needsHosts := func(path string) bool { return paths.Within(path, VarTmp) || paths.Within(VarTmp, path) }
+	resolved, _ := filepath.EvalSymlinks(VarTmp)
+	return resolved == VarTmp && !slices.ContainsFunc(slices.Concat(l.Read, l.Write), needsHosts)
+}
+
+// privateVarTmp shows a folder of the private /tmp. Another run may share that
+// /tmp and have put anything there, so no symlink is followed.
+func privateVarTmp() error {
+	const source = "/tmp/.var-tmp"
+	if info, err := os.Lstat(source); err == nil && !info.IsDir() {
+		_ = os.Remove(source) // a failure shows below
+	}
+	if err := makeMountPoint(unix.AT_FDCWD, source, true); err != nil {
+		return err
+	}
+	dir, err := unix.Open(source, unix.O_PATH|unix.O_DIRECTORY|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = unix.Close(dir) }()
+	return unix.Mount("/proc/self/fd/"+strconv.Itoa(dir), VarTmp, "", unix.MS_BIND, "")
 }
 
 // hide covers a folder with an empty one that no one may enter, and a file
