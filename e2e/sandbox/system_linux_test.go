@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"net"
 	"os"
 	"os/exec"
@@ -31,6 +32,10 @@ var systemWalls = map[string]act{
 		_ = connectRaw(fd, &unix.RawSockaddrInet4{Family: unix.AF_UNSPEC})
 		_, sent := unix.SendmsgN(fd, []byte("hello"), nil, inet(w.UDP), unix.MSG_MORE)
 		return cmp.Or(err, sent, unix.Sendmsg(fd, nil, nil, inet(w.UDP), 0))
+	},
+	"udp by sendmsg, unbrokered": func(w world) error {
+		fd, err := unix.Socket(unix.AF_INET, unix.SOCK_DGRAM, 0)
+		return cmp.Or(err, unix.Sendmsg(fd, []byte("hello"), nil, inet(w.UDP), unix.MSG_EOR))
 	},
 	"host port by fast open": func(w world) error {
 		fd, err := unix.Socket(unix.AF_INET, unix.SOCK_STREAM, 0)
@@ -132,6 +137,11 @@ var systemJobs = map[string]act{
 		}
 		return err
 	},
+}
+
+func init() {
+	maps.Copy(systemScenes, udpJobs)
+	maps.Copy(systemScenes, tracingActs)
 }
 
 var systemScenes = map[string]act{

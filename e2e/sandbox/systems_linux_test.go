@@ -3,6 +3,7 @@ package sandbox_test
 import (
 	"encoding/json"
 	"fmt"
+	"net"
 	"strconv"
 	"strings"
 	"testing"
@@ -18,11 +19,7 @@ func TestEachLandlockVersion(t *testing.T) {
 			eachSetting(t, func(t *testing.T, s *stage, _ bool) {
 				s.Setenv("CRATE_MAX_LANDLOCK_ABI", strconv.Itoa(abi))
 				s.checkWalls(wallsHere(abi))
-				work := names(jobs, systemJobs)
-				if abi == 1 {
-					work = without(work, "rename across folders")
-				}
-				s.confined(work).allWork(t, "in the sandbox")
+				s.confined(names(jobs, systemJobs)).allWork(t, "in the sandbox")
 				signalled := s.confined([]string{"signal"})["signal"] == ""
 				r := s.result("true")
 				if r.Mechanisms[0] != fmt.Sprint("landlock-v", abi) || signalled != (r.Guarantees[record.Signals] == record.Unavailable) {
@@ -84,8 +81,44 @@ func TestAContainerThatRefusesPidfdGetfd(t *testing.T) {
 			acts := append(without(wallsHere(abi), "host port beside our own"), "own tcp")
 			s.decode(s.under("refuse pidfd_getfd", s.crate(s.line(acts...))).Says("no network", "SYS_PTRACE")).allFail(t)
 			s.decode(s.under("refuse pidfd_getfd", s.crate(s.line("change metadata", "socket pair")))).allWork(t, "with half a broker")
-			s.decode(s.under("refuse pidfd_getfd", s.crate(s.line("host socket", "host abstract socket"), "--profile", "open"))).allFail(t)
+			s.decode(s.under("refuse pidfd_getfd", s.crate(s.line("host socket", "host abstract socket"), "--profile", "install"))).allFail(t)
+			open := s.under("refuse pidfd_getfd", s.crate(s.line("own unix socket", "own tcp"), "--profile", "open"))
+			s.decode(open).allWork(t, "under open")
+			if warned := strings.Contains(open.Stderr, "every unix socket"); warned != (abi < 9) {
+				t.Errorf("on Landlock %d: %s", abi, open)
+			}
 		}
+	})
+}
+
+func TestAllowedPortsWorkWithNoBroker(t *testing.T) {
+	t.Parallel()
+	harness.Need(t, harness.LandlockABI() >= 4, "Landlock 4")
+	s := newStage(t, harness.NewOrdinary(t))
+	s.serve()
+	_, port, _ := net.SplitHostPort(s.TCP)
+	run := func(flags ...string) harness.Result {
+		return s.under("refuse pidfd_getfd", s.crate(s.line("host port"), append(flags, "--allow-port", port)...))
+	}
+	s.decode(run().Says("on any machine")).allWork(t, "with no broker")
+	run("--strict").Exits(125).Says("network")
+	s.TCP = s.listen("tcp", "127.0.0.1:0")
+	s.decode(run()).allFail(t)
+}
+
+func TestOnLandlock1MovesStayAmongWritableFolders(t *testing.T) {
+	eachSetting(t, func(t *testing.T, s *stage, _ bool) {
+		harness.NeedProgram(t, "git", "perl")
+		s.Setenv("CRATE_MAX_LANDLOCK_ABI", "1")
+		s.Write("src/a", "text")
+		s.Write("~/.cargo/credentials.toml", canary)
+		s.sh("git init -q && git add . && mkdir lib && git mv src/a lib/ && git mv lib/ src/ && ln src/lib/a b").OK()
+		const rename = `perl -e 'rename shift, shift or exit 1' `
+		for _, script := range []string{"ln ~/.cargo/credentials.toml taken", rename + "~/.cargo/credentials.toml moved", rename + "~/notes notes"} {
+			s.sh(script, "--write", s.Path("~/.cargo")).Exits(1)
+			s.Sh(script).OK()
+		}
+		s.sh("crate run --profile safe -- " + rename + "b src/b").Exits(1).Says("from one folder to another")
 	})
 }
 
