@@ -39,6 +39,7 @@ type Client struct {
 
 	Hooks   Hooks   `toml:"hooks"`
 	Payload Payload `toml:"payload"`
+	Answers Answers `toml:"answers"`
 	Events  Events  `toml:"events"`
 	Tools   Tools   `toml:"tools"`
 }
@@ -72,9 +73,33 @@ type Payload struct {
 	TranscriptMark string   `toml:"transcript_mark"`
 	// ProjectVariables give a hook the project's root; the first that is set counts.
 	ProjectVariables []string `toml:"project_variables"`
+	// Variable is set for this client's hooks and no other's.
+	Variable string `toml:"variable"`
+	// Transcript is the session's file in the folder of transcripts, with a
+	// star for the session's id, where some payloads do not name it.
+	Transcript string `toml:"transcript"`
 	// RetriesUnmarked says that the end of a turn does not reliably tell of an
 	// earlier block, so that the guard has to remember its own.
 	RetriesUnmarked bool `toml:"retries_unmarked"`
+}
+
+// Answers are what a hook prints for the client: JSON, in which $message stands
+// for a string. Without one, a block is exit code 2 and a line on stderr.
+type Answers struct {
+	// Deny refuses a tool call, and comes with that exit code.
+	Deny string `toml:"deny"`
+	// Continue sends the agent back to work at the end of its turn.
+	Continue string `toml:"continue"`
+	// Warn shows the user a message and holds nothing up.
+	Warn string `toml:"warn"`
+	// Ask leaves a tool call to the user. AskModes, if set, are the permission
+	// modes in which that works, and Unattended is a variable, as NAME=VALUE,
+	// which says that nobody is there to answer.
+	Ask        string   `toml:"ask"`
+	AskModes   []string `toml:"ask_modes"`
+	Unattended string   `toml:"unattended"`
+	// FailureDenies says that any exit code but 0 refuses a tool call.
+	FailureDenies bool `toml:"failure_denies"`
 }
 
 // Events are the client's names for the moments at which a hook runs. The

@@ -28,6 +28,12 @@ var clients = []*Client{
 			OffValue:      "true",
 		},
 		Payload: Payload{ProjectVariables: []string{"CLAUDE_PROJECT_DIR", "GEMINI_PROJECT_DIR"}},
+		Answers: Answers{
+			Warn:       "{\"systemMessage\":$message}",
+			Ask:        "{\"hookSpecificOutput\":{\"hookEventName\":\"PreToolUse\",\"permissionDecision\":\"ask\",\"permissionDecisionReason\":$message}}",
+			AskModes:   []string{"default", "acceptEdits", "plan", "auto", "bypassPermissions"},
+			Unattended: "CLAUDE_CODE_ENTRYPOINT=sdk-cli",
+		},
 		Events: Events{
 			SessionStart: []string{"SessionStart"},
 			Prompt:       []string{"UserPromptSubmit"},
@@ -56,6 +62,7 @@ var clients = []*Client{
 		},
 		Hooks:   Hooks{File: ".codex/hooks.json", Timeout: 10},
 		Payload: Payload{Marks: []string{"turn_id"}, TranscriptMark: "/rollout-"},
+		Answers: Answers{Warn: "{\"systemMessage\":$message}"},
 		Events: Events{
 			SessionStart: []string{"SessionStart"},
 			Prompt:       []string{"UserPromptSubmit"},
@@ -94,6 +101,7 @@ var clients = []*Client{
 			ProjectVariables: []string{"CLAUDE_PROJECT_DIR", "GEMINI_PROJECT_DIR"},
 			RetriesUnmarked:  true,
 		},
+		Answers: Answers{Warn: "{\"systemMessage\":$message}"},
 		Events: Events{
 			SessionStart: []string{"SessionStart"},
 			Prompt:       []string{"BeforeAgent"},

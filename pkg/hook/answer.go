@@ -24,6 +24,11 @@ const (
 type Answer struct {
 	// Block is the message for the agent: see [Message].
 	Block string
+	// Ask leaves the blocked call to the user, if For.CanAsk(). They are shown
+	// Block, so word it for both readers.
+	Ask bool
+	// For is the payload that is answered, which decides the answer's form.
+	For *Payload
 	// Warnings are for the user: a broken pack, a log that can't be written.
 	Warnings []string
 	// Document, if not nil, goes to stdout as JSON, and nothing else does.
@@ -42,48 +47,104 @@ func Message(id, reason string) string {
 // Run calls judge, gives its answer to the client and returns the exit code.
 // An error or a panic is reported under the tool's name and blocks nothing.
 func Run(tool string, stdout, stderr io.Writer, judge func() (Answer, error)) (code int) {
-	say := func(message string) string {
-		line := tool + ": " + text.Printable(message)
-		_, _ = fmt.Fprintln(stderr, line)
-		return line
-	}
+	r := reply{tool: tool, stdout: stdout, stderr: stderr}
 	defer func() {
-		if r := recover(); r != nil {
-			say(fmt.Sprintf("internal error, so nothing was checked: %v", r))
-			code = ExitFault
+		if fault := recover(); fault != nil {
+			code = r.fault(fmt.Sprintf("internal error, so nothing was checked: %v", fault))
 		}
 	}()
 	a, err := judge()
+	r.to = a.For
+	switch {
+	case err != nil:
+		return r.fault(err.Error())
+	case a.Document != nil:
+		return r.document(a)
+	case a.Block != "":
+		// Warnings wait for the next call, since the agent reads all of a block.
+		return r.block(a)
+	case len(a.Warnings) > 0:
+		return r.warn(a.Warnings)
+	}
+	return ExitPass
+}
+
+// A reply writes an answer in the form that the client's data file gives.
+type reply struct {
+	tool           string
+	stdout, stderr io.Writer
+	to             *Payload // nil if it could not be read
+}
+
+func (r reply) block(a Answer) int {
+	answers := r.to.sender().Answers
+	endOfTurn := r.to != nil && (r.to.Event == Stop || r.to.Event == SubagentStop)
+	switch {
+	case a.Ask && r.to.CanAsk() && r.print(answers.Ask, a.Block):
+		return ExitPass
+	case endOfTurn && r.print(answers.Continue, a.Block):
+		return ExitPass
+	case !endOfTurn:
+		r.print(answers.Deny, a.Block)
+	}
+	_, _ = fmt.Fprintln(r.stderr, a.Block)
+	return ExitBlock
+}
+
+// warn fails where it cannot print, because clients hide the stderr of a hook that exits 0.
+func (r reply) warn(warnings []string) int {
+	if r.print(r.to.sender().Answers.Warn, r.say(warnings...)) {
+		return ExitPass
+	}
+	return ExitFault
+}
+
+func (r reply) fault(message string) int {
+	if r.to.sender().Answers.FailureDenies {
+		return r.warn([]string{message})
+	}
+	r.say(message)
+	return ExitFault
+}
+
+// document answers a program, which gets the same exit codes whatever the payload's client.
+func (r reply) document(a Answer) int {
+	err := encode(r.stdout, a.Document)
+	if a.Block != "" {
+		_, _ = fmt.Fprintln(r.stderr, a.Block)
+		return ExitBlock
+	}
+	r.say(a.Warnings...)
 	if err != nil {
-		say(err.Error())
+		r.say("writing the answer: " + err.Error())
 		return ExitFault
 	}
-	switch {
-	case a.Block != "":
-		// Warnings wait for the next call: the agent reads all of stderr, and
-		// some clients take text on stdout for the answer.
-		_, _ = fmt.Fprintln(stderr, a.Block)
-		code = ExitBlock
-	case len(a.Warnings) > 0:
-		var notice struct {
-			Text string `json:"systemMessage"` // clients hide the stderr of a hook that exits 0
-		}
-		lines := make([]string, len(a.Warnings))
-		for i, w := range a.Warnings {
-			lines[i] = say(w)
-		}
-		notice.Text = strings.Join(lines, "\n")
-		if a.Document == nil {
-			a.Document = notice
-		}
+	return ExitPass
+}
+
+// say writes messages to stderr under the tool's name, and returns those lines.
+func (r reply) say(messages ...string) string {
+	var lines strings.Builder
+	for _, message := range messages {
+		lines.WriteString(r.tool + ": " + text.Printable(message) + "\n")
 	}
-	if a.Document != nil {
-		enc := json.NewEncoder(stdout)
-		enc.SetEscapeHTML(false)
-		if err := enc.Encode(a.Document); err != nil && code == ExitPass {
-			say("writing the answer: " + err.Error())
-			return ExitFault
-		}
+	_, _ = io.WriteString(r.stderr, lines.String())
+	return strings.TrimSuffix(lines.String(), "\n")
+}
+
+// print fills in one of the client's answers, and reports whether it has one that went out.
+func (r reply) print(answer, message string) bool {
+	if answer == "" {
+		return false
 	}
-	return code
+	var quoted strings.Builder
+	_ = encode(&quoted, message) // a string cannot fail
+	_, err := fmt.Fprintln(r.stdout, strings.ReplaceAll(answer, "$message", strings.TrimSpace(quoted.String())))
+	return err == nil
+}
+
+func encode(w io.Writer, v any) error {
+	enc := json.NewEncoder(w)
+	enc.SetEscapeHTML(false)
+	return enc.Encode(v)
 }

@@ -1,6 +1,7 @@
 package hook
 
 import (
+	"os"
 	"slices"
 	"strings"
 
@@ -18,6 +19,17 @@ func senderOf(o object, event string) *client.Client {
 	for _, c := range clients {
 		mark := c.Payload.TranscriptMark
 		if o.text(c.Payload.Marks...) != "" || mark != "" && strings.Contains(o.text("transcript_path"), mark) {
+			return c
+		}
+	}
+	return client.Named(client.Default)
+}
+
+// sender returns the client's data. With no payload, as when that could not be
+// read, only the environment can tell which client waits for the answer.
+func (p *Payload) sender() *client.Client {
+	for _, c := range client.All() {
+		if p != nil && c.Name == string(p.Client) || p == nil && os.Getenv(c.Payload.Variable) != "" {
 			return c
 		}
 	}

@@ -13,11 +13,10 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
-
-	"example.com/crate/internal/client"
 )
 
 // MaxPayload is the most that Read takes, in bytes.
@@ -46,6 +45,9 @@ const (
 	SubagentStop Event = "SubagentStop"
 )
 
+// AutoMode is the permission mode in which Claude Code has a classifier judge each call.
+const AutoMode = "auto"
+
 // A Payload is what a client tells a hook.
 type Payload struct {
 	Client Client
@@ -60,6 +62,8 @@ type Payload struct {
 	TranscriptPath      string
 	AgentTranscriptPath string
 	Cwd                 string
+	// PermissionMode is the client's own word, such as [AutoMode], if it sends one.
+	PermissionMode string
 
 	// Call is set before and after a tool.
 	Call Call
@@ -135,6 +139,7 @@ func Decode(data []byte) (*Payload, error) {
 		TranscriptPath:      o.text("transcript_path", "transcriptPath"),
 		AgentTranscriptPath: o.text("agent_transcript_path"),
 		Cwd:                 o.text("cwd"),
+		PermissionMode:      o.text("permission_mode"),
 		Prompt:              o.text("prompt"),
 		FinalText:           cmp.Or(o.text("last_assistant_message", "prompt_response"), messageText(o["message"]), o.text("last_assistant_text")),
 		StopHookActive:      o["stop_hook_active"].Bool(),
@@ -174,11 +179,23 @@ func messageText(message gjson.Result) string {
 // ProjectDir is the project's root as the client gives it to hooks. Where it
 // gives none it is Cwd, which may be a folder inside the project.
 func (p *Payload) ProjectDir() string {
-	sender := cmp.Or(client.Named(string(p.Client)), client.Named(client.Default))
-	for _, variable := range sender.Payload.ProjectVariables {
+	for _, variable := range p.sender().Payload.ProjectVariables {
 		if dir := os.Getenv(variable); dir != "" {
 			return dir
 		}
 	}
 	return p.Cwd
+}
+
+// CanAsk reports whether the client can leave this call to its user.
+func (p *Payload) CanAsk() bool {
+	answers := p.sender().Answers
+	if p == nil || p.Event != BeforeTool || answers.Ask == "" {
+		return false
+	}
+	variable, value, _ := strings.Cut(answers.Unattended, "=")
+	if variable != "" && os.Getenv(variable) == value {
+		return false
+	}
+	return answers.AskModes == nil || slices.Contains(answers.AskModes, p.PermissionMode)
 }

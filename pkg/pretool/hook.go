@@ -48,6 +48,7 @@ func Hook(r io.Reader) (Verdict, error) {
 	_ = state.Fired(memory.Hook{Project: root, Client: string(p.Client), Event: string(p.Event)})
 	v.warn(v.log(root, p))
 	v.report(problems)
+	v.payload = p
 	return v, nil
 }
 
@@ -70,7 +71,7 @@ func Changes(r io.Reader, dir string) (Verdict, error) {
 
 // Answer is the verdict as a client takes it, with the verdict itself on stdout if asked.
 func (v Verdict) Answer(withJSON bool) hook.Answer {
-	a := hook.Answer{Block: v.Message, Warnings: v.Warnings}
+	a := hook.Answer{Block: v.Message, Warnings: v.Warnings, For: v.payload}
 	if withJSON {
 		a.Document = v
 	}

@@ -30,8 +30,9 @@ type Verdict struct {
 	// Warnings say what could not be checked.
 	Warnings []string `json:"warnings,omitempty"`
 
-	seen map[[2]string]bool
-	done bool // the changes have been made
+	payload *hook.Payload // which is answered, if a client sent one
+	seen    map[[2]string]bool
+	done    bool // the changes have been made
 }
 
 // A Finding is a trigger that matched.

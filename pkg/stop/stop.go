@@ -53,6 +53,7 @@ func Hook(in io.Reader) (Verdict, error) {
 	}
 	j := newJudge(root)
 	v, t := j.payload(p)
+	v.payload = p
 	if v.Block && retriesUnmarked(p) {
 		v.warn(blockOnce(&v, state, p, t))
 	}

@@ -32,6 +32,8 @@ type Verdict struct {
 	Warnings []string `json:"warnings,omitempty"`
 	// Time is when a replayed turn ended.
 	Time time.Time `json:"time,omitzero"`
+
+	payload *hook.Payload // which is answered, if a client sent one
 }
 
 // A Finding is a claim and the state of its evidence.
@@ -57,7 +59,7 @@ func newVerdict() Verdict { return Verdict{Schema: VerdictSchema, Findings: []Fi
 
 // Answer is the verdict as a hook gives it.
 func (v Verdict) Answer(asJSON bool) hook.Answer {
-	a := hook.Answer{Block: v.Message, Warnings: v.Warnings}
+	a := hook.Answer{Block: v.Message, Warnings: v.Warnings, For: v.payload}
 	if asJSON {
 		a.Document = v
 	}
