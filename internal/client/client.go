@@ -47,10 +47,19 @@ type Client struct {
 // Hooks says how the client is told to run a hook.
 type Hooks struct {
 	// File is the project's settings file that takes hooks. The user's folder
-	// holds one of the same name.
-	File string `toml:"file"`
+	// holds UserFile, or else one of the same name.
+	File     string `toml:"file"`
+	UserFile string `toml:"user_file"`
 	// LocalFile is the one that stays out of version control, if there is one.
 	LocalFile string `toml:"local_file"`
+	// AlsoRuns names a client whose hooks in a project this one runs too.
+	AlsoRuns string `toml:"also_runs"`
+	// Version, if set, is the number that the file must give under that key.
+	Version int `toml:"version"`
+	// Flat says that an event lists its hooks directly, not in groups.
+	Flat bool `toml:"flat"`
+	// Untried says that all this is from the client's documentation alone.
+	Untried bool `toml:"untried"`
 	// Comments and ByteOrderMark say that the client loads a file that has them.
 	Comments      bool `toml:"comments"`
 	ByteOrderMark bool `toml:"byte_order_mark"`
@@ -58,8 +67,8 @@ type Hooks struct {
 	Timeout int `toml:"timeout"`
 	// Exec says that a hook can name a program to run without a shell.
 	Exec bool `toml:"exec"`
-	// FaultsBlock says that the client takes a missing program's exit code for a block.
-	FaultsBlock bool `toml:"faults_block"`
+	// LoginShell says that hooks run in the user's own shell, which may be fish.
+	LoginShell bool `toml:"login_shell"`
 	// OffKey is the setting that switches all hooks off when it is OffValue.
 	OffKey   []string `toml:"off_key"`
 	OffValue string   `toml:"off_value"`
@@ -78,6 +87,8 @@ type Payload struct {
 	// Transcript is the session's file in the folder of transcripts, with a
 	// star for the session's id, where some payloads do not name it.
 	Transcript string `toml:"transcript"`
+	// TranscriptLags says that a turn ends before its last rows are written.
+	TranscriptLags bool `toml:"transcript_lags"`
 	// RetriesUnmarked says that the end of a turn does not reliably tell of an
 	// earlier block, so that the guard has to remember its own.
 	RetriesUnmarked bool `toml:"retries_unmarked"`
@@ -118,6 +129,8 @@ type Tools struct {
 	Read  []string `toml:"read"`
 	Write []string `toml:"write"`
 	Edit  []string `toml:"edit"`
+	// OtherChanges also change files, and have no counterpart in other clients.
+	OtherChanges []string `toml:"other_changes"`
 }
 
 // Default names the client that is meant where none is named or recognised.

@@ -36,8 +36,8 @@ func TestDataIsWhole(t *testing.T) {
 			}
 		}
 	}
-	// The sandbox finds these files by the name that starts with a dot.
-	form := regexp.MustCompile(`^\.[\w.-]+(/[\w.*-]+)?$`)
+	// The sandbox finds these files by their first name.
+	form := regexp.MustCompile(`^([\w.-]+|\.[\w.-]+/[\w.*-]+)$`)
 	for _, c := range All() {
 		for _, f := range c.Files {
 			for _, path := range f.Paths {

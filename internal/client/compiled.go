@@ -12,10 +12,17 @@ var clients = []*Client{
 		Credentials: []string{"~/.claude.json", "~/.claude/.credentials.json"},
 		Hosts:       []string{"api.anthropic.com"},
 		Files: []File{
-			{Paths: []string{".mcp.json", ".claude/hooks"}},
+			{Paths: []string{".mcp.json", ".claude/hooks", ".claude/launch.json"}},
 			{
 				Paths: []string{".claude/settings.json", ".claude/settings.local.json", ".claude/settings*.json"},
-				Keys:  []string{"hooks", "disableAllHooks", "enabledPlugins.quellis*", "env.{CLAUDE_CODE_SHELL_PREFIX,PATH,HOME,QUELLIS_*,CRATE_*,XDG_*}"},
+				Keys:  []string{"hooks", "disableAllHooks", "enabledPlugins", "extraKnownMarketplaces", "enableAllProjectMcpServers", "enabledMcpjsonServers", "env.{CLAUDE_CODE_SHELL_PREFIX,PATH,HOME,QUELLIS_*,CRATE_*,XDG_*,BASH_ENV,LD_PRELOAD}", "{apiKey,otelHeaders}Helper", "{aws,gcp}AuthRefresh", "awsCredentialExport", "fileSuggestion", "statusLine.command", "subagentStatusLine"},
+			},
+			{
+				Paths:       []string{".claude/agents", ".claude/skills", ".claude/commands"},
+				Prose:       true,
+				FrontMatter: []string{"hooks", "mcpservers", "permissionmode"},
+				Commands:    []string{"(?:^|\\s)!`[^`]+`", "(?s)```!.*?(?:```|$)"},
+				Whole:       []string{".claude-plugin", "hooks.json", ".mcp.json", ".lsp.json", "monitors.json"},
 			},
 		},
 		Hooks: Hooks{
@@ -42,10 +49,11 @@ var clients = []*Client{
 			Stop:         []string{"Stop"},
 		},
 		Tools: Tools{
-			Shell: []string{"Bash", "Monitor"},
-			Read:  []string{"Read"},
-			Write: []string{"Write"},
-			Edit:  []string{"Edit"},
+			Shell:        []string{"Bash", "Monitor"},
+			Read:         []string{"Read"},
+			Write:        []string{"Write"},
+			Edit:         []string{"Edit"},
+			OtherChanges: []string{"MultiEdit", "NotebookEdit"},
 		},
 	},
 	{
@@ -57,8 +65,13 @@ var clients = []*Client{
 		Credentials: []string{"~/.codex/auth.json"},
 		Hosts:       []string{"api.openai.com", "chatgpt.com"},
 		Files: []File{
-			{Paths: []string{".codex/hooks.json", ".codex/hooks", ".codex/rules"}},
-			{Paths: []string{".codex/config.toml"}, Keys: []string{"hooks", "features.*hooks", "projects"}},
+			{
+				Paths: []string{".codex/hooks.json", ".codex/hooks", ".codex/rules", ".codex/agents", ".agents/plugins"},
+			},
+			{
+				Paths: []string{".codex/config.toml"},
+				Keys:  []string{"hooks", "features.*hooks", "projects", "mcp_servers", "notify", "plugins", "marketplaces", "agents.*.config_file"},
+			},
 		},
 		Hooks:   Hooks{File: ".codex/hooks.json", Timeout: 10},
 		Payload: Payload{Marks: []string{"turn_id"}, TranscriptMark: "/rollout-"},
@@ -73,6 +86,106 @@ var clients = []*Client{
 		Tools: Tools{Shell: []string{"Bash", "exec_command", "shell", "shell_command"}},
 	},
 	{
+		Name:        "copilot",
+		Title:       "Copilot CLI",
+		Programs:    []string{"copilot"},
+		UserFolders: []string{"$COPILOT_HOME", "~/.copilot"},
+		Transcripts: "session-state",
+		Credentials: []string{"~/.copilot/config.json", "~/.copilot/mcp-oauth-config"},
+		Hosts:       []string{"api.github.com", "*.githubcopilot.com"},
+		Files: []File{
+			{
+				Paths: []string{".github/hooks", ".github/extensions", ".github/mcp.json", ".github/lsp.json", ".copilot/hooks", ".copilot/extensions", ".copilot/mcp-config.json", ".copilot/lsp-config.json"},
+			},
+			{
+				Paths: []string{".copilot/settings.json", ".copilot/config.json"},
+				Keys:  []string{"hooks", "disableAllHooks", "statusLine", "enabledPlugins", "trustedFolders"},
+			},
+			{
+				Paths:       []string{".github/agents", ".github/skills", ".github/copilot"},
+				Prose:       true,
+				FrontMatter: []string{"hooks", "mcpservers"},
+				Whole:       []string{"settings.json", "settings.local.json", "config.json"},
+			},
+		},
+		Hooks: Hooks{
+			File:     ".github/hooks/quellis.json",
+			UserFile: "settings.json",
+			AlsoRuns: "claude",
+			Version:  1,
+			Flat:     true,
+			Timeout:  10,
+			OffKey:   []string{"disableAllHooks"},
+			OffValue: "true",
+		},
+		Payload: Payload{
+			Marks:            []string{"timestamp", "toolName", "stopReason"},
+			TranscriptMark:   "/events.jsonl",
+			ProjectVariables: []string{"COPILOT_PROJECT_DIR"},
+			Variable:         "COPILOT_PROJECT_DIR",
+			Transcript:       "*/events.jsonl",
+			TranscriptLags:   true,
+		},
+		Answers: Answers{
+			Deny:          "{\"permissionDecision\":\"deny\",\"permissionDecisionReason\":$message}",
+			Continue:      "{\"decision\":\"block\",\"reason\":$message}",
+			Warn:          "{\"type\":\"progress\",\"message\":$message}",
+			Ask:           "{\"hookSpecificOutput\":{\"hookEventName\":\"PreToolUse\",\"permissionDecision\":\"ask\",\"permissionDecisionReason\":$message}}",
+			FailureDenies: true,
+		},
+		Events: Events{
+			SessionStart: []string{"SessionStart"},
+			Prompt:       []string{"UserPromptSubmit"},
+			BeforeTool:   []string{"PreToolUse"},
+			AfterTool:    []string{"PostToolUse", "PostToolUseFailure"},
+			Stop:         []string{"Stop"},
+		},
+		Tools: Tools{
+			Shell: []string{"Bash", "bash"},
+			Read:  []string{"Read", "view"},
+			Write: []string{"Write", "create"},
+			Edit:  []string{"Edit", "edit"},
+		},
+	},
+	{
+		Name:        "cursor",
+		Title:       "Cursor",
+		Programs:    []string{"cursor-agent"},
+		UserFolders: []string{"~/.cursor"},
+		Transcripts: "projects",
+		Credentials: []string{"~/.cursor/auth.json", "~/.config/cursor/auth.json"},
+		Hosts:       []string{"*.cursor.sh"},
+		Files: []File{
+			{
+				Paths: []string{".cursor/hooks.json", ".cursor/hooks", ".cursor/mcp.json", ".cursor/cli.json", ".cursor/environment.json", ".cursor/worktrees.json"},
+			},
+		},
+		Hooks: Hooks{File: ".cursor/hooks.json", Version: 1, Flat: true, Untried: true, Timeout: 10},
+		Payload: Payload{
+			Marks:            []string{"cursor_version"},
+			TranscriptMark:   "/agent-transcripts/",
+			ProjectVariables: []string{"CURSOR_PROJECT_DIR"},
+		},
+		Answers: Answers{
+			Deny:     "{\"permission\":\"deny\",\"user_message\":$message,\"agent_message\":$message}",
+			Continue: "{\"followup_message\":$message}",
+		},
+		Events: Events{
+			SessionStart: []string{"sessionStart", "SessionStart"},
+			Prompt:       []string{"beforeSubmitPrompt", "UserPromptSubmit"},
+			BeforeTool:   []string{"preToolUse", "PreToolUse"},
+			AfterTool:    []string{"postToolUse", "postToolUseFailure", "PostToolUse"},
+			Stop:         []string{"stop", "Stop"},
+		},
+		Tools: Tools{
+			Shell:        []string{"Shell"},
+			Read:         []string{"Read"},
+			Write:        []string{"Write"},
+			Edit:         []string{"StrReplace"},
+			OtherChanges: []string{"Delete"},
+		},
+	},
+	{
 		Name:        "gemini",
 		Title:       "Gemini CLI",
 		Programs:    []string{"gemini"},
@@ -81,10 +194,16 @@ var clients = []*Client{
 		Credentials: []string{"~/.gemini/oauth_creds.json", "~/.gemini/.env"},
 		Hosts:       []string{"generativelanguage.googleapis.com", "cloudcode-pa.googleapis.com"},
 		Files: []File{
-			{Paths: []string{".gemini/hooks", ".gemini/policies"}},
+			{Paths: []string{".gemini/hooks", ".gemini/policies", ".gemini/extensions", ".gemini/sandbox*"}},
 			{
 				Paths: []string{".gemini/settings.json"},
-				Keys:  []string{"hooks", "hooksConfig", "tools.enableHooks"},
+				Keys:  []string{"hooks", "hooksConfig", "tools.{enableHooks,discoveryCommand,callCommand}", "mcpServers", "mcp.serverCommand"},
+			},
+			{
+				Paths:       []string{".gemini/agents", ".gemini/commands"},
+				Prose:       true,
+				FrontMatter: []string{"mcpservers", "auth"},
+				Commands:    []string{"(?s)!\\{.*\\}"},
 			},
 		},
 		Hooks: Hooks{
@@ -120,8 +239,26 @@ var clients = []*Client{
 		Name: "other",
 		Files: []File{
 			{Paths: []string{".envrc"}},
-			{Paths: []string{".vscode/tasks.json"}},
+			{Paths: []string{".vscode/tasks.json", ".vscode/mcp.json"}},
 			{Paths: []string{".quellis/config.toml", ".quellis/packs", ".quellis/baselines"}},
+			{
+				Paths:       []string{".agents/skills"},
+				Prose:       true,
+				FrontMatter: []string{"hooks", "mcpservers"},
+				Whole:       []string{"mcp.json"},
+			},
+			{
+				Paths: []string{"opencode.json", "opencode.jsonc", ".opencode/opencode.json", ".opencode/opencode.jsonc", ".opencode/package.json", ".opencode/plugin", ".opencode/plugins", ".opencode/tool", ".opencode/tools"},
+			},
+			{
+				Paths:       []string{".opencode/agent", ".opencode/agents", ".opencode/command", ".opencode/commands"},
+				Prose:       true,
+				FrontMatter: []string{"permission"},
+				Commands:    []string{"!`[^`]+`"},
+			},
+			{
+				Paths: []string{".aider.conf.yml", ".amazonq/mcp.json", ".amazonq/cli-agents", ".amp/settings.json", ".amp/plugins", ".clinerules/hooks", ".continue/mcpServers", ".factory/settings.json", ".factory/settings.local.json", ".factory/hooks.json", ".factory/hooks", ".factory/mcp.json", ".junie/mcp", ".kilocode/mcp.json", ".kiro/agents", ".kiro/hooks", ".kiro/settings", ".pi/extensions", ".pi/settings.json", ".qwen/settings.json", ".roo/mcp.json", ".windsurf/hooks.json"},
+			},
 		},
 	},
 }

@@ -58,6 +58,8 @@ func NewCall(tool string, input json.RawMessage, cwd string) (Call, error) {
 		read = c.readCommand
 	case "Write", "Edit", "MultiEdit", "NotebookEdit":
 		read = c.readEdit
+	case "Delete":
+		read = c.readDelete
 	case "apply_patch":
 		read = c.readPatch
 	default:
@@ -75,7 +77,7 @@ func NewCall(tool string, input json.RawMessage, cwd string) (Call, error) {
 
 func (c *Call) readCommand(input gjson.Result) error {
 	in := objectOf(input)
-	if dir := in.text("dir_path"); dir != "" {
+	if dir := in.text("dir_path", "working_directory", "cwd"); dir != "" {
 		c.Dir = c.abs(dir)
 	}
 	switch command := in["command"]; {
@@ -94,6 +96,9 @@ func (c *Call) readCommand(input gjson.Result) error {
 }
 
 func (c *Call) readEdit(input gjson.Result) error {
+	if strings.HasPrefix(strings.TrimSpace(input.Str), "*** Begin Patch") { // which one client presents as an edit
+		return c.readPatch(input)
+	}
 	in := objectOf(input)
 	path := in.text("file_path", "notebook_path", "path")
 	if path == "" {
@@ -101,8 +106,8 @@ func (c *Call) readEdit(input gjson.Result) error {
 	}
 	e := Edit{Path: c.abs(path)}
 	switch {
-	case in["content"].Exists():
-		e.Content = new(in["content"].String())
+	case in["content"].Exists(), in["contents"].Exists(), in["file_text"].Exists():
+		e.Content = new(cmp.Or(in["content"].String(), in.text("contents", "file_text")))
 	case in["edits"].Exists():
 		for _, item := range in["edits"].Array() {
 			e.Replacements = append(e.Replacements, replacement(objectOf(item)))
@@ -114,8 +119,17 @@ func (c *Call) readEdit(input gjson.Result) error {
 	return nil
 }
 
+func (c *Call) readDelete(input gjson.Result) error {
+	path := objectOf(input).text("file_path", "path")
+	if path == "" {
+		return errors.New("it has no file_path")
+	}
+	c.Edits = []Edit{{Path: c.abs(path), Delete: true}}
+	return nil
+}
+
 func replacement(in object) Replacement {
-	return Replacement{in.text("old_string"), in.text("new_string", "new_source"), in["replace_all"].Bool() || in["allow_multiple"].Bool()}
+	return Replacement{in.text("old_string", "old_str"), in.text("new_string", "new_str", "new_source"), in["replace_all"].Bool() || in["allow_multiple"].Bool()}
 }
 
 func (c *Call) readPatch(input gjson.Result) error {

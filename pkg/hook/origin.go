@@ -2,6 +2,7 @@ package hook
 
 import (
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -10,19 +11,39 @@ import (
 
 // senderOf says which client sent the payload.
 func senderOf(o object, event string) *client.Client {
-	clients := client.Guarded()
 	// An event's name is the surest sign, where only one client uses it.
-	users := slices.DeleteFunc(slices.Clone(clients), func(c *client.Client) bool { return eventOf(c, event) == "" })
-	if len(users) == 1 {
-		return users[0]
+	clients := slices.DeleteFunc(client.Guarded(), func(c *client.Client) bool { return eventOf(c, event) == "" })
+	switch len(clients) {
+	case 0:
+		clients = client.Guarded()
+	case 1:
+		return clients[0]
 	}
 	for _, c := range clients {
-		mark := c.Payload.TranscriptMark
-		if o.text(c.Payload.Marks...) != "" || mark != "" && strings.Contains(o.text("transcript_path"), mark) {
+		if mark := c.Payload.TranscriptMark; mark != "" && strings.Contains(o.text("transcript_path", "transcriptPath"), mark) {
 			return c
 		}
 	}
-	return client.Named(client.Default)
+	// Two clients may share a mark. One whose variable is missing comes second.
+	sender := client.Named(client.Default)
+	for _, c := range clients {
+		if o.text(c.Payload.Marks...) == "" {
+			continue
+		}
+		sender = c
+		if c.Payload.Variable == "" || os.Getenv(c.Payload.Variable) != "" {
+			break
+		}
+	}
+	return sender
+}
+
+// transcriptOf returns where the client keeps a session's transcript, if that follows from its id.
+func transcriptOf(c *client.Client, session string) string {
+	if c.Payload.Transcript == "" || !filepath.IsLocal(session) {
+		return ""
+	}
+	return filepath.Join(c.UserFolder(), c.Transcripts, strings.Replace(c.Payload.Transcript, "*", session, 1))
 }
 
 // sender returns the client's data. With no payload, as when that could not be

@@ -27,9 +27,11 @@ type Client string
 
 // The clients. A payload that bears no sign of another is taken for Claude Code's.
 const (
-	Claude Client = "claude"
-	Codex  Client = "codex"
-	Gemini Client = "gemini"
+	Claude  Client = "claude"
+	Codex   Client = "codex"
+	Gemini  Client = "gemini"
+	Copilot Client = "copilot"
+	Cursor  Client = "cursor"
 )
 
 // An Event is the moment at which a hook runs, under Claude Code's name for it.
@@ -132,33 +134,36 @@ func Decode(data []byte) (*Payload, error) {
 		return nil, fmt.Errorf("the hook payload is not valid: %w", err)
 	}
 	o := objectOf(document)
-	p := &Payload{ // the later spellings are the first Quellis's
-		SessionID:           o.text("session_id", "sessionId"),
-		TurnID:              o.text("prompt_id", "turn_id"),
-		AgentID:             o.text("agent_id"),
+	p := &Payload{ // the later spellings are other clients' and the first Quellis's
+		SessionID:           o.text("conversation_id", "session_id", "sessionId"),
+		TurnID:              o.text("prompt_id", "turn_id", "generation_id"),
+		AgentID:             o.text("agent_id", "agentId"),
 		TranscriptPath:      o.text("transcript_path", "transcriptPath"),
 		AgentTranscriptPath: o.text("agent_transcript_path"),
-		Cwd:                 o.text("cwd"),
+		Cwd:                 cmp.Or(o.text("cwd"), o["workspace_roots"].Get("0").Str),
 		PermissionMode:      o.text("permission_mode"),
 		Prompt:              o.text("prompt"),
 		FinalText:           cmp.Or(o.text("last_assistant_message", "prompt_response"), messageText(o["message"]), o.text("last_assistant_text")),
-		StopHookActive:      o["stop_hook_active"].Bool(),
+		StopHookActive:      o["stop_hook_active"].Bool() || o["loop_count"].Int() > 0,
 	}
 	event := o.text("hook_event_name")
 	sender := senderOf(o, event)
 	p.Client, p.Event = Client(sender.Name), cmp.Or(eventOf(sender, event), Event(event))
+	if p.TranscriptPath == "" {
+		p.TranscriptPath = transcriptOf(sender, cmp.Or(o.text("parent_agent_id", "parentAgentId"), p.SessionID))
+	}
 	if !filepath.IsAbs(p.Cwd) {
 		p.Cwd, _ = filepath.Abs(p.Cwd) // clients start hooks in the session's folder
 	}
-	if tool := o.text("tool_name", "tool"); tool != "" {
-		input := cmp.Or(o["tool_input"].Raw, o["input"].Raw, "{}")
+	if tool := o.text("tool_name", "toolName", "tool"); tool != "" {
+		input := cmp.Or(o["tool_input"].Raw, o["toolArgs"].Raw, o["input"].Raw, "{}")
 		p.Call, err = NewCall(tool, []byte(input), p.Cwd)
 		if err != nil {
 			return nil, err
 		}
 		p.Call.ID = o.text("tool_use_id")
 		p.Event = cmp.Or(p.Event, BeforeTool)
-	} else if p.FinalText != "" {
+	} else if p.FinalText != "" || o["stopReason"].Exists() {
 		p.Event = cmp.Or(p.Event, Stop)
 	}
 	return p, nil

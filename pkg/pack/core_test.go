@@ -47,11 +47,15 @@ func clientLists() map[string][]string {
 		lists[name] = slices.Compact(slices.Sorted(slices.Values(append(lists[name], items...))))
 	}
 	for _, c := range client.All() {
-		folder := path.Dir(c.Hooks.File)
+		folder := ""
 		if c.Hooks.File != "" {
-			add("client-files", "**/"+folder) // removing it removes the hooks
+			add("client-files", "**/"+path.Dir(c.Hooks.File)) // removing it removes the hooks
+			folder = path.Base(c.UserFolders[len(c.UserFolders)-1])
 		}
 		for _, f := range c.Files {
+			if f.Prose {
+				continue // which the condition client_runs sees to
+			}
 			list := "client-files"
 			if f.Keys != nil {
 				list = "client-settings"

@@ -77,6 +77,7 @@ type Condition struct {
 	CommentsOnly bool      `toml:"comments_only"`
 	Template     *Template `toml:"template"`
 	Settings     []string  `toml:"settings"`
+	ClientRuns   bool      `toml:"client_runs"`
 	Dependencies []string  `toml:"dependencies"`
 	NamedIn      []string  `toml:"named_in"`
 

@@ -15,6 +15,11 @@ func TestTheGuardBlocksWhatTheSandboxProtects(t *testing.T) {
 	for _, c := range client.All() {
 		for _, f := range c.Files {
 			for _, path := range f.Paths {
+				if f.Prose {
+					expect(t, p.write(path+"/a.md", "---\nname: a\n---\nText.\n"), "", "prose in "+path)
+					expect(t, p.write(path+"/a.md", "---\n"+f.FrontMatter[0]+": {}\n---\nText.\n"), "guard-files", "front matter in "+path)
+					continue
+				}
 				name := strings.ReplaceAll(path, "*", ".team")
 				for _, name := range []string{name, "sub/" + name, strings.ToUpper(name), name + "/inner/file"} {
 					if !protect.Covers(name) {

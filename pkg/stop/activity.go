@@ -22,7 +22,7 @@ const (
 func (a activity) after(s *transcript.Step) activity {
 	switch {
 	case a == acted: // spares the parser
-	case slices.Contains([]string{"Read", "Grep", "Glob", "read_file", "read_many_files", "list_directory", "glob", "grep_search"}, s.Tool):
+	case slices.Contains([]string{"Read", "Grep", "Glob", "read_file", "read_many_files", "list_directory", "glob", "grep_search", "view", "grep", "rg"}, s.Tool):
 		return max(a, read)
 	case s.Command != "" && onlyShows(s.Command):
 		return searched

@@ -13,9 +13,11 @@ import (
 	"io"
 	"os"
 	"slices"
+	"time"
 
 	"github.com/tidwall/gjson"
 
+	"example.com/crate/internal/client"
 	"example.com/crate/internal/quellis/claim"
 	"example.com/crate/internal/quellis/ledger"
 	"example.com/crate/internal/quellis/memory"
@@ -51,8 +53,13 @@ func Hook(in io.Reader) (Verdict, error) {
 		v.release()
 		return v, nil
 	}
+	if p.AgentID != "" && p.AgentTranscriptPath == "" && p.FinalText == "" {
+		return newVerdict(), nil // a subagent's turn, of which the transcript would show only its parent's words
+	}
+	late := awaitTranscript(p)
 	j := newJudge(root)
 	v, t := j.payload(p)
+	v.warn(late)
 	v.payload = p
 	if v.Block && retriesUnmarked(p) {
 		v.warn(blockOnce(&v, state, p, t))
@@ -64,6 +71,14 @@ func Hook(in io.Reader) (Verdict, error) {
 	}
 	v.warn(j.allProblems()...)
 	return v, nil
+}
+
+// awaitTranscript waits for a client that has yet to write the turn's last rows.
+func awaitTranscript(p *hook.Payload) error {
+	if !client.Named(string(p.Client)).Payload.TranscriptLags || p.FinalText != "" || transcript.AwaitEndOfTurn(p.TranscriptPath, 3*time.Second) {
+		return nil
+	}
+	return errors.New("the transcript does not show the end of the turn, so its claims may not have been checked")
 }
 
 const sniffSize = 64 << 10

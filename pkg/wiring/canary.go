@@ -9,11 +9,13 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
 	"example.com/crate/internal/client"
 	"example.com/crate/internal/quellis/memory"
+	"example.com/crate/internal/text"
 	"example.com/crate/pkg/hook"
 )
 
@@ -73,14 +75,20 @@ func (c *canary) try(cl *client.Client, n need, h wired) (string, error) {
 	// The command is expanded for the real project, and then judges the canary's.
 	var env []string
 	script := "set -- " + strings.TrimSuffix(h.script(c.project), exitGuard) + "\n"
-	for _, variable := range client.Named(client.Default).Payload.ProjectVariables {
+	if h.portable() {
+		script = "set -- /bin/sh -c " + text.ShellWord(h.command) + "\n"
+	}
+	for _, variable := range slices.Concat(client.Named(client.Default).Payload.ProjectVariables, cl.Payload.ProjectVariables) {
 		env = append(env, variable+"="+c.project)
 		script += variable + "=$0 "
 	}
 	code, output := c.run(payload, env, "/bin/sh", "-c", script+`exec "$@"`, c.dir)
 	asWanted := output == ""
 	if want == hook.ExitBlock {
-		asWanted = strings.HasPrefix(output, "[quellis:")
+		asWanted = strings.Contains(output, "[quellis:")
+	}
+	if n.moment == hook.Stop && cl.Answers.Continue != "" && strings.HasPrefix(output, "{") {
+		want = hook.ExitPass // the answer is on stdout
 	}
 	if code != want || !asWanted {
 		return "", fmt.Errorf("%s answered the canary with exit code %d and %q", h.command, code, output)

@@ -6,6 +6,7 @@ package wiring
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"example.com/crate/internal/client"
@@ -34,15 +35,17 @@ func needs(c *client.Client, sandbox bool) []need {
 		{hook.BeforeTool, c.Events.BeforeTool[0], "", pretool},
 		{hook.Stop, c.Events.Stop[0], "", stop},
 	}
-	if sandbox { // which records what each shell command really changed
+	if sandbox { // which follows what each command and each edit changed
+		tools := slices.Concat(c.Tools.Shell, c.Tools.Write, c.Tools.Edit, c.Tools.OtherChanges)
 		for _, event := range c.Events.AfterTool {
-			list = append(list, need{hook.AfterTool, event, strings.Join(c.Tools.Shell, "|"), pretool})
+			list = append(list, need{hook.AfterTool, event, strings.Join(tools, "|"), pretool})
 		}
 	}
 	return list
 }
 
 // loadSettings reads the client's settings files in dir, the shared one first.
+// Two names that are linked to one file give one file.
 func loadSettings(c *client.Client, dir string) ([]*settings.File, error) {
 	var files []*settings.File
 	for _, name := range []string{c.Hooks.File, c.Hooks.LocalFile} {
@@ -53,9 +56,25 @@ func loadSettings(c *client.Client, dir string) ([]*settings.File, error) {
 		if err != nil {
 			return nil, err
 		}
-		files = append(files, f)
+		if len(files) == 0 || !f.Same(files[0]) {
+			files = append(files, f)
+		}
 	}
 	return files, nil
+}
+
+// borrowedSettings returns the project's settings of the client whose hooks c
+// also runs, if they hold hooks of ours.
+func borrowedSettings(c *client.Client, project string) []*settings.File {
+	lender := client.Named(c.Hooks.AlsoRuns)
+	if lender == nil {
+		return nil
+	}
+	files, _ := loadSettings(lender, project) // what cannot be read lends nothing
+	if len(ourHooksIn(files...)) == 0 {
+		return nil
+	}
+	return files
 }
 
 // checkLoadable fails if the client would not read f, and so would run no hook in it.

@@ -31,7 +31,7 @@ func Doctor(w io.Writer, o Options) (bool, error) {
 
 	found := false
 	for _, c := range chosen {
-		if d.client(c) {
+		if d.client(c, len(o.Clients) > 0) {
 			found = true
 		} else if len(o.Clients) > 0 {
 			d.fail("%s has no hooks of ours in %s; run quellis init --client %s", c.Title, short(project), c.Name)
@@ -60,7 +60,7 @@ func (d *doctor) fail(format string, args ...any) {
 }
 
 // client examines one client, and reports whether there was anything to examine.
-func (d *doctor) client(c *client.Client) bool {
+func (d *doctor) client(c *client.Client, named bool) bool {
 	files, err := loadSettings(c, d.project)
 	if err != nil {
 		say(d.w, "%s", c.Title)
@@ -70,6 +70,11 @@ func (d *doctor) client(c *client.Client) bool {
 	all := append(userSettings(c), files...)
 	hooks := append(ourHooksIn(all...), pluginHooks(all)...)
 	sandboxed := isOurPrefix(prefixIn(all))
+	// Another client's hooks are news only to someone who uses this one.
+	if named || !d.lastFired(c, hook.SessionStart).IsZero() {
+		hooks = append(hooks, ourHooksIn(borrowedSettings(c, d.project)...)...)
+	}
+	slices.Reverse(hooks) // this user's own before a teammate's, which may name another machine's path
 	if len(hooks) == 0 && !sandboxed {
 		if fired := d.lastFired(c, hook.SessionStart); !fired.IsZero() {
 			d.note("%s: SessionStart %s, by settings that are gone or a plugin loaded for that session", c.Title, ago(fired))
@@ -95,7 +100,7 @@ func (d *doctor) client(c *client.Client) bool {
 	if sandboxed {
 		d.sandbox(prefixIn(all))
 	}
-	for _, step := range trustSteps(c, d.project, hooks) {
+	for _, step := range trustSteps(c, d.project, hooks, false) {
 		if d.lastFired(c, hook.BeforeTool).IsZero() {
 			d.fail("left to do: %s", step)
 		} else { // the client may have been told to do without

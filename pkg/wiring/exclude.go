@@ -7,10 +7,12 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"example.com/crate/internal/config"
 	"example.com/crate/internal/crate/session/exposure"
 	"example.com/crate/internal/document"
+	"example.com/crate/internal/git"
 	"example.com/crate/pkg/workspace"
 )
 
@@ -44,4 +46,16 @@ func excludeLocal(project string, exclude bool) error {
 		return err
 	}
 	return document.ReplaceFile(path, 0o666, data)
+}
+
+// tracked reports whether git tracks the file, or the one that it is linked to.
+// An index that cannot be read may.
+func tracked(path string) bool {
+	path = exposure.Real(path)
+	w, _ := workspace.Find(filepath.Dir(path))
+	if w.Git == nil {
+		return false
+	}
+	index, err := git.At(w.Root).Index()
+	return err != nil || index.Tracked(strings.TrimPrefix(path, w.Root+"/"))
 }

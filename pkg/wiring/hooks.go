@@ -12,33 +12,8 @@ import (
 	"example.com/crate/internal/text"
 )
 
-// exitGuard follows the command for a client that takes a fault for a block: a
-// program that has gone missing must not stop every tool call.
+// exitGuard follows the command in some hooks that the first release wrote.
 const exitGuard = " || exit $(($? == 2 ? 2 : 1))"
-
-// group and entry are a hook as the clients spell it.
-type group struct {
-	Matcher string  `json:"matcher,omitempty"`
-	Hooks   []entry `json:"hooks"`
-}
-
-type entry struct {
-	Type    string   `json:"type"`
-	Command string   `json:"command"`
-	Args    []string `json:"args,omitzero"`
-	Timeout int      `json:"timeout"`
-}
-
-func entryFor(c *client.Client, program string) entry {
-	e := entry{Type: "command", Command: text.ShellWord(program), Timeout: c.Hooks.Timeout}
-	switch {
-	case c.Hooks.Exec:
-		e.Command, e.Args = program, []string{}
-	case c.Hooks.FaultsBlock:
-		e.Command += exitGuard
-	}
-	return e
-}
 
 // A wired hook is one that a settings file holds.
 type wired struct {
@@ -47,6 +22,7 @@ type wired struct {
 	// groupAt and at place the hook in its event's list.
 	groupAt, at int
 	command     string
+	bash        string
 	args        []string
 	exec        bool
 	// tool is the program of ours that the hook runs, and nothing else; or "".
@@ -60,10 +36,13 @@ func hooksIn(files ...*settings.File) (hooks []wired) {
 		for event, groups := range f.Root.Get("hooks").Members() {
 			for i, g := range groups.Items() {
 				entries := g.Get("hooks").Items()
+				if !g.Get("hooks").Exists() {
+					entries = []settings.Node{g} // from a client that has no groups
+				}
 				for j, e := range entries {
 					h := wired{
 						file: f, event: event, matcher: g.Get("matcher").String(), groupAt: i, at: j,
-						command: e.Get("command").String(), exec: e.Get("args").Exists(), node: e,
+						command: e.Get("command").String(), bash: e.Get("bash").String(), exec: e.Get("args").Exists(), node: e,
 					}
 					for _, arg := range e.Get("args").Items() {
 						h.args = append(h.args, arg.String())
@@ -88,6 +67,9 @@ func ourHooksIn(files ...*settings.File) []wired {
 // ourTool takes a hook for ours only if all that it does is run our program. A
 // longer command that mentions the program is the user's own.
 func (h wired) ourTool() string {
+	if h.portable() {
+		return portableTool(h.command)
+	}
 	program := h.command
 	if !h.exec {
 		program = strings.TrimSuffix(program, exitGuard)
@@ -105,6 +87,9 @@ func (h wired) ourTool() string {
 	}
 	return ""
 }
+
+// portable reports whether the hook is ours, and works on any machine.
+func (h wired) portable() bool { return !h.exec && portableTool(h.command) != "" }
 
 // script returns the hook as a shell line. A shell expands the project's
 // variable by itself; in exec form the client does.
@@ -133,16 +118,19 @@ func removeHooks(f *settings.File, unwanted func(wired) bool) (removed int) {
 	}
 }
 
-// wire gives f the hook that n asks for. One that is right already stays as and
-// where it is, since a client may tie the user's trust to both.
-func wire(c *client.Client, f *settings.File, n need, toolDir string) error {
-	want := entryFor(c, filepath.Join(toolDir, n.tool))
+// wire gives f the hook that n asks for, and reports whether that replaced
+// another. One that is right already stays as and where it is, since a client
+// may tie the user's trust to both.
+func wire(c *client.Client, f *settings.File, n need, want entry) (replaced bool, err error) {
 	right := func(h wired) bool {
-		return h.event == n.event && h.command == want.Command && h.exec == (want.Args != nil) && h.matcher == n.matcher
+		return h.event == n.event && h.command == want.Command && h.bash == want.Bash && h.exec == (want.Args != nil) && h.matcher == n.matcher
 	}
-	removeHooks(f, func(h wired) bool { return h.event == n.event && !right(h) })
-	if slices.ContainsFunc(hooksIn(f), right) {
-		return nil
+	replaced = removeHooks(f, func(h wired) bool { return h.event == n.event && !right(h) }) > 0
+	switch {
+	case slices.ContainsFunc(hooksIn(f), right):
+		return replaced, nil
+	case c.Hooks.Flat:
+		return replaced, f.Append(want, "hooks", n.event)
 	}
-	return f.Append(group{n.matcher, []entry{want}}, "hooks", n.event)
+	return replaced, f.Append(group{n.matcher, []entry{want}}, "hooks", n.event)
 }

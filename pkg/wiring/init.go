@@ -4,9 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"example.com/crate/internal/client"
 	"example.com/crate/internal/client/settings"
@@ -30,9 +32,13 @@ func Init(w io.Writer, o Options) error {
 	if err != nil {
 		return err
 	}
+	if strings.ContainsAny(tools, ":;") {
+		return fmt.Errorf("%s cannot be put on PATH; install the tools in a folder with no colon or semicolon in its path", tools)
+	}
+	chosen = withPartners(chosen, project)
 	var merges []*merge
 	for _, c := range chosen {
-		m := &merge{Client: c, project: project, tools: tools}
+		m := &merge{Client: c, project: project, tools: tools, borrows: slices.Contains(chosen, client.Named(c.Hooks.AlsoRuns))}
 		if err := m.prepare(o); err != nil {
 			return err
 		}
@@ -46,91 +52,19 @@ func Init(w io.Writer, o Options) error {
 	return nil
 }
 
-// A merge is Init's work for one client.
-type merge struct {
-	*client.Client
-	project, tools string
-	files          []*settings.File
-	target         *settings.File
-	sandbox        *sandbox // nil if it is off
-	notes          []string
-}
-
-// prepare makes the changes in memory.
-func (m *merge) prepare(o Options) (err error) {
-	m.files, err = loadSettings(m.Client, m.project)
-	if err != nil {
-		return err
-	}
-	m.target = m.files[0]
-	// Earlier choices stand: running init again never takes the sandbox away.
-	if m.Hooks.LocalFile != "" && (o.Sandbox || isOurPrefix(prefixIn(m.files))) {
-		m.sandbox, err = planSandbox(m.project, m.tools, append(userSettings(m.Client), m.files...))
-		if err != nil {
-			return err
+// withPartners adds to the chosen clients those that share hooks with them and
+// are set up already. Each hook must then be in one place, or it would run twice.
+func withPartners(chosen []*client.Client, project string) []*client.Client {
+	return slices.DeleteFunc(client.Guarded(), func(c *client.Client) bool {
+		if slices.Contains(chosen, c) {
+			return false
 		}
-	}
-	// In a file that git tracks, `git stash` would switch the sandbox off, and
-	// every command would fail for whoever else checked it out.
-	if last := m.files[len(m.files)-1]; o.Local || m.sandbox != nil || len(ourHooksIn(last)) > 0 {
-		m.target = last
-	}
-	if m.target.Has(settings.BOM) && !m.Hooks.ByteOrderMark {
-		m.target.DropBOM()
-		m.notes = append(m.notes, "the file's byte order mark is gone, since "+m.Title+" does not load a file with one")
-	}
-	if err := checkLoadable(m.Client, m.target); err != nil {
-		return err
-	}
-	for _, f := range m.files {
-		if f != m.target {
-			unwire(f)
+		if !slices.ContainsFunc(chosen, func(d *client.Client) bool { return d.Hooks.AlsoRuns == c.Name || c.Hooks.AlsoRuns == d.Name }) {
+			return true
 		}
-	}
-	for _, n := range needs(m.Client, m.sandbox != nil) {
-		if err := wire(m.Client, m.target, n, m.tools); err != nil {
-			return err
-		}
-	}
-	if m.sandbox != nil {
-		return m.target.Set(m.sandbox.link, "env", prefixVar)
-	}
-	return nil
-}
-
-func (m *merge) save(w io.Writer) error {
-	if m.sandbox != nil {
-		if err := m.sandbox.install(); err != nil {
-			return err
-		}
-	}
-	for _, f := range slices.Backward(m.files) { // a move to the local file adds before it removes
-		if err := f.Save(); err != nil {
-			return err
-		}
-	}
-	say(w, "%s: the hooks are in %s", m.Title, short(m.target.Path))
-	if m.sandbox != nil {
-		m.sandbox.describe(w)
-	}
-	if m.Hooks.LocalFile != "" && m.target == m.files[0] {
-		m.notes = append(m.notes, "the file now names paths on this machine; if your team shares it, run quellis init --local")
-	} else if m.Hooks.LocalFile != "" {
-		if err := excludeLocal(m.project, true); err != nil {
-			m.notes = append(m.notes, fmt.Sprintf("add the file to .gitignore; git's own list was left alone: %v", err))
-		}
-	}
-	for _, note := range m.notes {
-		say(w, "  note: %s", note)
-	}
-	for _, problem := range obstacles(m.Client, m.project, m.files) {
-		say(w, "  warning: %s", problem)
-	}
-	for _, step := range trustSteps(m.Client, m.project, ourHooksIn(m.target)) {
-		say(w, "  left to do: %s", step)
-	}
-	say(w, "  start %s anew in %s; quellis doctor shows whether the hooks fire", m.Name, short(m.project))
-	return nil
+		files, _ := loadSettings(c, project) // what cannot be read holds no hooks
+		return len(ourHooksIn(files...)) == 0
+	})
 }
 
 // Uninstall takes out what Init added. The log, .quellis and the user's rules stay.
@@ -164,6 +98,12 @@ func Uninstall(w io.Writer, o Options) error {
 			}
 		}
 	}
+	for _, c := range chosen {
+		if borrowedSettings(c, project) != nil {
+			found = true
+			say(w, "%s: it still runs the hooks of %s; quellis uninstall takes those out too", c.Title, client.Named(c.Hooks.AlsoRuns).Title)
+		}
+	}
 	err = errors.Join(failures...)
 	if err == nil && !found {
 		say(w, "no hooks of ours are set up in %s", short(project))
@@ -177,6 +117,9 @@ func unwire(f *settings.File) bool {
 	if prefix := f.Root.Get("env", prefixVar); isOurPrefix(prefix.String()) {
 		f.Remove(prefix)
 		had = true
+	}
+	if had && f.Root.Get("version").Exists() && len(maps.Collect(f.Root.Members())) == 1 {
+		f.Remove(f.Root.Get("version"))
 	}
 	return had
 }

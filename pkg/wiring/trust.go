@@ -15,17 +15,20 @@ import (
 
 // trustSteps returns what the user has yet to do before the client runs the
 // hooks. It only reads: trust is the user's to give, in the client.
-func trustSteps(c *client.Client, project string, hooks []wired) []string {
+// replaced says that some hook's command has just changed.
+func trustSteps(c *client.Client, project string, hooks []wired, replaced bool) []string {
 	switch hook.Client(c.Name) {
 	case hook.Codex:
-		return codexTrust(c.UserFolder(), project, hooks)
+		return codexTrust(c.UserFolder(), project, hooks, replaced)
+	case hook.Copilot:
+		return copilotTrust(c.UserFolder(), project)
 	case hook.Gemini:
 		return geminiTrust(c.UserFolder(), project)
 	}
 	return nil
 }
 
-func codexTrust(userFolder, project string, hooks []wired) (steps []string) {
+func codexTrust(userFolder, project string, hooks []wired, replaced bool) (steps []string) {
 	var trusted struct {
 		Projects map[string]struct {
 			Level string `toml:"trust_level"`
@@ -46,7 +49,7 @@ func codexTrust(userFolder, project string, hooks []wired) (steps []string) {
 	}
 	for _, h := range hooks {
 		state := trusted.Hooks.State[fmt.Sprintf("%s:%s:%d:%d", h.file.Path, snakeCase(h.event), h.groupAt, h.at)]
-		if state.Hash == "" || state.Enabled != nil && !*state.Enabled {
+		if replaced || state.Hash == "" || state.Enabled != nil && !*state.Enabled {
 			return append(steps, "review and trust the hooks with /hooks in codex; it skips an untrusted hook in silence")
 		}
 	}
@@ -74,4 +77,15 @@ func geminiTrust(userFolder, project string) []string {
 		return nil
 	}
 	return []string{"start gemini in the project and trust the folder"}
+}
+
+func copilotTrust(userFolder, project string) []string {
+	if f, err := settings.Load(filepath.Join(userFolder, "config.json")); err == nil {
+		for _, folder := range f.Root.Get("trustedFolders").Items() {
+			if paths.Within(project, filepath.Clean(folder.String())) {
+				return nil
+			}
+		}
+	}
+	return []string{"start copilot in the project and trust the folder, or pass --trust-folder with -p; it skips the hooks in silence"}
 }

@@ -1,6 +1,7 @@
 package wiring
 
 import (
+	"cmp"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -11,7 +12,7 @@ import (
 
 // userSettings returns the user's own settings file, unless it cannot be read.
 func userSettings(c *client.Client) []*settings.File {
-	f, err := settings.Load(filepath.Join(c.UserFolder(), filepath.Base(c.Hooks.File)))
+	f, err := settings.Load(filepath.Join(c.UserFolder(), cmp.Or(c.Hooks.UserFile, filepath.Base(c.Hooks.File))))
 	if err != nil {
 		return nil
 	}

@@ -65,6 +65,14 @@ func (f *File) Set(value string, keys ...string) error {
 	return f.add(object, len(keys), keys[last], value)
 }
 
+// Add stores value under a key at the top of the file, unless that has one.
+func (f *File) Add(value any, key string) error {
+	if f.Root.Get(key).Exists() {
+		return nil
+	}
+	return f.add(f.Root.v, 1, key, value)
+}
+
 // reach returns the container at keys, which is of the same kind as empty.
 func (f *File) reach(keys []string, empty string) (*hujson.Value, error) {
 	node := f.Root

@@ -91,6 +91,11 @@ func parse(data []byte) (*File, error) {
 	return &File{Root: Node{&root}, saved: data, bom: hasBOM, style: styleOf(&root, body)}, nil
 }
 
+// Same reports whether both names lead to one file.
+func (f *File) Same(other *File) bool {
+	return f.info != nil && other.info != nil && os.SameFile(f.info, other.info)
+}
+
 // A Form is a departure from plain JSON, which only some clients read.
 type Form string
 
@@ -125,7 +130,7 @@ func (f *File) bytes() []byte {
 
 // Save writes the file if it changed, through a symlink and with the mode and
 // owner that it had. A plain file with nothing left in it is removed, and so is
-// its folder if that is then empty.
+// its folder if that is then empty, up to the one whose name starts with a dot.
 func (f *File) Save() error {
 	data := f.bytes()
 	if bytes.Equal(data, f.saved) {
@@ -138,7 +143,10 @@ func (f *File) Save() error {
 		if err := os.Remove(f.Path); err != nil && f.info != nil {
 			return err
 		}
-		_ = syscall.Rmdir(filepath.Dir(f.Path))
+		dir := filepath.Dir(f.Path)
+		if syscall.Rmdir(dir) == nil && filepath.Base(dir)[0] != '.' && filepath.Base(filepath.Dir(dir))[0] == '.' {
+			_ = syscall.Rmdir(filepath.Dir(dir))
+		}
 		return nil
 	}
 	if err := f.write(data); err != nil {

@@ -26,6 +26,9 @@ var tools = gatherTools()
 func gatherTools() (tools []tool) {
 	for _, c := range client.All() {
 		for _, f := range c.Files {
+			if f.Prose {
+				continue
+			}
 			for _, path := range f.Paths {
 				name, inner, _ := strings.Cut(path, "/")
 				i := slices.IndexFunc(tools, func(t tool) bool { return t.name == name })
@@ -47,11 +50,8 @@ func gatherTools() (tools []tool) {
 // toolNamed ignores letter case, as most Macs do. A name found this way only
 // says where to look: the file system decides whether it is the tool's file.
 func toolNamed(name string) *tool {
-	if name == "" || name[0] != '.' {
-		return nil
-	}
 	for i := range tools {
-		if strings.EqualFold(name, tools[i].name) {
+		if len(name) == len(tools[i].name) && strings.EqualFold(name, tools[i].name) {
 			return &tools[i]
 		}
 	}

@@ -128,6 +128,9 @@ func (l *Ledger) run(s *transcript.Step, script *script) {
 		if s.Running {
 			return Running, ""
 		}
+		if s.Unseen { // the agent is not blamed for our blindness
+			return Passed, ""
+		}
 		if !decoded {
 			output, decoded = s.Output(), true
 		}

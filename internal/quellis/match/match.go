@@ -7,6 +7,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"example.com/crate/internal/client"
 	"example.com/crate/internal/quellis/change"
 	"example.com/crate/internal/shell"
 	"example.com/crate/pkg/hook"
@@ -73,6 +74,9 @@ func callHolds(c *pack.Condition, s *Subject) bool {
 }
 
 func placeHolds(c *pack.Condition, s *Subject) bool {
+	if c.ClientRuns && (s.File == nil || !client.InProse(s.File.Path)) {
+		return false
+	}
 	if len(c.Paths)+len(c.Names)+len(c.Words)+len(c.Folders) == 0 {
 		return true
 	}
@@ -96,6 +100,7 @@ func (x *Context) textHolds(c *pack.Condition, s *Subject) bool {
 		(!c.CommentsOnly || keepsCode(f)) &&
 		(c.Template == nil || addsValue(c.Template, f)) &&
 		(len(c.Settings) == 0 || changesSetting(c.Settings, f)) &&
+		(!c.ClientRuns || !client.OnlyProse(f.Path, []byte(f.Texts().Before), []byte(f.Texts().After))) &&
 		(len(c.Dependencies) == 0 || addsDependency(c.Dependencies, s)) &&
 		(len(c.NamedIn) == 0 || x.named(c.NamedIn, s))
 }

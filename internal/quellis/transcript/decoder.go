@@ -4,6 +4,7 @@ import (
 	"errors"
 	"hash/maphash"
 	"io"
+	"strings"
 	"time"
 )
 
@@ -32,6 +33,7 @@ type decoder struct {
 
 	cwd     string // Codex gives it once a turn
 	lastRow string // Gemini writes a row again as it changes
+	calls   int    // Cursor gives them no id
 	seen    map[uint64]uint64
 	seed    maphash.Seed
 }
@@ -93,9 +95,9 @@ func (d *decoder) close() {
 
 // A row holds the fields that any client's steps are made from.
 type row struct {
-	kind, id, cwd, session, denial                        string
-	meta, sidechain, hasMessage                           bool
-	time, payload, content, toolCalls, attachment, origin value
+	kind, role, id, cwd, session, denial                        string
+	meta, sidechain, agent, hasMessage                          bool
+	time, payload, data, content, toolCalls, attachment, origin value
 	// Claude Code's message is text or blocks.
 	text    value
 	blocks  []block
@@ -121,6 +123,12 @@ func (r *row) field(key string, rest value) int {
 		if !r.known() {
 			return len(rest)
 		}
+	case "role":
+		r.role = v.str()
+	case "data":
+		r.data = v
+	case "agentId":
+		r.agent = true
 	case "id":
 		r.id = v.str()
 	case "cwd":
@@ -151,8 +159,11 @@ func (r *row) field(key string, rest value) int {
 
 func (r *row) known() bool {
 	switch r.kind {
-	case "user", "assistant", "attachment", "queue-operation", "gemini", "event_msg", "response_item", "session_meta", "turn_context":
+	case "user", "assistant", "attachment", "queue-operation", "gemini", "event_msg", "response_item", "session_meta", "turn_context",
+		"session.start", "session.resume", "user.message", "assistant.message", "tool.execution_start", "tool.execution_complete", "system.notification":
 		return true
+	case "":
+		return r.role != "" && r.hasMessage
 	}
 	return false
 }
@@ -169,6 +180,14 @@ func (d *decoder) decode(line string) {
 	}
 	d.rowSize = len(line)
 	switch {
+	case r.kind == "":
+		d.cursor(r)
+	case strings.Contains(r.kind, "."):
+		first := len(d.queue)
+		d.copilot(r)
+		for i := first; r.agent && i < len(d.queue); i++ {
+			d.queue[i].Subagent = true
+		}
 	case r.payload != "":
 		d.codex(r)
 	case r.kind == "gemini", r.kind == "user" && !r.hasMessage:

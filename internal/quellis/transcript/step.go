@@ -51,6 +51,8 @@ type Step struct {
 	// Running marks a command left in the background. If it is seen to end,
 	// a second Result with the same ID follows.
 	Running bool
+	// Unseen marks a Result of which the client keeps neither output nor exit code.
+	Unseen bool
 	// Exit is 1 where the client reports a failure and no code.
 	Exit int
 
@@ -84,7 +86,9 @@ func (s *Step) Output() string {
 
 // ReadTail returns the end of a file of output. A command may have put a
 // link or a FIFO in its place.
-func ReadTail(path string) (string, error) {
+func ReadTail(path string) (string, error) { return readTail(path, maxOutput) }
+
+func readTail(path string, size int64) (string, error) {
 	f, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0)
 	if err != nil {
 		return "", err
@@ -97,7 +101,7 @@ func ReadTail(path string) (string, error) {
 	if !info.Mode().IsRegular() {
 		return "", &os.PathError{Op: "read", Path: path, Err: syscall.EINVAL}
 	}
-	tail, err := io.ReadAll(io.NewSectionReader(f, max(0, info.Size()-maxOutput), maxOutput))
+	tail, err := io.ReadAll(io.NewSectionReader(f, max(0, info.Size()-size), size))
 	return string(tail), err
 }
 
