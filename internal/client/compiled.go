@@ -39,7 +39,7 @@ var clients = []*Client{
 			Warn:       "{\"systemMessage\":$message}",
 			Ask:        "{\"hookSpecificOutput\":{\"hookEventName\":\"PreToolUse\",\"permissionDecision\":\"ask\",\"permissionDecisionReason\":$message}}",
 			AskModes:   []string{"default", "acceptEdits", "plan", "auto", "bypassPermissions"},
-			Unattended: "CLAUDE_CODE_ENTRYPOINT=sdk-cli",
+			Unattended: "CLAUDE_CODE_SESSION_ATTENDED=0",
 		},
 		Events: Events{
 			SessionStart: []string{"SessionStart"},
@@ -73,7 +73,7 @@ var clients = []*Client{
 				Keys:  []string{"hooks", "features.*hooks", "projects", "mcp_servers", "notify", "plugins", "marketplaces", "agents.*.config_file"},
 			},
 		},
-		Hooks:   Hooks{File: ".codex/hooks.json", Timeout: 10},
+		Hooks:   Hooks{File: ".codex/hooks.json", Timeout: 10, LoginShell: true},
 		Payload: Payload{Marks: []string{"turn_id"}, TranscriptMark: "/rollout-"},
 		Answers: Answers{Warn: "{\"systemMessage\":$message}"},
 		Events: Events{
@@ -160,7 +160,7 @@ var clients = []*Client{
 				Paths: []string{".cursor/hooks.json", ".cursor/hooks", ".cursor/mcp.json", ".cursor/cli.json", ".cursor/environment.json", ".cursor/worktrees.json"},
 			},
 		},
-		Hooks: Hooks{File: ".cursor/hooks.json", Version: 1, Flat: true, Untried: true, Timeout: 10},
+		Hooks: Hooks{File: ".cursor/hooks.json", Version: 1, Flat: true, Untried: true, Timeout: 10, LoginShell: true},
 		Payload: Payload{
 			Marks:            []string{"cursor_version"},
 			TranscriptMark:   "/agent-transcripts/",
@@ -207,12 +207,11 @@ var clients = []*Client{
 			},
 		},
 		Hooks: Hooks{
-			File:        ".gemini/settings.json",
-			Comments:    true,
-			Timeout:     10000,
-			FaultsBlock: true,
-			OffKey:      []string{"hooksConfig", "enabled"},
-			OffValue:    "false",
+			File:     ".gemini/settings.json",
+			Comments: true,
+			Timeout:  10000,
+			OffKey:   []string{"hooksConfig", "enabled"},
+			OffValue: "false",
 		},
 		Payload: Payload{
 			Marks:            []string{"timestamp"},

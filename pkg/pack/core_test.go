@@ -62,7 +62,7 @@ func clientLists() map[string][]string {
 				add("client-keys", f.Keys...)
 			}
 			for _, name := range f.Paths {
-				add(list, "**/"+name+"/**")
+				add(list, "**/"+strings.ToLower(name)+"/**")
 				// The user's own folder holds the same files, and a variable can move it.
 				for _, userFolder := range c.UserFolders {
 					if rest, ok := strings.CutPrefix(name, folder+"/"); ok && path.Base(userFolder) != folder {

@@ -75,8 +75,8 @@ func (c *canary) try(cl *client.Client, n need, h wired) (string, error) {
 	// The command is expanded for the real project, and then judges the canary's.
 	var env []string
 	script := "set -- " + strings.TrimSuffix(h.script(c.project), exitGuard) + "\n"
-	if h.portable() {
-		script = "set -- /bin/sh -c " + text.ShellWord(h.command) + "\n"
+	if h.portable() { // but made to fail if the tool is missing
+		script = "set -- /bin/sh -c " + text.ShellWord(strings.Replace(h.command, " && exec ", "; exec ", 1)) + "\n"
 	}
 	for _, variable := range slices.Concat(client.Named(client.Default).Payload.ProjectVariables, cl.Payload.ProjectVariables) {
 		env = append(env, variable+"="+c.project)

@@ -53,9 +53,10 @@ func excludeLocal(project string, exclude bool) error {
 func tracked(path string) bool {
 	path = exposure.Real(path)
 	w, _ := workspace.Find(filepath.Dir(path))
-	if w.Git == nil {
+	repo := git.At(w.Root)
+	if repo == nil {
 		return false
 	}
-	index, err := git.At(w.Root).Index()
+	index, err := repo.Index()
 	return err != nil || index.Tracked(strings.TrimPrefix(path, w.Root+"/"))
 }

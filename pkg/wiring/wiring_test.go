@@ -30,8 +30,9 @@ func newSite(t *testing.T) *site {
 		t.Setenv(name, "")
 	}
 	for _, c := range client.Guarded() {
-		variable, _, _ := strings.Cut(c.UserFolders[0][1:], "/")
-		t.Setenv(variable, "")
+		if variable, _, _ := strings.Cut(c.UserFolders[0][1:], "/"); variable != "" {
+			t.Setenv(variable, "")
+		}
 	}
 	s.put("README", "")
 	s.put("../my tools/"+pretool, blocker)
