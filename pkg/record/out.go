@@ -1,13 +1,17 @@
 package record
 
 import (
+	"bytes"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 
 	"example.com/crate/internal/crate/state"
+	"example.com/crate/pkg/plan"
+	"example.com/crate/pkg/snapshot"
 )
 
 // openOut makes out the run folder. The command may be able to write there,
@@ -22,7 +26,13 @@ func (r *Run) openOut(workspace, out string) (err error) {
 	if running(r.Dir) {
 		return errors.New("another run is using it")
 	}
-	for _, name := range []string{ResultFile, PlanFile, StdoutFile, StderrFile, DiffFile, AuditFile} {
+	names := []string{ResultFile, PlanFile, StdoutFile, StderrFile, DiffFile, AuditFile}
+	for _, name := range names {
+		if !r.mayReplace(name) {
+			return fmt.Errorf("its %s is not from an earlier run, and would be overwritten", name)
+		}
+	}
+	for _, name := range names {
 		if err := r.out.Remove(name); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
@@ -34,6 +44,26 @@ func (r *Run) openOut(workspace, out string) (err error) {
 	_ = state.TryLock(audit, state.Exclusive)
 	r.trail.files = append(r.trail.files, audit)
 	return os.Symlink(r.Dir, filepath.Join(r.State, state.OutLink))
+}
+
+// mayReplace reports whether a file in the --out folder holds nothing of a person's.
+func (r *Run) mayReplace(name string) bool {
+	if info, err := r.out.Lstat(name); err != nil || !info.Mode().IsRegular() || info.Size() == 0 {
+		return true
+	}
+	schema, isDocument := map[string]string{ResultFile: ResultSchema, PlanFile: plan.Schema, DiffFile: snapshot.DiffSchema}[name]
+	if !isDocument {
+		// A log has no mark of its own, but comes with an audit trail.
+		_, _, err := readOpening(r.Dir)
+		return err == nil
+	}
+	f, err := state.Open(filepath.Join(r.Dir, name), os.O_RDONLY)
+	if err != nil {
+		return false
+	}
+	defer f.Close()
+	opening, _ := io.ReadAll(io.LimitReader(f, 64)) // the schema comes first
+	return bytes.Contains(opening, []byte(`"`+schema+`"`))
 }
 
 // makeRoot makes and opens dir. An earlier command may have left a symlink in

@@ -72,3 +72,17 @@ func TestTheRecordsOutliveOut(t *testing.T) {
 	_, err := open(t, "", workspace).Result()
 	must(t, err)
 }
+
+func TestOutNeverReplacesAPersonsOwnFile(t *testing.T) {
+	_, workspace := setUp(t)
+	for _, name := range []string{record.ResultFile, record.PlanFile, record.DiffFile, record.AuditFile, record.StdoutFile, record.StderrFile} {
+		path := filepath.Join(t.TempDir(), name)
+		must(t, os.WriteFile(path, []byte(`{"score": 3}`), 0o600))
+		if _, err := record.Start(workspace, filepath.Dir(path)); err == nil || !strings.Contains(err.Error(), name) {
+			t.Errorf("%s: got %v, want a refusal that names it", name, err)
+		}
+		if data, _ := os.ReadFile(path); string(data) != `{"score": 3}` {
+			t.Errorf("%s now holds %q", name, data)
+		}
+	}
+}
