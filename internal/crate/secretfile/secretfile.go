@@ -46,7 +46,11 @@ func Hide(root string, git *plan.Git, s *snapshot.Snapshot) ([]string, error) {
 	if err := j.remember(found, cleared); err != nil {
 		return nil, fmt.Errorf("note the secret files: %w", err)
 	}
+	for i, rel := range found {
+		found[i] = nameable(root, rel)
+	}
 	for _, rel := range s.Unreadable() {
+		rel = nameable(root, rel)
 		var st unix.Stat_t
 		if unix.Lstat(filepath.Join(root, rel), &st) != nil || int(st.Uid) != os.Geteuid() {
 			continue
@@ -57,7 +61,16 @@ func Hide(root string, git *plan.Git, s *snapshot.Snapshot) ([]string, error) {
 		found = append(found, rel)
 	}
 	slices.Sort(found)
-	return found, nil
+	return slices.Compact(found), nil
+}
+
+// nameable gives rel or, if the kernel takes no path so long, a folder above it.
+// To hide that folder whole is the one way to hide the entry.
+func nameable(root, rel string) string {
+	for len(root)+1+len(rel) >= unix.PathMax && strings.Contains(rel, "/") {
+		rel, _ = tree.Split(rel)
+	}
+	return rel
 }
 
 // find also lists the files that were hidden once and are secrets no longer.
