@@ -50,7 +50,7 @@ func (c *logCmd) Run() error {
 type pruneCmd struct {
 	OlderThan string   `placeholder:"AGE" xor:"age" help:"Remove what has gone unused this long. Default: $$CRATE_PRUNE_AGE, else 30d."`
 	MaxSize   string   `placeholder:"SIZE" xor:"size" help:"Then remove more until the rest fits. Default: $$CRATE_PRUNE_SIZE, else 10G."`
-	All       bool     `xor:"age,size" help:"Remove all that is not in use and holds no unapplied changes."`
+	All       bool     `xor:"age,size" help:"Remove all that is not in use and holds no work that is nowhere else."`
 	Discard   []string `placeholder:"RUN" xor:"age,size" help:"Remove just the run with this id, unapplied changes and all."`
 	DryRun    bool     `short:"n" help:"Remove nothing, and say what would go."`
 	JSON      bool     `help:"Print what was removed and spared as JSON."`

@@ -8,7 +8,7 @@ import (
 )
 
 type target struct {
-	Args []string `arg:"" optional:"" name:"run-and-paths" help:"A run's id or folder (default: this workspace's latest run), then the paths to take (default: all)."`
+	Args []string `arg:"" optional:"" name:"run-and-paths" help:"A run's id, its last four or more digits, or its folder (default: this workspace's latest run of that kind), then the paths to take (default: all)."`
 }
 
 // with opens the run and hands it to do.

@@ -15,7 +15,7 @@ import (
 )
 
 // Prune removes what has gone unused for p.MaxAge, and then more until the
-// rest fits p.MaxSize. Whatever is in use or holds unapplied changes stays.
+// rest fits p.MaxSize. Whatever is in use, or holds work that is nowhere else, stays.
 // After a failure it carries on, and reports the first.
 func Prune(home string, p Policy) (*Report, error) {
 	return withStore(home, p, func(s *store) {
@@ -56,14 +56,16 @@ func grace(item Item) time.Duration {
 	return time.Hour
 }
 
-// Discard removes the runs with these ids, unapplied changes and all, unless
+// Discard removes the runs with these ids, whole or short, unapplied changes and all, unless
 // they are in use.
 func Discard(home string, ids []string, dryRun bool) (*Report, error) {
-	for _, id := range ids {
-		_, valid := state.ParseID(id)
-		if _, err := os.Lstat(state.Folder(home).Run(id)); !valid || err != nil {
-			return nil, fmt.Errorf("no run has the id %s; crate log lists them", id)
+	ids = slices.Clone(ids)
+	for i, ref := range ids {
+		id, err := state.Folder(home).Resolve(ref)
+		if id == "" {
+			return nil, cmp.Or(err, fmt.Errorf("no run has the id %s; crate log lists them", ref))
 		}
+		ids[i] = id
 	}
 	return withStore(home, Policy{DryRun: dryRun}, func(s *store) {
 		s.discard = true

@@ -29,8 +29,8 @@ type Item struct {
 	Path     string    `json:"path"`
 	Bytes    int64     `json:"bytes"`
 	LastUsed time.Time `json:"last_used"`
-	// Reason is "age", "size" or "discarded" for what went, and "in_use" or
-	// "unapplied" for what was spared.
+	// Reason is "age", "size" or "discarded" for what went, and "in_use",
+	// "unapplied" or "only_copy" for what was spared.
 	Reason string `json:"reason"`
 }
 
@@ -39,6 +39,7 @@ const (
 	kindCache = "cache"
 	inUse     = "in_use"
 	unapplied = "unapplied"
+	onlyCopy  = "only_copy"
 )
 
 // Write prints the report as JSON.
@@ -69,6 +70,8 @@ func (r *Report) Lines() []string {
 		switch {
 		case item.Reason == unapplied:
 			lines = append(lines, fmt.Sprintf("kept run %[1]s, whose changes are not applied: crate apply %[1]s, or crate prune --discard %[1]s", name))
+		case item.Reason == onlyCopy:
+			lines = append(lines, fmt.Sprintf("kept run %[1]s, which has the only copy of files that were held or put back: crate show %[1]s, or crate prune --discard %[1]s", name))
 		case item.Kind == kindRun:
 			lines = append(lines, "kept run "+name+", which is in use")
 		default:

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"time"
 
+	"example.com/crate/internal/crate/changeset"
+	"example.com/crate/internal/crate/protect"
 	"example.com/crate/internal/crate/state"
 	"example.com/crate/internal/tree"
 	"example.com/crate/pkg/record"
@@ -113,10 +115,32 @@ func (s *store) claim(item Item) (lock *os.File, reason string) {
 		s.fail(fmt.Errorf("lock %s: %w", item.Path, err))
 		return lock, inUse
 	}
-	if item.Kind == kindRun && !s.discard && (&record.Run{State: item.Path}).Unapplied() {
-		return lock, unapplied
+	if item.Kind != kindRun || s.discard {
+		return lock, ""
 	}
-	return lock, ""
+	return lock, unsavedWork(&record.Run{ID: filepath.Base(item.Path), Dir: item.Path, State: item.Path})
+}
+
+// unsavedWork gives the reason to spare a run that has work which is nowhere else, or "".
+func unsavedWork(run *record.Run) string {
+	switch {
+	case run.Unapplied():
+		return unapplied
+	case changeset.HoldsOnlyCopy(run), keepsPutBackFile(run):
+		return onlyCopy
+	}
+	return ""
+}
+
+// keepsPutBackFile reports whether the run has a changed protected file that was
+// not restored since. It goes by the files, as a run may be killed before it lists them.
+func keepsPutBackFile(run *record.Run) bool {
+	entries, _ := os.ReadDir(run.State)
+	if !slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return strings.HasPrefix(e.Name(), "kept-") }) {
+		return false
+	}
+	kept, err := protect.ListKept(run, nil)
+	return err != nil || len(kept) > 0
 }
 
 // remove looks again, under the lock, at whether the item may go.

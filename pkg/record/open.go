@@ -19,7 +19,7 @@ import (
 // ErrNoRun means that Open found no such run.
 var ErrNoRun = errors.New("no run")
 
-// Open finds a run that is over: by its id, by its folder or, if ref is empty,
+// Open finds a run that is over: by its id, whole or short, by its folder or, if ref is empty,
 // as the workspace's latest. If crate-exec was killed, the run has no result.
 func Open(ref, workspace string) (*Run, error) {
 	r, err := find(ref, workspace)
@@ -72,6 +72,12 @@ func find(ref, workspace string) (*Run, error) {
 	}
 	if r := stored(home, ref); r != nil {
 		return r, nil
+	}
+	if _, err := os.Lstat(ref); err != nil {
+		id, err := state.Folder(home).Resolve(ref)
+		if r := stored(home, id); r != nil || err != nil {
+			return r, err
+		}
 	}
 	dir, err := filepath.Abs(ref)
 	if err != nil {

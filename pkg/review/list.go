@@ -7,6 +7,7 @@ import (
 
 	"example.com/crate/internal/crate/changeset"
 	"example.com/crate/internal/crate/changeset/summary"
+	"example.com/crate/internal/git"
 	"example.com/crate/internal/text"
 	"example.com/crate/pkg/snapshot"
 )
@@ -36,10 +37,10 @@ var (
 	toUndo   = wording{snapshot.Created: "restore", snapshot.Modified: "revert", snapshot.Deleted: "delete"}
 	styles   = wording{snapshot.Created: green, snapshot.Modified: yellow, snapshot.Deleted: red}
 	heldBack = map[string]string{
-		"protected": "protected files are never applied",
-		"excluded":  "secret and excluded files are never applied",
-		"git":       "git folders are never applied",
-		"special":   "sockets and FIFOs are never applied",
+		changeset.Protected: "protected files are never applied",
+		changeset.Excluded:  "secret and excluded files are never applied",
+		changeset.InGit:     "git folders are never applied",
+		changeset.Special:   "sockets and FIFOs are never applied",
 	}
 )
 
@@ -54,20 +55,26 @@ func (c Console) list(w io.Writer, groups []summary.Group, words wording) {
 
 // sayLeftBehind tells what stays in the replica whatever is applied.
 func (r *Review) sayLeftBehind(set *changeset.Set, picked selection) {
-	for _, reason := range []string{"protected", "excluded", "git", "special"} {
+	for _, reason := range []string{changeset.Protected, changeset.Excluded, changeset.InGit, changeset.Special, changeset.Moved} {
 		var paths []string
 		for _, held := range set.Journal.Held {
 			if held.Reason == reason && picked.has(held.Path) {
 				paths = append(paths, held.Path)
 			}
 		}
-		if paths != nil {
+		if paths != nil && reason == changeset.Moved {
+			r.say("not deleted, since they were moved to what is left there: %s", text.Some(paths))
+		} else if paths != nil {
 			r.say("left in %s, since %s: %s", set.AfterRoot(), heldBack[reason], text.Some(paths))
 		}
 	}
 	for _, tree := range set.Journal.Commits {
-		r.say("commits are left behind, since .git is never applied; to get them: git -C %s fetch -n %s HEAD:%s/HEAD 'refs/*:%[3]s/*'",
-			text.ShellWord(filepath.Join(set.Workspace, tree)), text.ShellWord(filepath.Join(set.AfterRoot(), tree)), "refs/crate/"+r.run.ID)
+		dir, create := filepath.Join(set.Workspace, tree), ""
+		if git.At(dir) == nil {
+			create = "git init " + text.ShellWord(dir) + " && "
+		}
+		r.say("commits are left behind, since .git is never applied; to get them: %sgit -C %s fetch -n %s HEAD:%s/HEAD 'refs/*:%[4]s/*'",
+			create, text.ShellWord(dir), text.ShellWord(filepath.Join(set.AfterRoot(), tree)), "refs/crate/"+r.run.ID)
 	}
 }
 

@@ -36,21 +36,25 @@ type operation struct {
 	past, opposite string
 	words          wording
 	possible       func(*changeset.Set) bool
+	concerns       func(*record.Run) bool
 	event          func(record.Applied) record.Event
 }
 
 var (
 	applying = operation{
-		changeset.Apply, "apply", "Apply this to %s?", "applied", "undo", toApply,
-		(*changeset.Set).CanApply, func(e record.Applied) record.Event { return e },
+		changeset.Apply, "apply", "Apply run %s to %s?", "applied", "undo", toApply,
+		(*changeset.Set).CanApply, concernsApply, func(e record.Applied) record.Event { return e },
 	}
 	undoing = operation{
-		changeset.Undo, "undo", "Do this in %s?", "undid", "apply", toUndo,
-		(*changeset.Set).CanUndo, func(e record.Applied) record.Event { return record.Undone(e) },
+		changeset.Undo, "undo", "Undo run %s in %s?", "undid", "apply", toUndo,
+		(*changeset.Set).CanUndo, concernsUndo, func(e record.Applied) record.Event { return record.Undone(e) },
 	}
 )
 
 func (r *Review) move(op operation, o MoveOptions) error {
+	if err := r.choose(op.concerns); err != nil {
+		return err
+	}
 	set, err := r.openSet(op)
 	if err != nil {
 		return err
@@ -130,7 +134,7 @@ func (r *Review) propose(op operation, set *changeset.Set, m *changeset.Move, pi
 	if len(m.Changes) == 0 || o.Yes {
 		return nil
 	}
-	err := r.confirm(fmt.Sprintf(op.question, set.Workspace))
+	err := r.confirm(fmt.Sprintf(op.question, r.run.ID, set.Workspace))
 	if errors.Is(err, errDeclined) {
 		return refuse("%v; to do it later: crate %s %s", err, op.verb, r.run.ID)
 	}

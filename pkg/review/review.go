@@ -76,8 +76,9 @@ type Review struct {
 	args  []string
 }
 
-// Open reads the arguments [RUN] [PATH...]. RUN is an id or a run folder; without
-// one, the run is the latest of the workspace around the current folder.
+// Open reads the arguments [RUN] [PATH...]. RUN is an id, whole or short, or a run
+// folder. Without one, the run is the latest of the workspace around the current
+// folder; Apply and Undo pass over those that do not concern them.
 func Open(args []string, console Console) (*Review, error) {
 	r := &Review{Console: console, args: args}
 	ref := ""
@@ -95,16 +96,6 @@ func Open(args []string, console Console) (*Review, error) {
 	return r, nil
 }
 
-func namesRun(arg string) bool {
-	if _, isID := state.ParseID(arg); isID {
-		return true
-	}
-	return !slices.ContainsFunc([]string{record.AuditFile, record.PlanFile}, func(name string) bool {
-		_, err := os.Lstat(filepath.Join(arg, name))
-		return err != nil
-	})
-}
-
 // Close lets the run be pruned again, and reports an audit event that was lost.
 func (r *Review) Close() error { return r.run.Close() }
 
@@ -115,29 +106,6 @@ func (r *Review) checkKeptHere() error {
 		return refuse("%s is not a run that is kept in %s; set CRATE_HOME to the folder that holds its runs/", r.run.Dir, home)
 	}
 	return nil
-}
-
-// lookBack is how many runs are searched for one that the person may have meant.
-const lookBack = 200
-
-// earlier points to the latest other run that fits the verb. Such a run is never
-// taken unasked: the person may have meant the very last one.
-func (r *Review) earlier(verb string, fits func(*record.Run) bool) string {
-	home, err := record.Home()
-	if r.named || err != nil {
-		return ""
-	}
-	n := 0
-	for run := range record.Recent(home, r.here) {
-		n++
-		if n > lookBack {
-			break
-		}
-		if run.ID != r.run.ID && fits(run) {
-			return fmt.Sprintf("; for an earlier run: crate %s %s", verb, run.ID)
-		}
-	}
-	return ""
 }
 
 // A selection holds paths relative to the workspace. An empty one picks everything.

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"path/filepath"
 	"slices"
@@ -12,6 +13,7 @@ import (
 
 	"example.com/crate/internal/crate/changeset"
 	"example.com/crate/internal/crate/changeset/summary"
+	"example.com/crate/internal/crate/denial"
 	"example.com/crate/internal/text"
 	"example.com/crate/pkg/record"
 	"example.com/crate/pkg/snapshot"
@@ -25,8 +27,8 @@ type ShowOptions struct {
 	Patch bool
 }
 
-// Show prints a summary of the run's changes, by folder, and then a patch for
-// those whose two versions are known. git apply takes the whole.
+// Show prints a summary of the run's changes, by folder, what it was refused, and then a patch for
+// the changes whose two versions are known. git apply takes the whole.
 func (r *Review) Show(o ShowOptions) error {
 	set, changes, root, err := r.changes()
 	if err != nil {
@@ -49,6 +51,7 @@ func (r *Review) Show(o ShowOptions) error {
 	if !o.Patch {
 		fmt.Fprintln(out, r.paint(bold, r.headline(set, changes)))
 		r.list(out, groups, done)
+		r.listRefused(out)
 	}
 	p := &patch{Console: r.Console, out: out}
 	var folded []string
@@ -74,6 +77,24 @@ func (r *Review) Show(o ShowOptions) error {
 		r.sayLeftBehind(set, picked)
 	}
 	return nil
+}
+
+// listRefused prints what the sandbox denied or put back, indented as the list of changes is.
+func (r *Review) listRefused(w io.Writer) {
+	result, err := r.run.Result()
+	if err != nil {
+		return // a run that was killed has none
+	}
+	for _, d := range result.Denials {
+		fmt.Fprintln(w, "  "+r.paint(red, denial.Line(d)))
+	}
+	for _, file := range result.PutBack {
+		line := "put back: " + file.Path + " (" + file.Change + ")"
+		if file.Kept != "" {
+			line += "; the changed copy is " + filepath.Join(r.run.Dir, file.Kept)
+		}
+		fmt.Fprintln(w, "  "+r.paint(yellow, text.Printable(line)))
+	}
 }
 
 // changes gives what the run changed, and its set if it kept one.

@@ -28,6 +28,7 @@ const (
 	startFile    = "start.json" // a snapshot, until an undoable run has ended
 	unlockedFile = "opened"     // the journal of a tree.Root
 	beforeDir    = "before"
+	replicaDir   = "replica"
 	afterDir     = "after"
 )
 
@@ -50,13 +51,6 @@ type Journal struct {
 	Commits []string `json:"commits,omitempty"`
 	// States has one letter for each entry of changes.json.
 	States string `json:"states"`
-}
-
-// Held is a change that is never applied.
-type Held struct {
-	Path string `json:"path"`
-	// Reason is "protected", "excluded", "git" or "special".
-	Reason string `json:"reason"`
 }
 
 // The letters of Journal.States.
@@ -128,8 +122,11 @@ func (s *Set) path(name string) string { return filepath.Join(s.run.State, name)
 // ReplicaRoot is where a run's replica of the workspace goes. It has the
 // workspace's name, which tools take for the project's.
 func ReplicaRoot(run *record.Run, workspace string) string {
-	return filepath.Join(run.State, "replica", strings.ToValidUTF8(filepath.Base(workspace), "_"))
+	return filepath.Join(run.State, replicaDir, strings.ToValidUTF8(filepath.Base(workspace), "_"))
 }
+
+// JournalPath names a run's journal, which each apply and undo writes anew.
+func JournalPath(run *record.Run) string { return filepath.Join(run.State, journalFile) }
 
 // BeforeRoot is the folder that holds the old versions.
 func (s *Set) BeforeRoot() string { return s.path(beforeDir) }
@@ -165,7 +162,11 @@ func (s *Set) save(states []byte) error {
 		}
 	}
 	if next.Journal.States != s.Journal.States || s.Journal.Schema == "" {
-		if err := document.ReplaceJSON(s.path(journalFile), next.Journal); err != nil {
+		replace := document.ReplaceJSONDurably
+		if s.Journal.Schema == "" {
+			replace = document.ReplaceJSON // the first replaces nothing, and a run should not wait for the disk
+		}
+		if err := replace(s.path(journalFile), next.Journal); err != nil {
 			return fmt.Errorf("write %s: %w", s.path(journalFile), err)
 		}
 	}

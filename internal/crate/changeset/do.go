@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"slices"
 	"sync"
 
@@ -14,6 +15,7 @@ import (
 	"example.com/crate/internal/crate/state"
 	"example.com/crate/internal/tree"
 	"example.com/crate/internal/tree/treecopy"
+	"example.com/crate/pkg/record"
 	"example.com/crate/pkg/snapshot"
 )
 
@@ -27,22 +29,23 @@ func (m *Move) Do(progress io.Writer) error {
 	defer done()
 	m.copier.Progress = treecopy.Show(progress, "changing the workspace")
 	defer m.copier.Progress.Stop()
-	var todo []*step
+	var (
+		todo  []*step
+		paths []string
+	)
 	states := []byte(m.set.Journal.States)
 	for i := range m.steps {
 		if st := &m.steps[i]; st.verdict == take {
-			todo, states[st.index] = append(todo, st), moving
+			todo, paths, states[st.index] = append(todo, st), append(paths, st.path), moving
 		}
 	}
 	m.workspace.Forget() // a folder may have moved while the person made up their mind
-	err := each(todo, m.prepare)
-	if err == nil {
-		err = m.set.save(states)
-	}
-	if err != nil {
+	if err := m.secure(todo, paths, states); err != nil {
 		return cmp.Or(err, m.workspace.Relock())
 	}
-	if err = cmp.Or(m.run(todo), m.workspace.Relock()); err == nil {
+	// Once the journal says that the move is over, the run may be pruned.
+	err := cmp.Or(m.run(todo), m.workspace.Sync(paths), m.workspace.Relock())
+	if err == nil {
 		for _, st := range m.steps {
 			states[st.index] = m.outcome(st, states[st.index])
 		}
@@ -52,6 +55,27 @@ func (m *Move) Do(progress io.Writer) error {
 		return fmt.Errorf("%w: %w", ErrPartial, err)
 	}
 	return nil
+}
+
+// secure puts both versions of each entry, and the news that they are moving, on
+// the disk itself. After that, not even a loss of power can cost a file.
+func (m *Move) secure(todo []*step, paths []string, states []byte) error {
+	if err := each(todo, m.prepare); err != nil || len(todo) == 0 {
+		return err
+	}
+	if err := cmp.Or(m.before.Sync(paths), m.after.Sync(paths)); err != nil {
+		return err
+	}
+	if err := m.set.save(states); err != nil {
+		return err
+	}
+	runs, err := tree.OpenRoot(filepath.Dir(m.set.run.State))
+	if err != nil {
+		return err
+	}
+	defer runs.Close()
+	run := filepath.Base(m.set.run.State)
+	return runs.Sync([]string{run + "/" + changesFile, run + "/" + record.AuditFile, run + "/" + replicaDir})
 }
 
 func each(steps []*step, do func(*step) error) error {

@@ -212,6 +212,8 @@ func (m *Move) judge(st *step) {
 	case isIndex(st.path) && m.set.sameIndex(m.set.Workspace, m.sourceRoot(), st.path):
 	// A move that was killed may have stopped between a step's two halves.
 	case st.moving && st.to.Mode.IsDir() != st.from.Mode.IsDir() && (!st.seen.Exists || isDir):
+	// A loss of power may have left a file that was just put in place without its content.
+	case st.moving && st.seen.Exists && st.seen.Mode.IsRegular() && st.seen.Size == 0 && holds(m.source, st.path, st.from) == st.from.Exists:
 	case isDir && st.to.Mode.IsDir() && !st.from.Mode.IsDir():
 		st.verdict = there // both sides made the folder
 	case !st.seen.Exists:

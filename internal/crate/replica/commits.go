@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"example.com/crate/internal/git"
+	"example.com/crate/internal/tree"
+	"example.com/crate/pkg/snapshot"
 )
 
 // An origin is a repository of the workspace, and what its refs named when it was copied.
@@ -22,9 +24,16 @@ func (r *Replica) refs(workTree string) git.Refs {
 }
 
 // NewCommits lists the work trees, "" for the top one, in which a branch, the
-// stash or HEAD has come to point at a commit that the workspace lacks.
-func (r *Replica) NewCommits() []string {
+// stash or HEAD has come to point at a commit that the workspace lacks. The
+// replica's changes tell which repositories the command made itself.
+func (r *Replica) NewCommits(changes []snapshot.Change) []string {
 	var trees []string
+	for _, c := range changes {
+		workTree, name := tree.Split(c.Path)
+		if _, copied := r.origins[workTree]; name == ".git" && !copied && c.After.Mode.IsDir() && r.hasUnfetched(workTree) {
+			trees = append(trees, workTree)
+		}
+	}
 	for workTree, origin := range r.origins {
 		slices.Sort(origin.tips)
 		var moved []string
@@ -40,6 +49,22 @@ func (r *Replica) NewCommits() []string {
 	}
 	slices.Sort(trees)
 	return trees
+}
+
+// hasUnfetched tells a repository that was committed to from a mere clone.
+func (r *Replica) hasUnfetched(workTree string) bool {
+	values, fetched := r.refs(workTree).Values(), map[string]bool{"": true}
+	for name, id := range values {
+		if strings.HasPrefix(name, "refs/remotes/") {
+			fetched[id] = true
+		}
+	}
+	for name, id := range values {
+		if isOwnWork(name) && !fetched[id] && !strings.HasPrefix(id, "ref:") {
+			return true
+		}
+	}
+	return false
 }
 
 // isOwnWork tells the refs that are moved by committing from those that a fetch brings.

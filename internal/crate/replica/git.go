@@ -102,7 +102,7 @@ func (r *Replica) copyRepository(replica tree.Dir, workTree string) error {
 		}
 	}
 	r.origins[workTree] = origin{g, r.refs(workTree).Tips()}
-	return writeText(to, "config", string(cleanConfig(config)))
+	return writeText(to, "config", string(cleanConfig(append(r.settingsByPlace(g), config...))))
 }
 
 func writeText(folder tree.Dir, path, text string) error {

@@ -175,9 +175,9 @@ func TestGitWorksInEveryLayout(t *testing.T) {
 		equal(t, runGit(t, r.Root, "rev-parse", "--git-common-dir", "--show-toplevel"), ".git\n"+r.Root+"\n")
 		equal(t, runGit(t, r.Root, "config", "remote.backup.url")+runGit(t, r.Root, "config", "user.signingkey"), "https://example.com/r.git\nABCD\n")
 		noCanary(t, r.Root)
-		equal(t, strings.Join(append(r.Warnings, r.NewCommits()...), ""), "")
+		equal(t, strings.Join(append(r.Warnings, r.NewCommits(nil)...), ""), "")
 		runGit(t, r.Root, "commit", "-qm", "in the replica")
-		if got := r.NewCommits(); len(got) != 1 || got[0] != "" {
+		if got := r.NewCommits(nil); len(got) != 1 || got[0] != "" {
 			t.Errorf("%s: new commits in %q", tree, got)
 		}
 		must(t, os.Rename(dir+"-away", dir))

@@ -3,6 +3,7 @@ package track
 import (
 	"fmt"
 	"io/fs"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -55,22 +56,30 @@ func (t *Tracker) sealReplica(after *snapshot.Snapshot) error {
 		}
 		t.diff = diff
 	}
-	journal := changeset.Journal{Commits: t.replica.NewCommits()}
+	journal := changeset.Journal{Commits: t.replica.NewCommits(t.Diff.Changes)}
 	var changes []snapshot.Change
 	held := map[string]bool{}
+	hold := func(path, reason string) {
+		held[path] = true
+		journal.Held = append(journal.Held, changeset.Held{Path: strings.ToValidUTF8(path, "?"), Reason: reason})
+	}
 	rules := holdRules{t.replica.Excludes(), protect.Linked(t.plan.Workspace, t.plan.Git)}
 	for _, c := range t.diff.Changes {
 		if dir, _ := tree.Split(c.Path); held[dir] {
 			held[c.Path] = true
 		} else if reason := rules.reason(c); reason != "" {
-			held[c.Path] = true
-			journal.Held = append(journal.Held, changeset.Held{Path: strings.ToValidUTF8(c.Path, "?"), Reason: reason})
+			hold(c.Path, reason)
 		} else if base := t.replica.Base.Lookup(c.Path); base.Exists || c.After.Exists {
 			if !c.After.Mode.IsDir() {
 				c.After.Mode &^= fs.ModeSetuid | fs.ModeSetgid
 			}
 			changes = append(changes, snapshot.NewChange(c.Path, base, c.After))
 		}
+	}
+	moved := t.replica.MovedToHeld(t.Diff.Changes, held)
+	changes = slices.DeleteFunc(changes, func(c snapshot.Change) bool { return moved[c.Path] })
+	for _, path := range slices.Sorted(maps.Keys(moved)) {
+		hold(path, changeset.Moved)
 	}
 	set, err := changeset.SealReplica(t.run, t.plan.Workspace, changes, journal, t.options.Progress)
 	if err != nil {
@@ -99,17 +108,17 @@ func (r holdRules) reason(c snapshot.Change) string {
 	sameName := func(other string) bool { return strings.EqualFold(name, other) } // as macOS sees it
 	switch {
 	case sameName(".git"):
-		return "git"
+		return changeset.InGit
 	case protect.Covers(c.Path), r.linked(c.Path),
 		// A link named .claude would decide what .claude/settings.json is.
 		c.After.Mode.Type() == fs.ModeSymlink && name[0] == '.' && protect.MayBe(name),
 		// The ignore files decide what the next replica holds.
 		name == c.Path && slices.ContainsFunc(replica.IgnoreFiles[:], sameName):
-		return "protected"
+		return changeset.Protected
 	case r.excludes(c.Path, c.Last().Mode):
-		return "excluded"
+		return changeset.Excluded
 	case c.After.Mode.Type() == fs.ModeIrregular:
-		return "special"
+		return changeset.Special
 	}
 	return ""
 }
