@@ -13,6 +13,7 @@ import (
 	"example.com/crate/internal/crate/sandbox"
 	"example.com/crate/internal/crate/session"
 	"example.com/crate/internal/crate/track"
+	"example.com/crate/internal/tree/treecopy"
 	"example.com/crate/pkg/history"
 	"example.com/crate/pkg/plan"
 	"example.com/crate/pkg/record"
@@ -76,8 +77,13 @@ func Execute(o Options) (*Report, error) {
 	}
 	files, err := track.Begin(rec.run, p, track.Options{
 		Command: o.Command, Session: o.Session, Undoable: o.Undoable, NoDiff: o.NoDiff, Progress: o.Progress,
+		Stopped: func() bool { return signals.early() != 0 },
 	})
 	if err != nil {
+		if errors.Is(err, treecopy.ErrStopped) {
+			rec.ended(ending{signal: signals.early()}, nil)
+			err = nil
+		}
 		return rec.close(err), nil
 	}
 	granted, err := grant.New(grant.Input{

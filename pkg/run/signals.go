@@ -24,6 +24,8 @@ type signals struct {
 	// killed closes when the grace is over.
 	killed   chan struct{}
 	timedOut atomic.Bool
+	// first is the signal that early has found.
+	first atomic.Int64
 }
 
 var endingSignals = []os.Signal{unix.SIGTERM, unix.SIGINT, unix.SIGHUP, unix.SIGQUIT}
@@ -52,13 +54,18 @@ func (s *signals) await(done <-chan error) error {
 }
 
 // early returns a signal that has asked us to end before the command was started, or 0.
+// It is safe for concurrent use.
 func (s *signals) early() syscall.Signal {
-	for len(s.caught) > 0 {
-		if sig := <-s.caught; slices.Contains(endingSignals, sig) {
-			return number(sig)
+	for {
+		select {
+		case sig := <-s.caught:
+			if slices.Contains(endingSignals, sig) {
+				s.first.CompareAndSwap(0, int64(number(sig)))
+			}
+		default:
+			return syscall.Signal(s.first.Load())
 		}
 	}
-	return 0
 }
 
 func number(sig os.Signal) syscall.Signal {

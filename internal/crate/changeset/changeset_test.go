@@ -31,7 +31,7 @@ func ran(t *testing.T, setup, command func(root string)) *fixture {
 	f.run, err = record.Start(f.root, "")
 	must(t, err)
 	t.Cleanup(func() { _ = f.run.Close() })
-	backup, err := changeset.NewBackup(f.run, f.root, nil, nil)
+	backup, err := changeset.NewBackup(f.run, f.root, nil, nil, nil)
 	must(t, err)
 	command(f.root)
 	f.after = testtree.Describe(t, f.root)

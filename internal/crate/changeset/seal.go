@@ -52,7 +52,8 @@ type Backup struct {
 }
 
 // NewBackup copies all of the workspace, .git too, but the folders that skip names.
-func NewBackup(run *record.Run, workspace string, skip func(path string) bool, progress io.Writer) (*Backup, error) {
+// stopped is that of a treecopy.Copier.
+func NewBackup(run *record.Run, workspace string, skip func(path string) bool, progress io.Writer, stopped func() bool) (*Backup, error) {
 	workspace = realPath(workspace)
 	s := &Set{Workspace: workspace, run: run}
 	if err := cmp.Or(os.Mkdir(s.BeforeRoot(), 0o700), os.Mkdir(s.AfterRoot(), 0o700)); err != nil {
@@ -70,6 +71,7 @@ func NewBackup(run *record.Run, workspace string, skip func(path string) bool, p
 	if b.start, err = snapshot.Take(workspace, snapshot.Options{EnterGit: true, Skip: skip}); err != nil {
 		return nil, err
 	}
+	t.copier.Stopped = stopped
 	t.copier.Progress = treecopy.Show(progress, "copying the workspace for undo")
 	defer t.copier.Progress.Stop()
 	from, _ := t.workspace.Folder("") // both are open already

@@ -35,8 +35,8 @@ type Replica struct {
 }
 
 // Make copies p's workspace to the new folder root. It leaves out the absolute
-// paths in own, which are Crate's.
-func Make(p *plan.Plan, root string, own []string, progress io.Writer) (*Replica, error) {
+// paths in own, which are Crate's. stopped is that of a treecopy.Copier.
+func Make(p *plan.Plan, root string, own []string, progress io.Writer, stopped func() bool) (*Replica, error) {
 	from, err := tree.Open(p.Workspace)
 	if err != nil {
 		return nil, err
@@ -60,6 +60,7 @@ func Make(p *plan.Plan, root string, own []string, progress io.Writer) (*Replica
 	}
 	defer copied.Close()
 	to, _ := copied.Folder("") // the top is open until Close
+	r.copier.Stopped = stopped
 	r.copier.Progress = treecopy.Show(progress, "copying the workspace")
 	defer r.copier.Progress.Stop()
 	if err := r.copyFiles(from, to); err != nil {

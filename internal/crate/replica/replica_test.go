@@ -31,7 +31,7 @@ func planFor(t *testing.T, root string) *plan.Plan {
 
 func copyOf(t *testing.T, p *plan.Plan) *Replica {
 	t.Helper()
-	r, err := Make(p, testtree.Dir(t)+"/copy", nil, nil)
+	r, err := Make(p, testtree.Dir(t)+"/copy", nil, nil, nil)
 	must(t, err)
 	return r
 }
@@ -77,7 +77,7 @@ func TestIgnoreFileThatCannotBeReadStopsTheCopy(t *testing.T) {
 	for _, files := range [][]string{{".crateignore", "\xff\xfed\x00a\x00"}, {".crateignore/", ""}, {".clawcrateignore", "-> nowhere"}} {
 		root := testtree.Dir(t)
 		write(t, root, files...)
-		if _, err := Make(planFor(t, root), testtree.Dir(t), nil, nil); err == nil || !strings.Contains(err.Error(), "crateignore") {
+		if _, err := Make(planFor(t, root), testtree.Dir(t), nil, nil, nil); err == nil || !strings.Contains(err.Error(), "crateignore") {
 			t.Errorf("%q: %v", files, err)
 		}
 	}

@@ -23,7 +23,7 @@ func (t *Tracker) makeReplica(own []string) (err error) {
 	if rest, ok := strings.CutPrefix(t.Root, string(state.Holding(t.run.State))); ok {
 		t.Root = own[0] + rest
 	}
-	if t.replica, err = replica.Make(t.plan, t.Root, own, t.options.Progress); err == nil {
+	if t.replica, err = replica.Make(t.plan, t.Root, own, t.options.Progress, t.options.Stopped); err == nil {
 		err = t.run.SetUnapplied(true)
 	}
 	if err != nil {
@@ -56,7 +56,7 @@ func (t *Tracker) sealReplica(after *snapshot.Snapshot) error {
 		}
 		t.diff = diff
 	}
-	journal := changeset.Journal{Commits: t.replica.NewCommits(t.Diff.Changes)}
+	journal := changeset.Journal{Commits: t.replica.NewCommits(t.diff.Changes)}
 	var changes []snapshot.Change
 	held := map[string]bool{}
 	hold := func(path, reason string) {
@@ -76,7 +76,7 @@ func (t *Tracker) sealReplica(after *snapshot.Snapshot) error {
 			changes = append(changes, snapshot.NewChange(c.Path, base, c.After))
 		}
 	}
-	moved := t.replica.MovedToHeld(t.Diff.Changes, held)
+	moved := t.replica.MovedToHeld(t.diff.Changes, held)
 	changes = slices.DeleteFunc(changes, func(c snapshot.Change) bool { return moved[c.Path] })
 	for _, path := range slices.Sorted(maps.Keys(moved)) {
 		hold(path, changeset.Moved)

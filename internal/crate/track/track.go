@@ -41,6 +41,8 @@ type Options struct {
 	NoDiff bool
 	// Progress is told how a long copy is going. It may be nil.
 	Progress io.Writer
+	// Stopped, if set, calls off a copy in Begin, which then fails with treecopy.ErrStopped.
+	Stopped func() bool
 }
 
 // A Tracker follows one run.
@@ -172,7 +174,7 @@ func skipper(dirs []string, workspace string) func(path string) bool {
 }
 
 func (t *Tracker) makeBackup(skip func(path string) bool) (err error) {
-	if t.backup, err = changeset.NewBackup(t.run, t.Root, skip, t.options.Progress); err != nil {
+	if t.backup, err = changeset.NewBackup(t.run, t.Root, skip, t.options.Progress, t.options.Stopped); err != nil {
 		return fmt.Errorf("cannot copy the workspace to %s for undo: %w; make room there, or leave out --undoable", t.run.State, err)
 	}
 	if unread := t.backup.Unread; len(unread) > 0 {

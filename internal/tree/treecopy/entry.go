@@ -63,7 +63,14 @@ type Copier struct {
 	noClones atomic.Bool
 	// Progress, if set, counts what is copied.
 	Progress *Progress
+	// Stopped, if set, is asked often, and ends a copy with ErrStopped by saying yes.
+	Stopped func() bool
 }
+
+// ErrStopped is the error of a copy that was called off.
+var ErrStopped = errors.New("stopped")
+
+func (c *Copier) isStopped() bool { return c.Stopped != nil && c.Stopped() }
 
 // File copies the open regular file src, which st describes, to a new name.
 // After a failure the name may hold a part.
@@ -127,6 +134,9 @@ func (c *Copier) content(dst, src int, st *unix.Stat_t) error {
 	defer buffers.Put(buf)
 	sparse := st.Size > int64(len(buf)) && st.Blocks*512 < st.Size
 	for at := int64(0); at < st.Size; {
+		if c.isStopped() {
+			return ErrStopped
+		}
 		if sparse {
 			if next, err := unix.Seek(src, at, unix.SEEK_DATA); err == nil {
 				at = next

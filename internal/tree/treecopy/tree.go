@@ -132,6 +132,9 @@ func (t *job) release(f *folder) {
 func (t *job) entries(f *folder, names []listed) {
 	var st unix.Stat_t
 	for _, e := range names {
+		if t.isStopped() {
+			t.writing(e.path, ErrStopped)
+		}
 		if t.failure.Load() != nil {
 			return
 		}
