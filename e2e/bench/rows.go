@@ -43,6 +43,7 @@ var rows = []row{
 	{name: "build", work: "`go build -a` of an HTTP server", rounds: 5, limit: 1.03, aim: 1.01, setUp: build},
 	{name: "output", work: "1 GB of output", rounds: 5, limit: 2, limitMB: 64, setUp: output},
 	{name: "replica", work: "A replica of 50,000 files", rounds: 5, limit: 1, aim: 0.5, setUp: replica},
+	{name: "replica-huge", work: "A replica of 500,000 files", rounds: 1, limit: 1, limitMB: 400, setUp: hugeReplica},
 	{name: "prefix", work: "What the shell prefix adds", rounds: 200, limit: 3, setUp: prefix},
 	{name: "pretool", work: "A pre-tool call, shell command", rounds: 500, limit: 2.5, aim: 1.5, setUp: pretool},
 	{name: "stop", work: "quellis-stop, 100 MB transcript", rounds: 100, limit: 2, limitMB: 64, setUp: stop},
@@ -120,8 +121,12 @@ func output(l *lab) contest {
 	}
 }
 
-func replica(l *lab) contest {
-	dir := l.project(large)
+func replica(l *lab) contest { return replicaOf(l, l.project(large)) }
+
+// hugeReplica has the same peer as replica, since at this size the disk slows any copy down.
+func hugeReplica(l *lab) contest { return replicaOf(l, l.project(huge)) }
+
+func replicaOf(l *lab, dir string) contest {
 	// A change keeps the replica, so that neither side is timed removing its copy.
 	ours, peer := confined("crate", dir, "touch", "new"), single("`cp -a`", dir, "cp", "-a", dir, l.path("copy"))
 	ours.Stages[0] = append(ours.Stages[0], "--replica")
