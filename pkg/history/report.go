@@ -71,7 +71,7 @@ func (r *Report) Lines() []string {
 		case item.Reason == unapplied:
 			lines = append(lines, fmt.Sprintf("kept run %[1]s, whose changes are not applied: crate apply %[1]s, or crate prune --discard %[1]s", name))
 		case item.Reason == onlyCopy:
-			lines = append(lines, fmt.Sprintf("kept run %[1]s, which has the only copy of files that were held or put back: crate show %[1]s, or crate prune --discard %[1]s", name))
+			lines = append(lines, fmt.Sprintf("kept run %[1]s, which has the only copy of files that were held back, put back or undone: crate show %[1]s, or crate prune --discard %[1]s", name))
 		case item.Kind == kindRun:
 			lines = append(lines, "kept run "+name+", which is in use")
 		default:

@@ -90,3 +90,14 @@ func TestAFileThatLostItsContentToAPowerCutIsPutAgain(t *testing.T) {
 	must(t, p.apply())
 	equal(t, p.read("edited")+p.read("made"), "newnew")
 }
+
+func TestPruningSparesWhatUndoTookOut(t *testing.T) {
+	p := newProject(t, "gone", "old")
+	p.run(undoable, p.writing("typed-meanwhile", "words"))
+	must(t, p.undo())
+	equal(t, p.survivesPruning(), true)
+
+	p.run(undoable, func(string) { p.remove("gone") })
+	must(t, p.undo())
+	equal(t, p.survivesPruning(), false)
+}

@@ -26,23 +26,28 @@ const (
 	Moved = "moved"
 )
 
-// HoldsOnlyCopy reports whether a run's replica has a held file that the
-// workspace lacks, or has otherwise. When in doubt it says yes.
+// HoldsOnlyCopy reports whether a run has a file that the workspace lacks, or has
+// otherwise: one that apply leaves in the replica, or one that undo took out of
+// the workspace, where it may have been a person's. When in doubt it says yes.
 func HoldsOnlyCopy(run *record.Run) bool {
-	s := Peek(run)
-	if s == nil || len(s.Journal.Held) == 0 {
+	if s := Peek(run); s == nil || len(s.Journal.Held) == 0 && !s.CanApply() {
 		return false
 	}
-	started, err := run.Started()
+	s, err := Open(run)
 	if err != nil {
 		return true
 	}
 	// A root that failed to open fails each read.
-	workspace, _ := tree.OpenRoot(started.Workspace)
+	workspace, _ := tree.OpenRoot(s.Workspace)
 	defer workspace.Close()
-	replica, _ := tree.OpenRoot(s.AfterRoot())
-	defer replica.Close()
-	t := &trees{workspace: workspace, after: replica}
+	after, _ := tree.OpenRoot(s.AfterRoot())
+	defer after.Close()
+	t := &trees{workspace: workspace, after: after}
+	for i, c := range s.Changes {
+		if s.Journal.States[i] == pending && !c.After.Mode.IsDir() && t.onlyAfterHas(c.Path) {
+			return true
+		}
+	}
 	return slices.ContainsFunc(s.Journal.Held, func(held Held) bool {
 		// The journal spells a byte that is not UTF-8 as "?", so such a name can't be looked up.
 		return (held.Reason == Protected || held.Reason == Excluded) && (strings.Contains(held.Path, "?") || t.onlyAfterHas(held.Path))
