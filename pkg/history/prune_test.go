@@ -287,3 +287,17 @@ func FuzzNewPolicy(f *testing.F) {
 		}
 	})
 }
+
+func TestPruningLeavesWhatAKilledRunMustPutBack(t *testing.T) {
+	f := newFixture(t)
+	dir := record.WorkspaceDir(f.home, "/work/app")
+	f.ended("/work/app", 0, 1)
+	cache, journal := f.cache("/work/app", 1), f.write(filepath.Join(dir, "guards", "journal"), 1)
+	f.prune(Policy{})
+	f.expect(false, cache)
+	f.expect(true, journal)
+
+	must(t, os.Remove(journal))
+	f.prune(Policy{})
+	f.expect(false, dir)
+}

@@ -61,12 +61,14 @@ func (s *store) survey() (items []Item) {
 		items = append(items, s.measure(Item{Kind: kindRun, Path: path}))
 	}
 	for _, path := range s.folders(s.home.Workspaces(), state.IsWorkspaceKey) {
-		if entries, _ := os.ReadDir(path); slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() != state.IndexFile }) {
+		if entries, _ := os.ReadDir(path); slices.ContainsFunc(entries, isCache) {
 			items = append(items, s.measure(Item{Kind: kindCache, Path: path}))
 		}
 	}
 	return items
 }
+
+func isCache(e fs.DirEntry) bool { return e.Name() != state.IndexFile && e.Name() != state.GuardsDir }
 
 func isID(name string) bool {
 	_, ok := state.ParseID(name)
@@ -169,7 +171,7 @@ func (s *store) remove(item Item, why string) {
 	}
 }
 
-// moveOut renames a run, or all in a workspace's folder but its index.
+// moveOut renames a run, or the caches in a workspace's folder.
 func moveOut(item Item, trash string) error {
 	if item.Kind == kindRun {
 		return os.Rename(item.Path, trash)
@@ -179,7 +181,7 @@ func moveOut(item Item, trash string) error {
 	for _, entry := range entries {
 		path := filepath.Join(item.Path, entry.Name())
 		// On a full disk, or if the folder is read-only, it is removed in place.
-		if entry.Name() != state.IndexFile && os.Rename(path, filepath.Join(trash, entry.Name())) != nil {
+		if isCache(entry) && os.Rename(path, filepath.Join(trash, entry.Name())) != nil {
 			err = cmp.Or(err, tree.RemoveAll(path))
 		}
 	}
@@ -198,6 +200,12 @@ func (s *store) emptyTrash() {
 func (s *store) compactIndexes() {
 	for _, dir := range s.folders(s.home.Workspaces(), state.IsWorkspaceKey) {
 		lock, reason := s.claim(Item{Kind: kindCache, Path: dir})
+		// A repository's guards serve all its work trees, so they may have no index to lock.
+		guards := filepath.Join(dir, state.GuardsDir)
+		if info, err := os.Lstat(guards); err == nil && reason == "" && (lock != nil || time.Since(info.ModTime()) > settle) {
+			_ = os.Remove(guards) // it fails unless they are empty
+			_ = os.Remove(dir)
+		}
 		if reason == "" && lock != nil {
 			s.fail(state.Compact(dir, func(id string) bool {
 				_, err := os.Lstat(s.home.Run(id))

@@ -2,6 +2,7 @@
 //
 //	runs/ID/              one run; its audit.ndjson is the run's lock
 //	workspaces/KEY/       one workspace's caches; its lock gives writers their turn
+//	workspaces/KEY/guards/ what runs that are going, or were killed, have yet to put back
 //	workspaces/KEY/index  that workspace's run ids; also the lock on its caches
 package state
 
@@ -29,6 +30,9 @@ const (
 	// Unapplied keeps the run from being pruned.
 	Unapplied = "unapplied"
 )
+
+// GuardsDir is in a workspace's folder. It is no cache: pruning takes it only once it is empty.
+const GuardsDir = "guards"
 
 // A Folder is the absolute path of a state folder, which need not exist yet.
 type Folder string
