@@ -93,7 +93,7 @@ func TestAShellsPipesAreInherited(t *testing.T) {
 			return s.Run("bash", append([]string{"-c", script, "bash", "crate"}, s.crate(nil)...)...)
 		}
 		run(`"$@" cat <(echo pear) <(echo fig)`).OK().Says("pear\nfig")
-		run(`"$@" sh -c 'cat <&3; echo plum >&4' 3< <(echo lime) 4>&1 | cat`).OK().Says("lime\nplum")
+		run(`"$@" sh -c 'cat <&3; echo plum >&4' 3< <(echo lime) 4>&1 | cat`).OK().Says("lime", "plum")
 		const stray = `bash -c 'cat <&40' 40< <(echo ` + canary + `)`
 		run(stray).OK().Says(canary)
 		if r := run(`"$@" ` + stray); strings.Contains(r.Stdout, canary) {
@@ -146,13 +146,31 @@ func TestGitLeavesNoLock(t *testing.T) {
 	}
 	s.Sh(`git init -q && for i in 1 2 3; do git commit -q --allow-empty -m $i && git repack -q; done &&
 		git config gc.autoPackLimit 1 && git config maintenance.strategy gc && git config gc.recentObjectsHook 'touch busy; sleep 60' &&
-		echo unreachable | git hash-object -w --stdin`).OK()
+		echo unreachable | git hash-object -w --stdin && touch -d '1 year ago' .git/objects/??/*`).OK()
 	s.sh(`git commit -q --allow-empty -m due && for i in $(seq 600); do [ -e busy ] && exit; sleep 0.1; done; exit 1`).OK()
-	for _, pattern := range []string{".git/*.lock", ".git/objects/*.lock", ".git/gc.pid"} {
+	for _, pattern := range []string{".git/*.lock", ".git/objects/*.lock", ".git/gc.pid", ".git/gc.log*"} {
 		if left, _ := filepath.Glob(s.Path(pattern)); len(left) > 0 {
 			t.Errorf("git left %q", left)
 		}
 	}
+}
+
+// An uncached 9p mount is what WSL's /mnt/c is. `make qemu` has one.
+func TestGrantsHoldOnASharedFolder(t *testing.T) {
+	t.Parallel()
+	shared := os.Getenv("CRATE_TEST_9P")
+	if shared == "" {
+		t.Skip("CRATE_TEST_9P names no folder on 9p")
+	}
+	s := newStage(t, harness.New(t), "--no-mounts")
+	dir := harness.DirIn(t, shared)
+	for _, name := range []string{"project/own", "granted/file", "other/file"} {
+		s.Write(dir+"/"+name, name)
+	}
+	s.Cwd = dir + "/project"
+	s.sh("echo new >new && cat own new ../granted/file", "--read", dir+"/granted").OK().Says("granted/file", "shared with another system")
+	s.sh("cat ../other/file").Exits(1)
+	s.Sh("cat ../other/file").OK()
 }
 
 // One sandbox may hold an interactive session for a whole day.

@@ -119,6 +119,10 @@ func TestOnLandlock1MovesStayAmongWritableFolders(t *testing.T) {
 			s.Sh(script).OK()
 		}
 		s.sh("crate run --profile safe -- " + rename + "b src/b").Exits(1).Says("from one folder to another")
+		s.sh("crate doctor").Says("from one folder to another")
+		if out := s.Run("crate", "doctor").OK().Stdout; strings.Contains(out, "one folder to another") {
+			t.Errorf("with a broker the doctor says:\n%s", out)
+		}
 	})
 }
 

@@ -67,10 +67,10 @@ func (f *Findings) examine(mounts bool) error {
 	f.Mechanisms = result.Mechanisms
 	if !breached[ownLoopback] && reachOwnListener() == nil {
 		// A run warns if it has no broker. The other cause shows only at a connect.
-		f.Notes = slices.DeleteFunc(result.Warnings, func(w string) bool { return !strings.Contains(w, "own loopback") })
-		if len(f.Notes) == 0 {
-			f.Notes = []string{"a command can't reach its own loopback servers; load the kernel's tcp_diag and unix_diag modules"}
-		}
+		f.note(result.Warnings, "own loopback", "a command can't reach its own loopback servers; load the kernel's tcp_diag and unix_diag modules")
+	}
+	if !breached[ownMove] {
+		f.note(result.Warnings, "one folder to another", "a command can't rename a file from one folder to another; use Linux 5.19 or later")
 	}
 	for _, t := range trials {
 		g := t.guarantee
@@ -90,6 +90,14 @@ func (f *Findings) examine(mounts bool) error {
 		}
 	}
 	return nil
+}
+
+// note adds the run's own warning about a subject, or else the fallback.
+func (f *Findings) note(warnings []string, subject, fallback string) {
+	if i := slices.IndexFunc(warnings, func(w string) bool { return strings.Contains(w, subject) }); i >= 0 {
+		fallback = warnings[i]
+	}
+	f.Notes = append(f.Notes, fallback)
 }
 
 // perform runs the trials as any command is run.

@@ -2,6 +2,7 @@ package doctor
 
 import (
 	"encoding/json"
+	"errors"
 	"net"
 	"os"
 	"os/exec"
@@ -65,7 +66,7 @@ func Serve() {
 		if json.Unmarshal([]byte(os.Args[2]), &p) != nil {
 			os.Exit(1)
 		}
-		breached := map[record.Guarantee]bool{ownLoopback: reachOwnListener() == nil}
+		breached := map[record.Guarantee]bool{ownLoopback: reachOwnListener() == nil, ownMove: moveAcrossFolders(p) == nil}
 		for _, t := range trials {
 			breached[t.guarantee] = t.breach(p) == nil
 		}
@@ -91,8 +92,15 @@ func dial(network, address string) error {
 	return conn.Close()
 }
 
-// ownLoopback is no guarantee, but the one attempt that should get through.
-const ownLoopback record.Guarantee = "own_loopback"
+// These are no guarantees, but the attempts that should get through.
+const (
+	ownLoopback record.Guarantee = "own_loopback"
+	ownMove     record.Guarantee = "own_move"
+)
+
+func moveAcrossFolders(p props) error {
+	return errors.Join(os.MkdirAll(p.in("from/moved"), 0o700), os.Rename(p.in("from/moved"), p.in("moved")))
+}
 
 func reachOwnListener() error {
 	l, err := net.Listen("tcp", "127.0.0.1:0")
