@@ -24,7 +24,7 @@ func Prune(home string, p Policy) (*Report, error) {
 		var total int64
 		for _, item := range s.survey() {
 			switch old := now.Sub(item.LastUsed) >= p.MaxAge || p.MaxAge == 0; {
-			case item.Reason != "":
+			case item.Reason != "" && item.Reason != onlyCopy: // remove keeps such a copy, and frees what it can
 				if old || p.MaxSize == 0 {
 					s.report.Spared = append(s.report.Spared, item)
 				}

@@ -120,7 +120,11 @@ func (s *store) claim(item Item) (lock *os.File, reason string) {
 	if item.Kind != kindRun || s.discard {
 		return lock, ""
 	}
-	return lock, unsavedWork(&record.Run{ID: filepath.Base(item.Path), Dir: item.Path, State: item.Path})
+	return lock, unsavedWork(runAt(item.Path))
+}
+
+func runAt(path string) *record.Run {
+	return &record.Run{ID: filepath.Base(path), Dir: path, State: path}
 }
 
 // unsavedWork gives the reason to spare a run that has work which is nowhere else, or "".
@@ -148,13 +152,16 @@ func keepsPutBackFile(run *record.Run) bool {
 // remove looks again, under the lock, at whether the item may go.
 func (s *store) remove(item Item, why string) {
 	lock, reason := s.claim(item)
-	if reason == "" && !lastUsed(item).Equal(item.LastUsed) {
+	if (reason == "" || reason == onlyCopy) && !lastUsed(item).Equal(item.LastUsed) {
 		reason = inUse
 	}
 	trash := filepath.Join(filepath.Dir(item.Path), trashPrefix+filepath.Base(item.Path))
 	var err error
 	if reason == "" && !s.report.DryRun {
 		err = moveOut(item, trash)
+	}
+	if reason == onlyCopy && !s.report.DryRun {
+		s.fail(changeset.KeepOnlyHeld(runAt(item.Path)))
 	}
 	_ = lock.Close()
 	item.Reason = cmp.Or(reason, why)

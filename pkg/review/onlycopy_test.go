@@ -44,14 +44,18 @@ func TestHalfOfAMoveIsNeverApplied(t *testing.T) {
 }
 
 func TestPruningSparesAHeldFileUntilItIsFetched(t *testing.T) {
-	p := newProject(t, ".crateignore", "out/", "gone", "old")
-	p.run(replica, func(root string) { testtree.Sh(t, root, "rm gone; mkdir -p out/a; echo new > out/a/b") })
+	p := newProject(t, ".crateignore", "src/out/", "gone", "old", "src/bulk", "large")
+	p.run(replica, func(root string) { testtree.Sh(t, root, "rm gone; mkdir -p src/out/a; echo new > src/out/a/b") })
 	must(t, p.apply())
-	equal(t, len(p.state()), 1)
+	equal(t, len(p.state()), 3)
 	equal(t, p.survivesPruning(), true)
-	p.write("out/a/b", "other\n")
+	equal(t, testtree.Read(p.replica, "src/out/a/b"), "new\n")
+	equal(t, len(testtree.Describe(t, p.replica)), 4) // the file and its folders
+	must(t, p.undo())
+	contains(t, p.said.String(), "nothing to undo")
+	p.write("src/out/a/b", "other\n")
 	equal(t, p.survivesPruning(), true)
-	p.write("out/a/b", "new\n")
+	p.write("src/out/a/b", "new\n")
 	equal(t, p.survivesPruning(), false)
 }
 

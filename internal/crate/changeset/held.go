@@ -1,7 +1,10 @@
 package changeset
 
 import (
+	"cmp"
 	"io/fs"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -15,6 +18,10 @@ type Held struct {
 	// Reason is "protected", "excluded", "git", "special" or "moved".
 	Reason string `json:"reason"`
 }
+
+// isMisspelt reports whether the path may be impossible to look up: the journal
+// spells a byte that is not UTF-8 as "?".
+func (h Held) isMisspelt() bool { return strings.Contains(h.Path, "?") }
 
 // The reasons for which a change is held.
 const (
@@ -49,8 +56,7 @@ func HoldsOnlyCopy(run *record.Run) bool {
 		}
 	}
 	return slices.ContainsFunc(s.Journal.Held, func(held Held) bool {
-		// The journal spells a byte that is not UTF-8 as "?", so such a name can't be looked up.
-		return (held.Reason == Protected || held.Reason == Excluded) && (strings.Contains(held.Path, "?") || t.onlyAfterHas(held.Path))
+		return (held.Reason == Protected || held.Reason == Excluded) && (held.isMisspelt() || t.onlyAfterHas(held.Path))
 	})
 }
 
@@ -67,4 +73,50 @@ func (t *trees) onlyAfterHas(path string) bool {
 	}
 	names, err := t.after.List(path)
 	return err != nil || slices.ContainsFunc(names, func(name string) bool { return t.onlyAfterHas(path + "/" + name) })
+}
+
+// KeepOnlyHeld frees most of a replica whose changes have all been applied, so
+// that a few held files don't keep a whole project on the disk. The run can then
+// no longer be undone. The caller makes sure that nobody is using it.
+func KeepOnlyHeld(run *record.Run) error {
+	s := Peek(run)
+	if s == nil || s.Journal.Replica == "" || s.CanApply() || len(s.Journal.Commits) > 0 || slices.ContainsFunc(s.Journal.Held, Held.isMisspelt) {
+		return nil
+	}
+	s, err := Open(run)
+	if err != nil {
+		return err
+	}
+	// The records go first, so that nothing asks for a version that is gone.
+	s.Changes = nil
+	if err := s.write(settled); err != nil {
+		return err
+	}
+	_ = os.Chtimes(JournalPath(run), s.Journal.Ended, s.Journal.Ended) // or it would pass for the latest run
+	whole := map[string]bool{}
+	for _, held := range s.Journal.Held {
+		for dir, _ := tree.Split(held.Path); dir != ""; dir, _ = tree.Split(dir) {
+			whole[dir] = false
+		}
+	}
+	for _, held := range s.Journal.Held {
+		whole[held.Path] = true
+	}
+	return cmp.Or(removeAllBut(s.BeforeRoot(), "", nil), removeAllBut(s.AfterRoot(), "", whole))
+}
+
+// removeAllBut empties the folder dir of root. It leaves the entries that kept
+// lists: whole if it says so, and else emptied in turn.
+func removeAllBut(root, dir string, kept map[string]bool) error {
+	entries, err := os.ReadDir(filepath.Join(root, dir))
+	for _, entry := range entries {
+		path := tree.Join(dir, entry.Name())
+		switch whole, listed := kept[path]; {
+		case !listed:
+			err = cmp.Or(err, tree.RemoveAll(filepath.Join(root, path)))
+		case !whole && entry.IsDir():
+			err = cmp.Or(err, removeAllBut(root, path, kept))
+		}
+	}
+	return err
 }
