@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"fmt"
 	"os"
+	"strconv"
+	"strings"
 	"sync"
 	"time"
 
@@ -95,8 +97,7 @@ func (k *keyboard) feed(master *os.File) {
 		if ours && k.readable(0) {
 			n, _ = unix.Read(k.fd, keys)
 			closed = n <= 0
-			const ctrlZ = 0x1a
-			k.suspendTyped = n > 0 && bytes.IndexByte(keys[:n], ctrlZ) >= 0
+			k.suspendTyped = n > 0 && holdsCtrlZ(keys[:n])
 		}
 		k.mu.Unlock()
 		switch {
@@ -110,6 +111,31 @@ func (k *keyboard) feed(master *os.File) {
 			time.Sleep(pollInterval)
 		}
 	}
+}
+
+// holdsCtrlZ also knows the escape sequences that a full-screen program may
+// have asked the terminal for: kitty's 122;5u and xterm's 27;5;122~.
+func holdsCtrlZ(keys []byte) bool {
+	const ctrlZ, z, ctrl = 0x1a, 122, 4
+	for _, sequence := range strings.Split(string(keys), "\x1b[")[1:] {
+		end := strings.IndexAny(sequence, "u~")
+		if end < 0 {
+			continue
+		}
+		var numbers [3]int
+		for i, field := range strings.SplitN(sequence[:end], ";", len(numbers)) {
+			first, _, _ := strings.Cut(field, ":")
+			numbers[i], _ = strconv.Atoi(first)
+		}
+		key, modifiers := numbers[0], max(numbers[1]-1, 0)
+		if sequence[end] == '~' {
+			key = numbers[2]
+		}
+		if key == z && modifiers&ctrl != 0 {
+			return true
+		}
+	}
+	return bytes.IndexByte(keys, ctrlZ) >= 0
 }
 
 // readable uses select, because poll doesn't work on macOS's terminals.
