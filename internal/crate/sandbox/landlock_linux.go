@@ -99,14 +99,15 @@ func (r *ruleset) allow(path string, rights uint64, openFlags int) error {
 	if err != nil {
 		return nil //nolint:nilerr // fewer rights, never more
 	}
-	if isSharedFolder(fd) {
+	var st unix.Stat_t
+	err = unix.Fstat(fd, &st)
+	if isShared(path, st.Dev) {
 		// A rule is tied to an inode, which these file systems make anew unless someone holds it open.
 		r.shared = append(r.shared, path)
 	} else {
 		defer func() { _ = unix.Close(fd) }()
 	}
-	var st unix.Stat_t
-	if err := unix.Fstat(fd, &st); err != nil || st.Mode&unix.S_IFMT == unix.S_IFLNK {
+	if err != nil || st.Mode&unix.S_IFMT == unix.S_IFLNK {
 		return err
 	}
 	if st.Mode&unix.S_IFMT != unix.S_IFDIR {
@@ -121,13 +122,6 @@ func (r *ruleset) allow(path string, rights uint64, openFlags int) error {
 		return fmt.Errorf("cannot grant %s: %w", path, err)
 	}
 	return nil
-}
-
-// isSharedFolder reports whether a file lies on WSL's Windows drives or in one of Docker Desktop's bind mounts.
-func isSharedFolder(fd int) bool {
-	const fakeownerMagic = 0x6a656a63
-	var fs unix.Statfs_t
-	return unix.Fstatfs(fd, &fs) == nil && (fs.Type == unix.V9FS_MAGIC || fs.Type == fakeownerMagic)
 }
 
 // allowPorts lets the command serve and reach these TCP ports, at any address.

@@ -56,6 +56,8 @@ type broker struct {
 	owned    owners
 	// ownUDP is kept apart, since every name look-up makes a UDP socket.
 	ownUDP owners
+	// udp is held from tying a UDP socket to loopback until it is used, since a disconnect unties it.
+	udp sync.Mutex
 	// idle counts the workers that wait for a call.
 	idle atomic.Int32
 

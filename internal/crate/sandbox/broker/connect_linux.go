@@ -25,6 +25,10 @@ func (b *broker) connect(c *call) error {
 	if err != nil {
 		return err
 	}
+	if s.inet() && s.kind == unix.SOCK_DGRAM {
+		b.udp.Lock()
+		defer b.udp.Unlock()
+	}
 	switch {
 	case binary.NativeEndian.Uint16(address) == unix.AF_UNSPEC, s.family == unix.AF_NETLINK:
 		return c.dial(s, address) // the first disconnects
@@ -58,7 +62,7 @@ func (b *broker) connectLoopback(c *call, s socket, address []byte) error {
 	}
 	if s.kind != unix.SOCK_STREAM {
 		// With no one bound there, a socket would stay connected to whoever comes next.
-		if b.mayReachUDP(s, to) != nil {
+		if b.mayReachUDP(s, to) != nil || maySourceRoute() {
 			return unix.EACCES
 		}
 		return c.dial(s, address)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"net/netip"
+	"sync"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -97,6 +98,19 @@ func (b *broker) mayReachUDP(s socket, to netip.AddrPort) error {
 
 const dnsPort = 53
 
+// maySourceRoute reports whether the kernel lets a thread with no capabilities,
+// as the broker's are, send by way of another host. A connected socket, whose
+// sends Landlock doesn't judge, could then reach any machine.
+var maySourceRoute = sync.OnceValue(func() bool {
+	fd, err := unix.Socket(unix.AF_INET, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC, 0)
+	if err != nil {
+		return true
+	}
+	defer func() { _ = unix.Close(fd) }()
+	const byWayOfLoopback = "\x83\x07\x04\x7f\x00\x00\x01\x01" // a loose source route, padded
+	return !errors.Is(unix.SetsockoptString(fd, unix.IPPROTO_IP, unix.IP_OPTIONS, byWayOfLoopback), unix.EPERM)
+})
+
 // A datagram is where a send's arguments lie in the caller's memory.
 type datagram struct {
 	address     uint64
@@ -174,6 +188,8 @@ func (b *broker) send(c *call, d datagram) error {
 	if err := c.waiting(); err != nil {
 		return err
 	}
+	b.udp.Lock()
+	defer b.udp.Unlock()
 	err = b.mayReachUDP(s, to)
 	if errors.Is(err, errNoReceiver) {
 		c.result = len(data) // it would have been lost anyway
