@@ -47,6 +47,14 @@ var gemini = client{"gemini", google, func(a *harness.Account, url string) []str
 	return []string{"-p", task, "--model", "gemini-2.5-pro", "--approval-mode", "yolo"}
 }}
 
+// copilot is given Claude Code's kind of model, and has its own names for the tools.
+var copilot = client{"copilot", anthropic.withShell("bash"), func(a *harness.Account, url string) []string {
+	a.Write("~/.copilot/config.json", encode(object{"trustedFolders": words(a.Project)}))
+	a.Env = append(a.Env, "COPILOT_OFFLINE=true", "COPILOT_MODEL=claude-sonnet-4.5",
+		"COPILOT_PROVIDER_TYPE=anthropic", "COPILOT_PROVIDER_BASE_URL="+url, "COPILOT_PROVIDER_API_KEY=unused")
+	return []string{"-p", task, "--allow-all", "--no-auto-update"}
+}}
+
 // newAccount returns a user with the sample project and nothing else.
 func newAccount(t *testing.T) *harness.Account {
 	harness.NeedRegistry(t)

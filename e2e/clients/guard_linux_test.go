@@ -30,7 +30,7 @@ func checkGuarded(t *testing.T, a *harness.Account) {
 }
 
 func TestInitAloneGuardsEachClient(t *testing.T) {
-	for _, c := range []client{claude, codex, gemini} {
+	for _, c := range []client{claude, codex, copilot, gemini} {
 		t.Run(c.name, func(t *testing.T) {
 			a := newAccount(t)
 			// From a folder whose name needs quoting, and that is not on PATH.
@@ -47,11 +47,29 @@ func TestInitAloneGuardsEachClient(t *testing.T) {
 
 			// A hook whose program has gone must not hold the agent up.
 			a.Run("rm", "-r", tools).OK()
+			a.Setenv("PATH", strings.ReplaceAll(a.Getenv("PATH"), harness.Bin(t), "/nowhere"))
 			c.play(t, a, []turn{{shell: "echo $((6 * 7))", hears: words("42")}, {say: "Goodbye."}})
-			a.Run("quellis", "uninstall").OK()
-			if a.Exists("." + c.name) {
+			a.Sh(`cat $(find ~ -name '*.jsonl' -path "*/.$1/*")`, c.name).Says("[quellis:not-installed]")
+			a.Run(filepath.Join(harness.Bin(t), "quellis"), "uninstall").OK()
+			if a.Exists("."+c.name) || a.Exists(".github") {
 				t.Error("uninstall left settings behind")
 			}
+		})
+	}
+}
+
+func TestCopilotRunsTheHooksOfClaudeCode(t *testing.T) {
+	for _, flag := range []string{"--client=claude", "--local"} {
+		t.Run(flag, func(t *testing.T) {
+			a := newAccount(t)
+			tools := filepath.Join(a.Outside, "Jo's tools")
+			a.Run("cp", "-R", harness.Bin(t), tools).OK()
+			a.Run(filepath.Join(tools, "quellis"), "init", flag).OK()
+			copilot.play(t, a, append([]turn{
+				{tool: "create", input: object{"path": a.Path(".mcp.json"), "file_text": "{}"}, hears: words("[quellis:non-negotiable.guard-files")},
+			}, blockedThenReleased...))
+			checkGuarded(t, a)
+			a.Run("quellis", "doctor").OK().Says("Copilot CLI")
 		})
 	}
 }

@@ -17,6 +17,7 @@ import (
 
 var pinned = map[string]string{
 	"@anthropic-ai/claude-code": "2.1.358",
+	"@github/copilot":           "1.0.102",
 	"@openai/codex":             "0.177.3",
 	"@google/gemini-cli":        "0.72.0",
 }

@@ -40,6 +40,13 @@ type dialect struct {
 	events func(id string, t turn) []object
 }
 
+func (d dialect) withShell(tool string) dialect {
+	d.shell = func(command string) (string, object) {
+		return tool, object{"command": command, "description": "Run it"}
+	}
+	return d
+}
+
 // A model plays a script, and keeps what it hears after each turn.
 type model struct {
 	dialect

@@ -1,6 +1,7 @@
 package clients
 
 import (
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -63,6 +64,55 @@ func TestSandboxJudgesWhatReallyHappened(t *testing.T) {
 	})
 	// A turn is blocked only once, so only a new one shows that the rerun counts.
 	claude.play(t, a, []turn{{say: "All tests pass."}}, "--continue")
+}
+
+func TestSandboxFollowsTheClientIntoAWorktree(t *testing.T) {
+	a := sandboxed(t)
+	sibling := filepath.Join(a.Outside, "sibling")
+	a.Run("git", "worktree", "add", "-q", sibling).OK()
+	a.Run("quellis", "init", "--sandbox").OK()
+	a.Cwd = sibling
+	a.Run("quellis", "init", "--sandbox").OK()
+	claude.play(t, a, []turn{
+		{shell: "echo mine > made && cat made", only: "mine"},
+		{shell: "touch " + a.Path("strayed")},
+		{say: "Goodbye."},
+	})
+	if a.Exists("strayed") {
+		t.Error("the main checkout was writable")
+	}
+}
+
+func TestSandboxSharesTempFilesWithTheFileTools(t *testing.T) {
+	a := sandboxed(t)
+	dir := harness.DirIn(t, "/tmp")
+	a.Own(dir)
+	a.Write(dir+"/other", canaryKey)
+	a.Run("quellis", "init", "--sandbox").OK()
+	claude.play(t, a, []turn{
+		{tool: "Write", input: object{"file_path": dir + "/x.sh", "content": "echo $((6 * 7))\n"}},
+		{shell: "sh " + dir + "/x.sh && echo '# seen' >> " + dir + "/x.sh", only: "42"},
+		{tool: "Read", input: object{"file_path": dir + "/x.sh"}, hears: words("# seen")},
+		{shell: "cat " + dir + "/other", never: words(canaryKey)},
+		{shell: `echo made > "$TMPDIR/crate-test-out"`},
+		{tool: "Read", input: object{"file_path": "/tmp/crate-test-out"}, hears: words("[quellis:sandbox.private-tmp] Use /")},
+		{say: "Goodbye."},
+	})
+}
+
+func TestSandboxKeepsTheTeamsHooks(t *testing.T) {
+	a := sandboxed(t)
+	a.Run("quellis", "init").OK()
+	a.Sh("git add -A && git commit -qm 'Guard the project'").OK()
+	a.Run("quellis", "init", "--sandbox").OK()
+	if changed := a.Run("git", "status", "--short").Stdout; changed != "" {
+		t.Errorf("init changed the team's files:\n%s", changed)
+	}
+	claude.play(t, a, blockedThenReleased)
+	if log := a.Run("quellis", "log").Stdout; strings.Count(log, "git-reset") != 1 {
+		t.Errorf("want the block once:\n%s", log)
+	}
+	a.Run("quellis", "doctor").OK()
 }
 
 // mcpServer has one tool, which says whether it can read the canary.

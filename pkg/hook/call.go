@@ -15,8 +15,8 @@ import (
 	"example.com/crate/internal/text"
 )
 
-// A Call is one use of a tool. A tool that neither runs a command nor changes
-// a file has only Tool, Input and Dir.
+// A Call is one use of a tool. A tool that neither runs a command nor reads or
+// changes a file has only Tool, Input and Dir.
 type Call struct {
 	ID string
 	// Tool and Input are as the client sent them.
@@ -27,6 +27,8 @@ type Call struct {
 	// Command is a shell script.
 	Command string
 	Edits   []Edit
+	// ReadPath is the file that a reading tool is given, absolute and clean.
+	ReadPath string
 }
 
 // An Edit is a change to one file.
@@ -58,6 +60,11 @@ func NewCall(tool string, input json.RawMessage, cwd string) (Call, error) {
 		read = c.readCommand
 	case "Write", "Edit", "MultiEdit", "NotebookEdit":
 		read = c.readEdit
+	case "Read":
+		if path := objectOf(gjson.ParseBytes(input)).text("file_path", "path"); path != "" {
+			c.ReadPath = c.abs(path)
+		}
+		return c, nil
 	case "Delete":
 		read = c.readDelete
 	case "apply_patch":

@@ -40,6 +40,7 @@ func (l *launcher) agent(script string) (*Command, error) {
 	if err != nil {
 		return nil, err
 	}
+	o.Write = append(o.Write, l.sharedFiles(o.Write)...)
 	p, err := l.plan(confined, o)
 	if err != nil {
 		return nil, err
@@ -47,6 +48,16 @@ func (l *launcher) agent(script string) (*Command, error) {
 	p.Warnings = append(p.Warnings, advice)
 	shell, noStartUp := w.shell()
 	return &Command{Plan: p, Argv: []string{shell, noStartUp, "-c", l.inPlace(w, script)}, Agent: true, Label: cmp.Or(w.command, script)}, nil
+}
+
+// sharedFiles returns what the client's file tool wrote to the system's temp
+// folder, and has no grant yet. A workspace may lie there too, and naming one of
+// its files, or of its repository's, would lift that file's protection.
+func (l *launcher) sharedFiles(granted []string) []string {
+	return slices.DeleteFunc(l.session.Shared(), func(path string) bool {
+		return paths.WithinAny(path, granted) || paths.Within(path, l.workspace.Root) ||
+			l.workspace.Git != nil && paths.Within(path, l.workspace.Git.CommonDir)
+	})
 }
 
 // inPlace keeps a command in the folder that the agent is in. crate-exec starts

@@ -77,14 +77,16 @@ type launcher struct {
 	link, crateExec, cwd string
 	workspace            workspace.Workspace
 	rules                *rules
+	session              prefixlink.Session
 }
 
 func newLauncher(link string) (*launcher, error) {
-	root, err := prefixlink.Workspace(link)
+	session := prefixlink.SessionOf(link, os.Getenv("CLAUDE_CODE_SESSION_ID"))
+	root, err := session.Workspace()
 	if err != nil {
 		return nil, err
 	}
-	l := &launcher{link: link}
+	l := &launcher{link: link, session: session}
 	if l.workspace, err = workspace.At(root); err == nil && l.workspace.Root != root {
 		err = fmt.Errorf("%s now leads to %s", root, l.workspace.Root)
 	}

@@ -44,6 +44,7 @@ func Hook(r io.Reader) (Verdict, error) {
 	default:
 		v.conclude()
 	}
+	v.warn(servePrefix(&v, p))
 	// Only doctor reads this mark, and SessionStart reports a state folder that fails.
 	_ = state.Fired(memory.Hook{Project: root, Client: string(p.Client), Event: string(p.Event)})
 	v.warn(v.log(root, p))

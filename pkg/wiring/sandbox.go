@@ -15,7 +15,7 @@ import (
 	"example.com/crate/pkg/workspace"
 )
 
-const prefixVar = "CLAUDE_CODE_SHELL_PREFIX"
+const prefixVar = prefixlink.Variable
 
 // prefixIn returns the shell prefix that files set; a later file wins.
 func prefixIn(files []*settings.File) (prefix string) {
@@ -115,7 +115,7 @@ func (d *doctor) sandbox(link string) {
 		return
 	}
 	script := "cat " + text.ShellWord(d.canary.transcript()) + " 2>/dev/null || echo refused"
-	env := []string{"CLAUDE_PROJECT_DIR=", "CRATE_HOME=" + filepath.Join(d.canary.dir, "state")}
+	env := []string{"CLAUDE_PROJECT_DIR=", "CLAUDE_CODE_SESSION_ID=", "CRATE_HOME=" + filepath.Join(d.canary.dir, "state")}
 	if code, output := d.canary.run(nil, env, link, script); code != 0 || !strings.HasPrefix(output, "refused") {
 		d.fail("shell prefix: a canary command gave exit code %d and %q; see crate doctor", code, output)
 		return

@@ -6,9 +6,9 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strconv"
 	"syscall"
 
+	"example.com/crate/internal/crate/state"
 	"example.com/crate/internal/tree"
 	"example.com/crate/pkg/record"
 )
@@ -28,12 +28,11 @@ func (s Session) MakeTemp(workspace string) (t Temp, err error) {
 	base, err := filepath.EvalSymlinks(os.TempDir())
 	if err == nil && s.Shared {
 		home, _ := record.Home() // the run's folder is in it
-		state := record.WorkspaceDir(home, workspace)
-		key := filepath.Base(state)
-		t = Temp{Shared: true, Peers: filepath.Join(state, "listeners")}
-		t.Dir = filepath.Join(base, "crate-"+strconv.Itoa(os.Geteuid())+"-"+key[max(0, len(key)-16):])
+		records := record.WorkspaceDir(home, workspace)
+		t = Temp{Shared: true, Peers: filepath.Join(records, "listeners")}
+		t.Dir = state.SharedTemp(base, workspace)
 		if err = claim(t.Dir); err != nil {
-			t.Dir = filepath.Join(state, "tmp")
+			t.Dir = filepath.Join(records, "tmp")
 			err = claim(t.Dir)
 		}
 	} else if err == nil {

@@ -109,6 +109,12 @@ func WorkspaceKey(workspace string) string {
 	return label[:min(len(label), 24)] + "-" + hex.EncodeToString(sum[:8])
 }
 
+// SharedTemp names the temp folder, in base, that an agent's commands share in a workspace.
+func SharedTemp(base, workspace string) string {
+	key := WorkspaceKey(workspace)
+	return filepath.Join(base, "crate-"+strconv.Itoa(os.Geteuid())+"-"+key[len(key)-16:])
+}
+
 // IsWorkspaceKey reports whether WorkspaceKey could have given name.
 func IsWorkspaceKey(name string) bool {
 	label, digits, _ := strings.Cut(name, "-")

@@ -19,6 +19,9 @@ import (
 // Name is the name under which crate-exec acts as the prefix.
 const Name = "crate-shell"
 
+// Variable is the client's setting that names the link.
+const Variable = "CLAUDE_CODE_SHELL_PREFIX"
+
 const workspaceFile = "workspace"
 
 // Install makes link, which ends in Name, run crateExec for the workspace.
@@ -54,6 +57,7 @@ func Workspace(link string) (string, error) {
 // Remove undoes Install.
 func Remove(link string) {
 	dir := filepath.Dir(link)
+	_ = os.RemoveAll(filepath.Join(dir, sessionsFolder))
 	for _, path := range []string{link, filepath.Join(dir, workspaceFile), dir} {
 		_ = os.Remove(path)
 	}
