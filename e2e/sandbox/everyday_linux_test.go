@@ -8,37 +8,13 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"syscall"
 	"testing"
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	"example.com/crate/e2e/internal/harness"
 )
-
-// udpJobs need Landlock 10.
-var udpJobs = map[string]act{
-	"own udp":           func(world) error { return udpEcho("127.0.0.1:0", "127.0.0.1") },
-	"own udp, wildcard": func(world) error { return udpEcho(":0", "127.0.0.1") },
-	"own udp, ipv6":     func(world) error { return ifIPv6(func() error { return udpEcho("[::1]:0", "::1") }) },
-}
-
-var tracingActs = map[string]act{
-	"trace another":    func(w world) error { return seize(w.Victim) },
-	"trace the parent": func(world) error { return seize(os.Getppid()) },
-	"ask to be traced": func(world) error {
-		runtime.LockOSThread()
-		if _, _, errno := unix.RawSyscall(unix.SYS_PTRACE, unix.PTRACE_TRACEME, 0, 0); errno != 0 {
-			return errno
-		}
-		return unix.Tgkill(os.Getpid(), unix.Gettid(), unix.SIGWINCH)
-	},
-}
-
-func seize(pid int) error { return unix.PtraceSeize(pid) }
 
 // udpEcho sends on a connected socket, and answers once by sendto and once by sendmsg.
 func udpEcho(address, host string) error {
@@ -80,7 +56,7 @@ func udpEcho(address, host string) error {
 func TestUDPBetweenTheRunsOwnSockets(t *testing.T) {
 	harness.Need(t, harness.LandlockABI() >= 10, "Landlock 10")
 	eachSetting(t, func(t *testing.T, s *stage, _ bool) {
-		s.confined(names(udpJobs)).allWork(t, "in the sandbox")
+		s.confined([]string{"own udp", "own udp, wildcard", "own udp, ipv6"}).allWork(t, "in the sandbox")
 		s.confined([]string{"own udp"}, "--profile", "safe").allFail(t)
 		s.Setenv("CRATE_MAX_LANDLOCK_ABI", "9")
 		s.confined([]string{"own udp"}).allFail(t)
@@ -128,10 +104,10 @@ func TestVarTmpIsPrivate(t *testing.T) {
 
 func TestALeftoverProcessCanClearUp(t *testing.T) {
 	eachSetting(t, func(t *testing.T, s *stage, _ bool) {
-		s.Write("housekeeping", "#!/bin/sh\ntrap 'rm held; exit' TERM; sleep 60 & touch held; wait\n")
-		s.sh(`setsid ./housekeeping >/dev/null 2>&1 & until [ -e held ]; do sleep 0.01; done`).OK()
-		if s.Exists("held") {
-			t.Error("the lock was left behind")
+		s.Write("housekeeping", "#!/bin/sh\ntrap ': >held; exit' TERM; sleep 60 & echo locked >held; wait\n")
+		s.sh(`setsid ./housekeeping >/dev/null 2>&1 & until [ -s held ]; do sleep 0.01; done`).OK()
+		if s.Read("held") != "" {
+			t.Error("the process had no chance to clear up")
 		}
 	})
 }

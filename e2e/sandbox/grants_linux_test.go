@@ -5,10 +5,13 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strconv"
 	"strings"
 	"syscall"
 	"testing"
+
+	"golang.org/x/sys/unix"
 
 	"example.com/crate/e2e/internal/harness"
 )
@@ -155,6 +158,15 @@ func TestDebuggers(t *testing.T) {
 			t.Errorf("with no grant: %s", r)
 		}
 	}
+}
+
+// askToBeTraced makes the supervisor its tracer, and then gets a signal, which stops it until the tracer acts.
+func askToBeTraced(world) error {
+	runtime.LockOSThread()
+	if _, _, errno := unix.RawSyscall(unix.SYS_PTRACE, unix.PTRACE_TRACEME, 0, 0); errno != 0 {
+		return errno
+	}
+	return unix.Tgkill(os.Getpid(), unix.Gettid(), unix.SIGWINCH)
 }
 
 func TestDebuggingStaysInsideTheRun(t *testing.T) {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"net"
 	"os"
 	"os/exec"
@@ -139,12 +138,13 @@ var systemJobs = map[string]act{
 	},
 }
 
-func init() {
-	maps.Copy(systemScenes, udpJobs)
-	maps.Copy(systemScenes, tracingActs)
-}
-
 var systemScenes = map[string]act{
+	"own udp":           func(world) error { return udpEcho("127.0.0.1:0", "127.0.0.1") },
+	"own udp, wildcard": func(world) error { return udpEcho(":0", "127.0.0.1") },
+	"own udp, ipv6":     func(world) error { return ifIPv6(func() error { return udpEcho("[::1]:0", "::1") }) },
+	"trace another":     func(w world) error { return unix.PtraceSeize(w.Victim) },
+	"trace the parent":  func(world) error { return unix.PtraceSeize(os.Getppid()) },
+	"ask to be traced":  askToBeTraced,
 	"new namespace": func(world) error {
 		cmd := exec.Command("true")
 		cmd.SysProcAttr = &syscall.SysProcAttr{Cloneflags: unix.CLONE_NEWUSER}

@@ -20,7 +20,7 @@ const (
 	// lingerTime lets a process such as the tee in `> >(tee log)` finish after the command.
 	lingerTime = 100 * time.Millisecond
 	// graceTime is how long what is left then has to clear up after SIGTERM.
-	graceTime = time.Second
+	graceTime = 2 * time.Second
 )
 
 // A supervisor is the parent of the command and, on Linux, of all its orphans.
