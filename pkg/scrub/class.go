@@ -30,6 +30,7 @@ var (
 	authority = &class{allBits &^ (blankBits | 1<<'"' | 1<<'/' | 1<<'<' | 1<<'>'), allBits &^ (1 << ('\\' - 64)), allBits, allBits}
 	// The rest are values: bare, or up to a closing quote on the same line.
 	bareValue    = &class{allBits &^ (blankBits | quoteBits | 1<<'&' | 1<<';'), allBits, allBits, allBits}
+	headerValue  = &class{allBits &^ (blankBits>>1 | quoteBits), allBits &^ (1 << ('\\' - 64)), allBits, allBits}
 	singleQuoted = &class{allBits &^ (blankBits>>1 | 1<<'\''), allBits, allBits, allBits}
 	escapeQuoted = &class{allBits &^ (blankBits>>1 | 1<<'"'), allBits &^ (1 << ('\\' - 64)), allBits, allBits}
 	doubleQuoted = &class{allBits &^ (blankBits>>1 | 1<<'"'), allBits, allBits, allBits}

@@ -17,7 +17,48 @@ func labelPatterns() (patterns []pattern) {
 	for _, word := range []string{"token", "secret", "pass", "pwd", "key", "auth"} {
 		patterns = append(patterns, pattern{anchor: word, anyCase: true, match: matchLabel})
 	}
-	return patterns
+	for _, name := range secretParameters {
+		patterns = append(patterns,
+			pattern{anchor: "?" + name + "=", match: matchParameter},
+			pattern{anchor: "&" + name + "=", match: matchParameter})
+	}
+	return append(patterns, pattern{anchor: "cookie", anyCase: true, match: matchCookie})
+}
+
+// secretParameters name a secret in a URL's query, though not in other text.
+var secretParameters = []string{"key", "auth", "pass", "pw", "otp", "jwt", "sig", "signature", "Signature", "X-Amz-Signature", "X-Goog-Signature"}
+
+// matchParameter finds the value in ?key=VALUE.
+func matchParameter(text []byte, i int, final bool) finding {
+	from := i + bytes.IndexByte(text[i:], '=') + 1
+	c := cursor{text: text, at: from}
+	value := c.run(bareValue, maxPeek)
+	if c.short && !final {
+		return finding{undecided: true}
+	}
+	if len(value) == 0 || placeholder(value) || !random(value) && (len(value) < 6 || !digits.all(string(value))) {
+		return finding{} // as in ?key=name
+	}
+	return finding{from: from, to: c.at, then: bareValue}
+}
+
+// matchCookie finds all that follows the first name in a Cookie or Set-Cookie header.
+func matchCookie(text []byte, i int, final bool) finding {
+	c := cursor{text: text, at: i + len("cookie")}
+	var value []byte
+	if c.take(":") != 0 {
+		c.run(blanks, 16)
+		if len(c.run(dotted, 2*maxPeek)) > 0 && c.take("=") != 0 {
+			value = c.run(headerValue, maxPeek)
+		}
+	}
+	if c.short && !final {
+		return finding{undecided: true}
+	}
+	if len(value) == 0 || placeholder(value) {
+		return finding{}
+	}
+	return finding{from: c.at - len(value), to: c.at, then: headerValue}
 }
 
 // A cursor reads forward and remembers whether it ran out of text.

@@ -95,13 +95,15 @@ func (r *Redactor) skip(text []byte, i int) int {
 	return i
 }
 
-// String gives s with its secrets hidden.
+// String gives s with its secrets hidden. Having the whole text, it finds more
+// than a Writer does: the secrets that a command in s is given, as in mysql -pSECRET.
 func (r *Redactor) String(s string) string {
 	var b strings.Builder
 	w := r.Writer(&b)
 	_, _ = io.WriteString(w, s) // a Builder takes everything
 	_ = w.Close()
-	return b.String()
+	// Second, so that it can't cut a known value in two and leave a half.
+	return hideInScript(b.String())
 }
 
 // Writer hides secrets on their way to w, however they are split across
