@@ -56,20 +56,30 @@ func (b *builder) grantGitScope(variable string, tops []string) {
 		}
 		for line, target := range f.includes {
 			if slices.ContainsFunc(files, func(f *gitFile) bool { return f.path == target }) {
-				target = b.copyPath(target)
+				target = copyPath(b.own, target)
 			} else if !b.paths.Untrusted(target) {
 				target = os.DevNull // missing, or a credential through and through
 			}
 			c.Replace[line] = lineWithPath(line, target)
 		}
 		if f.secret {
-			b.hide(f.path, false)
+			b.credentials = append(b.credentials, f.path)
 		}
 		if !slices.Contains(top.From, f.path) {
-			b.addCopy(c)
+			b.addGitCopy(c)
 		}
 	}
-	b.set(variable, cmp.Or(b.addCopy(top), os.DevNull))
+	b.set(variable, cmp.Or(b.addGitCopy(top), os.DevNull))
+}
+
+// addGitCopy plans a copy and returns its path, or "" if there is no place for it.
+func (b *builder) addGitCopy(c plan.Copy) string {
+	if b.own == "" {
+		return ""
+	}
+	c.To = copyPath(b.own, c.From[0])
+	b.addCopy(c)
+	return c.To
 }
 
 // lineWithPath rewrites an include, which may share its line with the section's header.

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 
 	"example.com/crate/internal/crate/profile"
 	"example.com/crate/internal/crate/stack"
@@ -46,6 +47,8 @@ type builder struct {
 	// state is Crate's state folder, and own this workspace's part of it. Either
 	// may be empty.
 	state, own string
+	// shared is the part that all worktrees of the repository use. It is set if own is.
+	shared string
 
 	expand *stack.Expander
 	paths  *paths.Resolver
@@ -95,7 +98,7 @@ func Build(o Options) (*plan.Plan, error) {
 	b.grantRepository()
 	b.keepWorktrees()
 	if len(prof.Write) > 0 && b.own != "" {
-		p.Cache = &plan.Cache{Dir: b.own + "/cache"}
+		p.Cache = &plan.Cache{Dir: b.shared + "/cache"}
 		p.Filesystem.Write = append(p.Filesystem.Write, p.Cache.Dir)
 	}
 	b.grantStacks()
@@ -104,6 +107,7 @@ func Build(o Options) (*plan.Plan, error) {
 	b.grantSettings()
 	b.grantGitConfig()
 	b.seed(files, downloads)
+	b.cover(files)
 	b.deny(prof.Deny)
 	b.finish()
 	b.keepLinks()
@@ -138,6 +142,7 @@ func newBuilder(dir string) (*builder, error) {
 			return nil, fmt.Errorf("the state folder %s is reached through a symlink in the workspace; set CRATE_HOME to its real path", state)
 		}
 		b.state, b.own = to.Path, record.WorkspaceDir(to.Path, w.Root)
+		b.shared = record.WorkspaceDir(to.Path, mainCheckout(w))
 		b.paths.Distrust(b.state)
 		if paths.Within(b.state, w.Root) {
 			b.own = ""
@@ -149,6 +154,15 @@ func newBuilder(dir string) (*builder, error) {
 	}
 	b.expand = stack.NewExpander(b.home)
 	return b, nil
+}
+
+// mainCheckout names the repository of which w may be a linked worktree. Worktrees
+// can all write its git folder, so sharing caches gives them no new hold on each other.
+func mainCheckout(w workspace.Workspace) string {
+	if w.Git == nil || w.Git.Dir == w.Git.CommonDir {
+		return w.Root
+	}
+	return strings.TrimSuffix(w.Git.CommonDir, "/.git")
 }
 
 func (b *builder) warn(format string, args ...any) {

@@ -36,8 +36,9 @@ func (b *builder) addSeed(seed stack.Seed, from string, found []string, download
 	}
 	cache := b.plan.Cache
 	planned := plan.Seed{
-		From: from, To: seed.To, Match: seed.Match, Unlink: seed.Offline && downloads,
-		Watch: slices.Concat(found, []string{from}, b.expand.Paths(seed.Watch)),
+		From: from, To: seed.To, Match: seed.Match, Copy: seed.Copy,
+		Unlink: (seed.Offline || seed.NoHosts) && downloads || seed.NoHosts && len(b.plan.Network.Hosts) > 0,
+		Watch:  slices.Concat(found, []string{from}, b.expand.Paths(seed.Watch)),
 	}
 	if !seed.Locked {
 		cache.Seeds = append(cache.Seeds, planned)

@@ -10,6 +10,7 @@ import (
 
 	"example.com/crate/internal/crate/credential"
 	"example.com/crate/internal/crate/stack"
+	"example.com/crate/internal/paths"
 	"example.com/crate/pkg/plan"
 )
 
@@ -84,46 +85,73 @@ func (b *builder) grantSettings() {
 	for _, s := range stack.All() {
 		for _, settings := range s.Settings {
 			for _, path := range b.expand.Paths(settings.Path) {
-				text, resolved, ok := b.hostFile(path)
-				if !ok {
-					continue
-				}
-				if !credential.Held(text) || slices.Contains(b.named, resolved) {
-					b.grantFound(resolved)
-				} else if resolved = b.hide(resolved, settings.Env != "" || settings.Link != ""); resolved == "" {
-					continue
-				} else if settings.Env != "" {
-					b.set(settings.Env, resolved)
-				}
-				if cache := b.plan.Cache; settings.Link != "" && cache != nil {
-					cache.Seeds = append(cache.Seeds, plan.Seed{From: resolved, To: settings.Link + "/" + filepath.Base(path)})
-				}
+				b.grantSettingsFile(settings, path)
 			}
 		}
 	}
 }
 
-// hide counts a file among the credentials and, if asked, returns the path of its copy.
-func (b *builder) hide(path string, copied bool) string {
-	b.credentials = append(b.credentials, path)
-	if !copied {
-		return ""
+func (b *builder) grantSettingsFile(settings stack.Settings, path string) {
+	text, shown, ok := b.hostFile(path)
+	if !ok {
+		return
 	}
-	return b.addCopy(plan.Copy{From: []string{path}})
+	if credential.Held(text) && !slices.Contains(b.named, shown) {
+		b.credentials = append(b.credentials, shown)
+		shown = b.copySettings(settings, path, shown)
+	} else {
+		b.grantFound(shown)
+	}
+	if cache := b.plan.Cache; settings.Link != "" && cache != nil && shown != "" {
+		cache.Seeds = append(cache.Seeds, plan.Seed{From: shown, To: settings.Link + "/" + filepath.Base(path)})
+		b.stopBelowHome(settings.Stop)
+	}
 }
 
-// addCopy plans a copy and returns its path, or "" if there is no place for it.
-func (b *builder) addCopy(c plan.Copy) string {
+// copySettings points the tool at a copy without credentials, and returns the
+// copy's path, or "" if the tool has no way to find one.
+func (b *builder) copySettings(settings stack.Settings, path, resolved string) string {
 	if b.own == "" {
 		return ""
 	}
-	files := &b.plan.Filesystem
-	c.To = b.copyPath(c.From[0])
-	files.Copies, files.Read = append(files.Copies, c), append(files.Read, filepath.Dir(c.To))
+	c := plan.Copy{From: []string{resolved}, To: copyPath(b.shared, resolved)}
+	xdg, _ := b.expand.Value("$XDG_CONFIG_HOME")
+	switch {
+	case settings.Env != "":
+		b.set(settings.Env, c.To)
+	case settings.Link != "":
+	case xdg != "" && paths.Within(path, xdg):
+		mirror := b.shared + "/config/xdg"
+		c.From, c.To, c.Among = []string{path}, paths.Move(path, xdg, mirror), xdg
+		b.set("XDG_CONFIG_HOME", mirror)
+		b.plan.Filesystem.Read = append(b.plan.Filesystem.Read, mirror)
+	default:
+		return ""
+	}
+	b.addCopy(c)
 	return c.To
 }
 
-func (b *builder) copyPath(from string) string {
+// stopBelowHome sets a variable to the folder just below the home folder on the way to where the command runs.
+func (b *builder) stopBelowHome(variable string) {
+	root := b.plan.Workspace
+	if b.plan.Mode == plan.Replica {
+		root = b.state
+	}
+	home := b.paths.Resolve(b.home).Path
+	if rest, ok := strings.CutPrefix(root, home+"/"); ok && variable != "" {
+		first, _, _ := strings.Cut(rest, "/")
+		b.set(variable, home+"/"+first)
+	}
+}
+
+func (b *builder) addCopy(c plan.Copy) {
+	files := &b.plan.Filesystem
+	files.Copies, files.Read = append(files.Copies, c), append(files.Read, filepath.Dir(c.To))
+}
+
+// copyPath names the copy of a file in a workspace's part of the state folder.
+func copyPath(dir, from string) string {
 	sum := sha256.Sum256([]byte(from))
-	return b.own + "/config/" + hex.EncodeToString(sum[:4]) + "-" + filepath.Base(from)
+	return dir + "/config/" + hex.EncodeToString(sum[:4]) + "-" + filepath.Base(from)
 }

@@ -9,6 +9,7 @@ import (
 	"os"
 	"time"
 
+	"example.com/crate/internal/crate/cache/gobuild"
 	"example.com/crate/internal/crate/grant"
 	"example.com/crate/internal/crate/sandbox"
 	"example.com/crate/internal/crate/session"
@@ -49,10 +50,12 @@ type Options struct {
 }
 
 // Supervise must be the first call in the main of a program that calls
-// Execute, which starts that program again to supervise the command and to prune old runs.
+// Execute, which starts that program again to supervise the command, to prune old
+// runs and to serve Go's build cache.
 func Supervise() {
 	sandbox.Supervise()
 	history.Serve()
+	gobuild.Main()
 }
 
 // Execute runs the command under its plan and writes the records. An error
@@ -76,8 +79,8 @@ func Execute(o Options) (*Report, error) {
 		return nil, err
 	}
 	files, err := track.Begin(rec.run, p, track.Options{
-		Command: o.Command, Session: o.Session, Undoable: o.Undoable, NoDiff: o.NoDiff, Progress: o.Progress,
 		Stopped: func() bool { return signals.early() != 0 },
+		Command: o.Command, Session: o.Session, Undoable: o.Undoable, NoDiff: o.NoDiff, Progress: o.Progress, NoView: box.NoView,
 	})
 	if err != nil {
 		if errors.Is(err, treecopy.ErrStopped) {

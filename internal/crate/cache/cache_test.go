@@ -73,7 +73,7 @@ func TestAHostileCacheLeadsNowhere(t *testing.T) {
 	put(t, victim+"/kept", "mine")
 	_ = os.Symlink(victim, dir+"/c")
 	_ = syscall.Mkfifo(dir+"/fifo", 0o600)
-	_ = syscall.Mkfifo(dir+"/"+stampName, 0o600)
+	_ = syscall.Mkfifo(stampPath(&plan.Plan{Cache: &plan.Cache{Dir: dir}}), 0o600)
 	for _, seed := range []plan.Seed{
 		{From: host, To: "c", Match: []string{"*/*"}}, {From: host + "/a/x", To: "c/kept"},
 		{From: host, To: "fifo", Match: []string{"*"}}, {From: host, To: "fifo", Match: []string{"*"}, Unlink: true},

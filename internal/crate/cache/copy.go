@@ -1,6 +1,8 @@
 package cache
 
 import (
+	"errors"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -67,4 +69,35 @@ func (t *destination) copyFolder(seed plan.Seed, path string) {
 	if os.CopyFS(stage+"/copy", os.DirFS(seed.From+"/"+path)) == nil {
 		_ = unix.Renameat(unix.AT_FDCWD, stage+"/copy", int(t.open), name)
 	}
+}
+
+// copyNewer replaces a file with the host's, if that one is newer.
+func (t *destination) copyNewer(seed plan.Seed, path string) {
+	dir, name := tree.Split(seed.To + "/" + path)
+	from, err := os.Open(seed.From + "/" + path)
+	if err != nil {
+		return
+	}
+	defer from.Close()
+	info, err := from.Stat()
+	if err != nil || t.enter(dir) != nil {
+		return
+	}
+	var own unix.Stat_t
+	if t.open.Lstat(name, &own) == nil && own.Mtim.Nano() >= info.ModTime().UnixNano() {
+		return
+	}
+	stage, err := os.CreateTemp(filepath.Dir(t.path), ".copy-")
+	if err != nil {
+		return
+	}
+	defer os.Remove(stage.Name())
+	_, err = io.Copy(stage, from)
+	if errors.Join(err, stage.Close()) != nil {
+		return
+	}
+	// An old SQLite file's journal would be played into the new one.
+	t.remove(dir + "/" + name + "-wal")
+	t.remove(dir + "/" + name + "-shm")
+	_ = unix.Renameat(unix.AT_FDCWD, stage.Name(), int(t.open), name)
 }

@@ -24,14 +24,16 @@ type destination struct {
 	openPath string
 }
 
-func sow(dir string, seed plan.Seed) {
-	root, err := tree.Open(dir)
+func sow(c *plan.Cache, seed plan.Seed) {
+	root, err := tree.Open(c.Dir)
 	if err != nil {
 		return
 	}
-	t := &destination{path: dir, root: root}
+	t := &destination{path: c.Dir, root: root}
 	defer t.close()
-	t.weed(seed)
+	direct := seed.From
+	seed.From = throughAlias(c, direct)
+	t.weed(seed, direct)
 	switch {
 	case seed.Unlink:
 		return
@@ -43,7 +45,11 @@ func sow(dir string, seed plan.Seed) {
 	}
 	for _, glob := range seed.Match {
 		_ = doublestar.GlobWalk(os.DirFS(seed.From), glob, func(path string, _ fs.DirEntry) error {
-			t.merge(seed.From+"/"+path, seed.To+"/"+path)
+			if seed.Copy {
+				t.copyNewer(seed, path)
+			} else {
+				t.merge(seed.From+"/"+path, seed.To+"/"+path)
+			}
 			return nil
 		}, doublestar.WithNoFollow())
 	}
@@ -63,6 +69,8 @@ func (t *destination) sowLocked(seed plan.Seed) {
 	case err != nil:
 	case name == "yarn.lock":
 		t.sowYarn(seed, string(lock))
+	case name == "go.sum":
+		t.sowGo(seed, string(lock))
 	case name == "uv.lock":
 		t.sowUV(seed, string(lock))
 	default:
@@ -90,9 +98,10 @@ func (t *destination) merge(from, to string) {
 }
 
 // weed removes the seed's links that are in a tool's way: all that it matches
-// if it says Unlink, and those whose file the host has cleaned away. The walk
-// only proposes names; remove reaches each one without following a link.
-func (t *destination) weed(seed plan.Seed) {
+// if it says Unlink, those whose file the host has cleaned away, and those that lead
+// to the direct path when they should go through an alias. The walk only proposes
+// names; remove reaches each one without following a link.
+func (t *destination) weed(seed plan.Seed, direct string) {
 	own, err := os.OpenRoot(t.path)
 	if err != nil {
 		return
@@ -107,10 +116,13 @@ func (t *destination) weed(seed plan.Seed) {
 		}
 		rel := strings.TrimPrefix(path, seed.To)
 		matches := func(glob string) bool { return doublestar.MatchUnvalidated("/"+glob+"/**", rel) }
-		if _, err := os.Lstat(seed.From + rel); err != nil || seed.Unlink && slices.ContainsFunc(seed.Match, matches) {
-			if target, _ := own.Readlink(path); target == seed.From+rel {
+		switch target, _ := own.Readlink(path); target {
+		case seed.From + rel:
+			if _, err := os.Lstat(target); err != nil || seed.Unlink && slices.ContainsFunc(seed.Match, matches) {
 				t.remove(path)
 			}
+		case direct + rel:
+			t.remove(path)
 		}
 		return nil
 	})

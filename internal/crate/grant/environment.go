@@ -18,8 +18,9 @@ func (g *Grant) environment() []string {
 	}
 	temp := g.TempInside()
 	for name, value := range g.in.Plan.Environment.Set {
-		env[name] = strings.ReplaceAll(value, plan.TempVar, temp)
+		env[name] = g.withCovers(strings.ReplaceAll(value, plan.TempVar, temp))
 	}
+	g.pointAtCaches(env)
 	if g.in.Plan.Mode == plan.Replica {
 		// PATH may hold node_modules/.bin, or a virtual environment.
 		for name, value := range env {

@@ -42,6 +42,8 @@ type Grant struct {
 	Warnings []string
 
 	in Input
+	// covered are the plan's covers that the view will mount.
+	covered []plan.Cover
 }
 
 // StartingFolder is the current folder if the plan lets the command see it, else the workspace.
@@ -92,6 +94,7 @@ func New(in Input) (*Grant, error) {
 		return !paths.WithinAny(path, p.Write) || paths.WithinAny(path, p.Hidden)
 	})
 	p.PrivateTmp = in.NoView() == "" && !g.sharesTmp()
+	g.coverCaches()
 	p.Env = g.environment()
 	return g, nil
 }

@@ -53,7 +53,7 @@ func (s *supervisor) confine() (*Applied, error) {
 		return nil, err
 	}
 	rules := seatbelt.Rules{
-		Write: append(slices.Clone(p.Write), p.Temp), Hidden: p.Hidden, ReadOnly: p.ReadOnly,
+		Write: append(slices.Clone(p.Write), p.Temp), Hidden: p.Hidden, ReadOnly: p.ReadOnly, Lookup: p.Lookup,
 		Network: p.Network, Ports: p.Ports, Sockets: p.Sockets,
 	}
 	for _, path := range p.Read {

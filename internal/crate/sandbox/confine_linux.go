@@ -131,7 +131,7 @@ func (s *supervisor) setUp(abi int) (*setup, error) {
 func (s *supervisor) layout() view.Layout {
 	p := s.policy
 	// An allowed socket is shown as a readable file is, for programs that look before they connect.
-	layout := view.Layout{Read: slices.Concat(p.Read, p.Sockets), Write: p.Write, Links: p.Links, Hidden: p.Hidden, ReadOnly: p.ReadOnly}
+	layout := view.Layout{Read: slices.Concat(p.Read, p.Sockets, p.Lookup), Write: p.Write, Links: p.Links, Hidden: p.Hidden, ReadOnly: p.ReadOnly, Covers: p.Covers}
 	if p.PrivateTmp {
 		layout.Tmp = p.Temp
 		layout.VarTmp = view.CanCoverVarTmp(layout)

@@ -181,6 +181,9 @@ func (r *ruleset) grant(p *Policy, scratch []string, stdio []int, masked bool) (
 		}
 		err = errors.Join(err, r.allowExceptHidden(path, readRights, 0))
 	}
+	for _, path := range p.Lookup {
+		err = errors.Join(err, r.allow(path, ll.AccessFSReadFile, unix.O_NOFOLLOW))
+	}
 	for _, path := range p.Write {
 		rights := uint64(writeRights)
 		if paths.Within(path, "/dev") {

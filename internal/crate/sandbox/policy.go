@@ -13,6 +13,7 @@ import (
 	"syscall"
 	"time"
 
+	"example.com/crate/internal/crate/sandbox/view"
 	"example.com/crate/pkg/plan"
 	"example.com/crate/pkg/record"
 )
@@ -34,6 +35,10 @@ type Policy struct {
 	Links []string
 	// Hidden paths are unreadable and ReadOnly paths unchangeable, though a grant covers them.
 	Hidden, ReadOnly []string
+	// Lookup holds folders whose files can be opened by name, and not listed.
+	Lookup []string
+	// Covers are mounted by the view, before all else.
+	Covers []view.Cover
 
 	Network plan.NetworkMode
 	// Ports are the host's loopback ports that the command may reach, the proxy's among them.

@@ -15,6 +15,7 @@ var stacks = []Stack{
 		Read:    []string{"$GOROOT", "$GOMODCACHE/cache/download", "~/sdk/go1*", "~/{.goenv,.gvm/gos}"},
 		Signs:   []string{"pkg/tool"},
 		Defaults: Vars{
+			{Name: "GOCACHE", Template: "$OS_CACHE/go-build"},
 			{Name: "GOENV", Template: "$OS_CONFIG/go/env"},
 			{Name: "GOMODCACHE", Template: "$GOPATH/pkg/mod"},
 			{Name: "GOPATH", Template: "~/go"},
@@ -31,11 +32,19 @@ var stacks = []Stack{
 			{Name: "GOPROXY", Template: "file://$GOMODCACHE/cache/download"},
 			{Name: "GOSUMDB", Template: "off"},
 		},
-		EnvNarrow: Vars{
-			{Name: "GONOPROXY", Template: "none"},
-			{Name: "GOPROXY", Template: "file://$GOMODCACHE/cache/download,$GOPROXY"},
+		EnvNarrow: Vars{{Name: "GOPROXY", Template: "file://$GOMODCACHE/cache/download,$GOPROXY"}},
+		Settings:  []Settings{{Path: "$GOENV", Env: "GOENV"}},
+		Seeds: []Seed{
+			{
+				When:   []string{"go.sum"},
+				From:   "$GOMODCACHE/cache/download",
+				To:     "go/pkg/mod/cache/download",
+				Locked: true,
+			},
 		},
-		Settings: []Settings{{Path: "$GOENV", Env: "GOENV"}},
+		Covers:     []Cover{{Own: "go/pkg/mod", Host: "$GOMODCACHE", When: []string{"go.mod", "go.work"}}},
+		BuildCache: "$GOCACHE",
+		Programs:   "go/bin",
 	},
 	{
 		Name:    "java",
@@ -92,7 +101,7 @@ var stacks = []Stack{
 	{
 		Name:    "node",
 		Markers: []string{"package.json", "deno.json"},
-		Read:    []string{"$NVM_DIR", "$VOLTA_HOME", "$FNM_DIR", "$PNPM_HOME", "~/{.nodenv,.fnm,.nvmrc,.node-version}", "~/.bun/{bin,install}", "$npm_config_cache/_cacache", "$NODE_EXTRA_CA_CERTS", "$PLAYWRIGHT_BROWSERS_PATH", "~/.cache/puppeteer"},
+		Read:    []string{"$NVM_DIR", "$VOLTA_HOME", "$FNM_DIR", "$PNPM_HOME", "~/{.nodenv,.fnm,.nvmrc,.node-version}", "~/.bun/{bin,install}", "$npm_config_cache/_cacache", "$NODE_EXTRA_CA_CERTS", "$PLAYWRIGHT_BROWSERS_PATH", "~/.cache/puppeteer", "$cafile", "$npm_config_cafile", "$httpsCaFilePath"},
 		Defaults: Vars{
 			{Name: "COREPACK_HOME", Template: "$XDG_CACHE_HOME/node/corepack"},
 			{Name: "FNM_DIR", Template: "$XDG_DATA_HOME/fnm"},
@@ -100,13 +109,20 @@ var stacks = []Stack{
 			{Name: "PNPM_HOME", Template: "$OS_DATA/pnpm"},
 			{Name: "VOLTA_HOME", Template: "~/.volta"},
 			{Name: "npm_config_cache", Template: "~/.npm"},
+			{Name: "npm_config_store_dir", Template: "$storeDir"},
 			{Name: "npm_config_userconfig", Template: "~/.npmrc"},
+			{Name: "pnpm_config_store_dir", Template: "$npm_config_store_dir"},
+			{Name: "storeDir", Template: "$store_dir"},
+			{Name: "store_dir", Template: "$PNPM_HOME/store"},
 		},
+		DefaultsFiles: []string{"$npm_config_userconfig", "~/.yarnrc.yml", "$XDG_CONFIG_HOME/pnpm/{rc,config.yaml}"},
 		Env: Vars{
 			{Name: "BUN_INSTALL_CACHE_DIR", Template: "{cache}/bun"},
+			{Name: "XDG_RUNTIME_DIR", Template: "{temp}"},
 			{Name: "YARN_GLOBAL_FOLDER", Template: "{cache}/yarn-berry"},
 			{Name: "npm_config_cache", Template: "{cache}/npm"},
 			{Name: "npm_config_update_notifier", Template: "false"},
+			{Name: "pnpm_config_update_notifier", Template: "false"},
 		},
 		EnvCached: Vars{
 			{Name: "COREPACK_HOME", Template: "{cache}/corepack"},
@@ -118,15 +134,20 @@ var stacks = []Stack{
 			{Name: "npm_config_audit", Template: "false"},
 			{Name: "npm_config_fetch_retries", Template: "0"},
 			{Name: "npm_config_prefer_offline", Template: "true"},
+			{Name: "pnpm_config_fetch_retries", Template: "0"},
+			{Name: "pnpm_config_prefer_offline", Template: "true"},
 		},
 		EnvNarrow: Vars{
 			{Name: "npm_config_fetch_retries", Template: "0"},
 			{Name: "npm_config_prefer_offline", Template: "true"},
+			{Name: "pnpm_config_fetch_retries", Template: "0"},
+			{Name: "pnpm_config_prefer_offline", Template: "true"},
 		},
 		Settings: []Settings{
 			{Path: "$npm_config_userconfig", Env: "npm_config_userconfig"},
 			{Path: "/etc/npmrc", Env: "npm_config_globalconfig"},
-			{Path: "~/{.yarnrc,.yarnrc.yml,.bunfig.toml,.config/pnpm/rc}"},
+			{Path: "~/{.yarnrc,.yarnrc.yml,.bunfig.toml}"},
+			{Path: "{$XDG_CONFIG_HOME,~/Library/Preferences}/pnpm/{rc,config.yaml,auth.ini}"},
 		},
 		Seeds: []Seed{
 			{
@@ -140,8 +161,38 @@ var stacks = []Stack{
 				When:    []string{"pnpm-lock.yaml"},
 				From:    "$PNPM_HOME",
 				To:      "pnpm",
-				Match:   []string{"store/*/{files,index}/*", ".tools/*/*"},
+				Match:   []string{".tools/*/*"},
 				Offline: true,
+			},
+			{
+				When:    []string{"pnpm-lock.yaml"},
+				From:    "$pnpm_config_store_dir",
+				To:      "pnpm/store",
+				Match:   []string{"*/{files,index}/*"},
+				NoHosts: true,
+			},
+			{
+				When:  []string{"pnpm-lock.yaml"},
+				From:  "$pnpm_config_store_dir",
+				To:    "pnpm/store",
+				Match: []string{"*/index.db"},
+				Copy:  true,
+				Watch: "$pnpm_config_store_dir/v11/index.db",
+			},
+			{
+				When:    []string{"pnpm-lock.yaml"},
+				From:    "$OS_CACHE/pnpm",
+				To:      "xdg/pnpm",
+				Match:   []string{"{metadata*,v*/metadata*}/*/*"},
+				NoHosts: true,
+			},
+			{
+				When:  []string{"pnpm-lock.yaml"},
+				From:  "$OS_CACHE/pnpm",
+				To:    "xdg/pnpm",
+				Match: []string{"lockfile-verified.jsonl"},
+				Copy:  true,
+				Watch: "$OS_CACHE/pnpm/lockfile-verified.jsonl",
 			},
 			{
 				When:   []string{"yarn.lock"},
@@ -183,6 +234,15 @@ var stacks = []Stack{
 				Match: []string{"*"},
 			},
 		},
+		Covers: []Cover{
+			{
+				Own:     "pnpm/store",
+				Host:    "$pnpm_config_store_dir",
+				Records: []string{"node_modules/.modules.yaml"},
+				When:    []string{"pnpm-lock.yaml"},
+				Env:     []string{"npm_config_store_dir", "pnpm_config_store_dir"},
+			},
+		},
 		Folders: FolderNames{
 			Packages:  []string{"node_modules"},
 			Downloads: []string{"node_modules", "bower_components", ".pnpm-store"},
@@ -193,13 +253,14 @@ var stacks = []Stack{
 	{
 		Name:    "python",
 		Markers: []string{"pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "Pipfile", "tox.ini", "environment.yml"},
-		Read:    []string{"/etc/python*", "$PYENV_ROOT", "$VIRTUAL_ENV", "$CONDA_PREFIX", "$UV_PYTHON_INSTALL_DIR", "$XDG_DATA_HOME/{uv/tools,pipx/venvs,pipx/shared}", "~/{.python-version,.local/lib/python*,.local/pipx,.rye/py,Library/Python,.conda/envs}", "~/{miniconda3,anaconda3,miniforge3,mambaforge,micromamba}", "$REQUESTS_CA_BUNDLE", "$PIP_CERT", "$PIP_FIND_LINKS"},
+		Read:    []string{"/etc/python*", "$PYENV_ROOT", "$VIRTUAL_ENV", "$CONDA_PREFIX", "$UV_PYTHON_INSTALL_DIR", "$XDG_DATA_HOME/{uv/tools,pipx/venvs,pipx/shared}", "~/{.python-version,.local/lib/python*,.local/pipx,.rye/py,Library/Python,.conda/envs}", "~/{miniconda3,anaconda3,miniforge3,mambaforge,micromamba}", "$REQUESTS_CA_BUNDLE", "$PIP_CERT", "$cert", "$PIP_FIND_LINKS"},
 		Signs:   []string{"pyvenv.cfg"},
 		Defaults: Vars{
 			{Name: "PYENV_ROOT", Template: "~/.pyenv"},
 			{Name: "UV_CACHE_DIR", Template: "$XDG_CACHE_HOME/uv"},
 			{Name: "UV_PYTHON_INSTALL_DIR", Template: "$XDG_DATA_HOME/uv/python"},
 		},
+		DefaultsFiles: []string{"{/etc,~/.pip,$XDG_CONFIG_HOME/pip}/pip.conf"},
 		Env: Vars{
 			{Name: "PIP_CACHE_DIR", Template: "{cache}/pip"},
 			{Name: "PIP_DISABLE_PIP_VERSION_CHECK", Template: "1"},
@@ -209,7 +270,7 @@ var stacks = []Stack{
 		EnvOffline: Vars{{Name: "PIP_RETRIES", Template: "0"}, {Name: "UV_OFFLINE", Template: "1"}},
 		Settings: []Settings{
 			{Path: "{/etc,~/.pip,$XDG_CONFIG_HOME/pip}/pip.conf", Env: "PIP_CONFIG_FILE"},
-			{Path: "$XDG_CONFIG_HOME/uv/uv.toml", Env: "UV_CONFIG_FILE"},
+			{Path: "{/etc,$XDG_CONFIG_HOME}/uv/uv.toml"},
 			{Path: "~/.condarc"},
 		},
 		Seeds: []Seed{
@@ -237,13 +298,17 @@ var stacks = []Stack{
 		},
 	},
 	{
-		Name:       "rust",
-		Markers:    []string{"Cargo.toml"},
-		Read:       []string{"$RUSTUP_HOME", "$CARGO_HOME/{bin,env,registry,git}", "~/{.rustfmt.toml,.clippy.toml}"},
-		Defaults:   Vars{{Name: "CARGO_HOME", Template: "~/.cargo"}, {Name: "RUSTUP_HOME", Template: "~/.rustup"}},
-		EnvCached:  Vars{{Name: "CARGO_HOME", Template: "{cache}/cargo"}},
+		Name:          "rust",
+		Markers:       []string{"Cargo.toml"},
+		Read:          []string{"$RUSTUP_HOME", "$CARGO_HOME/{bin,env,registry,git}", "~/{.rustfmt.toml,.clippy.toml}", "$cainfo", "$CARGO_HTTP_CAINFO"},
+		Defaults:      Vars{{Name: "CARGO_HOME", Template: "~/.cargo"}, {Name: "RUSTUP_HOME", Template: "~/.rustup"}},
+		DefaultsFiles: []string{"$CARGO_HOME/config.toml"},
+		EnvCached: Vars{
+			{Name: "CARGO_HOME", Template: "{cache}/cargo"},
+			{Name: "CARGO_INSTALL_ROOT", Template: "{cache}/cargo-installed"},
+		},
 		EnvOffline: Vars{{Name: "CARGO_NET_OFFLINE", Template: "true"}},
-		Settings:   []Settings{{Path: "$CARGO_HOME/{config,config.toml}", Link: "cargo"}},
+		Settings:   []Settings{{Path: "$CARGO_HOME/{config,config.toml}", Link: "cargo", Stop: "__CARGO_TEST_ROOT"}},
 		Seeds: []Seed{
 			{
 				When:  []string{"Cargo.toml", "Cargo.lock"},
@@ -267,7 +332,9 @@ var stacks = []Stack{
 				Offline: true,
 			},
 		},
-		Folders: FolderNames{Bulky: []string{"target"}},
+		Covers:   []Cover{{Own: "cargo", Host: "$CARGO_HOME", Keep: []string{"bin", "env"}, When: []string{"Cargo.toml"}}},
+		Programs: "cargo-installed/bin",
+		Folders:  FolderNames{Bulky: []string{"target"}},
 	},
 	{
 		Name:       "system",

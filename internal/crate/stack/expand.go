@@ -25,12 +25,22 @@ func NewExpander(home string) *Expander {
 	return &Expander{home: home, fromFiles: map[string]string{}, listings: map[string][]string{}}
 }
 
-// AddDefaults takes NAME=value lines, as in a stack's DefaultsFiles.
+// AddDefaults makes variables of the lines "name=value" and "name: value" in one of a
+// stack's DefaultsFiles. "store-dir = ~/x" gives $store_dir, with the home folder filled in.
 func (e *Expander) AddDefaults(text string) {
-	for line := range strings.Lines(text) {
-		if name, value, ok := strings.Cut(strings.TrimSpace(line), "="); ok {
-			e.fromFiles[name] = value
+	for line := range strings.Lines(strings.TrimPrefix(text, "\ufeff")) {
+		i := strings.IndexAny(line, "=:")
+		if i < 0 {
+			continue
 		}
+		name := strings.ReplaceAll(strings.TrimSpace(line[:i]), "-", "_")
+		value := strings.Trim(strings.TrimSpace(line[i+1:]), `"'`)
+		for _, home := range []string{"~/", "${HOME}/"} {
+			if rest, ok := strings.CutPrefix(value, home); ok && e.home != "" {
+				value = e.home + "/" + rest
+			}
+		}
+		e.fromFiles[name] = value
 	}
 }
 

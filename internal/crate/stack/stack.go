@@ -17,8 +17,8 @@ type Stack struct {
 	ReadDarwin []string `toml:"read_darwin"`
 	// Signs are names that mark the folder above a bin folder as one toolchain.
 	Signs []string `toml:"signs"`
-	// Defaults stand in for variables that are not set. DefaultsFiles, of
-	// NAME=value lines, outrank them, the last one most.
+	// Defaults stand in for variables that are not set. The settings in
+	// DefaultsFiles outrank them, the last one most: see Expander.AddDefaults.
 	Defaults      Vars     `toml:"defaults"`
 	DefaultsFiles []string `toml:"defaults_files"`
 
@@ -36,6 +36,11 @@ type Stack struct {
 
 	Settings []Settings `toml:"settings"`
 	Seeds    []Seed     `toml:"seed"`
+	Covers   []Cover    `toml:"cover"`
+	// BuildCache is the host's Go build cache, which is read through.
+	BuildCache string `toml:"go_build_cache"`
+	// Programs is the folder of the cache into which the stack's tools install programs.
+	Programs string `toml:"programs"`
 
 	Folders FolderNames `toml:"folders"`
 }
@@ -54,13 +59,29 @@ type FolderNames struct {
 	Bulky []string `toml:"bulky"`
 }
 
-// Settings is a file that a tool needs and that may hold a credential.
+// Settings is a file that a tool needs and that may hold a credential. With neither
+// Env nor Link, a copy is shown in a mirror of $XDG_CONFIG_HOME, if the file lies there.
 type Settings struct {
 	Path string `toml:"path"`
 	// Env is the variable that points the tool at a copy without credentials.
 	Env string `toml:"env"`
 	// Link is the folder of the cache in which the tool looks for the file.
 	Link string `toml:"link"`
+	// Stop is the variable that keeps the tool from also finding the file by walking
+	// up from the current folder. It is set to the last folder below the home folder.
+	Stop string `toml:"stop"`
+}
+
+// A Cover describes a plan.Cover, for a workspace that has the stack's markers.
+type Cover struct {
+	Own     string   `toml:"own"`
+	Host    string   `toml:"host"`
+	Keep    []string `toml:"keep"`
+	Records []string `toml:"records"`
+	// When holds file names, one of which must be in the workspace for the mount and for Env.
+	When []string `toml:"when"`
+	// Env names variables that point the tool at Own.
+	Env []string `toml:"env"`
 }
 
 // A Seed describes a plan.Seed.
@@ -75,7 +96,10 @@ type Seed struct {
 	// Unless names a folder beside that file which makes the seed needless.
 	Unless string `toml:"unless"`
 	// Offline marks links that would be in the way of a download.
-	Offline bool   `toml:"offline"`
+	Offline bool `toml:"offline"`
+	// NoHosts takes them away already when one host is allowed, which may be the registry.
+	NoHosts bool   `toml:"no_hosts"`
+	Copy    bool   `toml:"copy"`
 	Watch   string `toml:"watch"`
 }
 

@@ -38,6 +38,8 @@ type Changes struct {
 // what it got done, also with an error.
 func (t *Tracker) Finish(ended Ended) (c Changes, err error) {
 	t.tidyFolders()
+	t.records.ReturnChanged()
+	defer t.returnCache()
 	after, err := t.before.Again()
 	spareMemory(after)
 	// Files are put back even if the snapshot has failed.

@@ -43,6 +43,8 @@ type Options struct {
 	Progress io.Writer
 	// Stopped, if set, calls off a copy in Begin, which then fails with treecopy.ErrStopped.
 	Stopped func() bool
+	// NoView says why there is no mount view, or "". It waits for the sandbox to start.
+	NoView func() string
 }
 
 // A Tracker follows one run.
@@ -68,6 +70,9 @@ type Tracker struct {
 	guard    *protect.Guard
 	diff     *snapshot.Diff
 	warnings []string
+	// records note the path of a cache, which releaseCache lets be pruned again.
+	records      *cache.Records
+	releaseCache func()
 }
 
 // Begin prepares the files for a command. Call Finish unless it fails.
@@ -76,7 +81,9 @@ func Begin(run *record.Run, p *plan.Plan, o Options) (*Tracker, error) {
 		o.NoDiff, o.Session.SkipIgnored = false, false
 	}
 	t := &Tracker{Root: p.Workspace, run: run, plan: p, options: o}
+	t.releaseCache = cache.Hold(p, state.Holding(run.State))
 	if err := t.copyAndSnapshot(); err != nil {
+		t.returnCache()
 		return nil, errors.Join(err, t.writeEmpty())
 	}
 	err := t.findGuarded()
@@ -109,10 +116,18 @@ func (t *Tracker) copyAndSnapshot() error {
 		}
 	}
 	if err == nil {
+		t.records = cache.Lend(t.plan, t.Root, t.options.NoView)
 		t.before, err = snapshot.Take(t.Root, walk)
 	}
 	spareMemory(t.before)
 	return err
+}
+
+func (t *Tracker) returnCache() {
+	if t.records != nil {
+		t.records.Return()
+	}
+	t.releaseCache()
 }
 
 // spareMemory keeps garbage from doubling what a huge tree takes. A snapshot

@@ -22,6 +22,8 @@ var base string
 
 // Rules say what a command may do. Paths are absolute and hold no symbolic link.
 type Rules struct {
+	// Lookup holds folders whose files can be read, and not listed.
+	Lookup      []string
 	Read, Write []string
 	// Hidden paths are unreadable and ReadOnly paths unchangeable. Of two rules
 	// that cover a file, the one with the longer path wins.
@@ -94,6 +96,7 @@ func (b *builder) files(r Rules) {
 		}
 	}
 	add(r.Read, "(allow file-read* PATH)")
+	add(r.Lookup, "(allow file-read* (require-all PATH (vnode-type REGULAR-FILE)))")
 	add(r.Write, `(allow file-read* file-write* file-link PATH)
 (allow network-bind network-inbound (local unix-socket PATH))
 (allow network-outbound (remote unix-socket PATH))`)

@@ -22,6 +22,7 @@ type Layout struct {
 	Links []string
 	// Hidden and ReadOnly hold no symlink.
 	Hidden, ReadOnly []string
+	Covers           []Cover
 	// Tmp, if set, is the folder to show as /tmp.
 	Tmp string
 	// VarTmp shows a folder in Tmp as /var/tmp.
@@ -32,6 +33,11 @@ type Layout struct {
 
 // Arrange makes the mounts.
 func Arrange(l Layout) error {
+	for _, c := range l.Covers {
+		if err := c.mount(); err != nil {
+			return fmt.Errorf("cannot show the workspace's own cache at %s: %w", c.Host, err)
+		}
+	}
 	for _, path := range l.ReadOnly {
 		if err := bindOver(path, path, unix.MOUNT_ATTR_RDONLY); err != nil {
 			return fmt.Errorf("cannot make %s read-only: %w", path, err)
