@@ -19,7 +19,7 @@ func ExampleFindings() {
 	}`
 	var findings doctor.Findings
 	if err := json.Unmarshal([]byte(probe), &findings); err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	if findings.Guarantees[record.SecretFiles] != record.Enforced {
 		fmt.Println("use a replica:", findings.Gaps[record.SecretFiles])

@@ -17,7 +17,7 @@ func ExampleQuery_Stream() {
 `
 	report, err := evidence.Query{Dir: dir, Kind: "test-run"}.Stream(strings.NewReader(transcript))
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	for item := range report.Items {
 		fmt.Println(item.Command, item.Outcome)

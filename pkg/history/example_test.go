@@ -15,16 +15,16 @@ func ExampleEntries() {
 	defer leave()
 	stored, err := record.Start(dir, "")
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	result := &record.Result{Command: []string{"make", "test"}, Workspace: dir, Status: record.Exited, ExitCode: 2}
 	if err := errors.Join(stored.Finish(result), stored.Close()); err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 
 	home, err := record.Home()
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	for entry := range history.Entries(home, dir, 10) {
 		fmt.Println(entry.Command, entry.Status, entry.ExitCode)

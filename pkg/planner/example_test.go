@@ -15,7 +15,7 @@ func ExampleBuild() {
 
 	p, err := planner.Build(planner.Options{Hosts: []string{"example.com"}})
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	fmt.Println(p.Profile, p.Mode, p.Network.Hosts)
 	fmt.Println("writes the project:", slices.Contains(p.Filesystem.Write, dir))

@@ -21,7 +21,7 @@ func ExamplePlayer_Play() {
 		Warn:    func(warning string) { fmt.Println("warning:", warning) },
 	}
 	if err := player.Play("session.jsonl"); err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	// Output: non-negotiable.package-publish cargo publish
 }

@@ -18,17 +18,17 @@ func ExampleReview_Show() {
 	dir, leave := testtree.Project("notes.txt", "old\n")
 	defer leave()
 	if err := recordRun(dir, func() error { return os.Remove("notes.txt") }); err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 
 	// With no arguments, Open takes the latest run in the current folder.
 	var shown strings.Builder
 	r, err := review.Open(nil, review.Console{Out: &shown, Err: io.Discard})
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	if err := errors.Join(r.Show(review.ShowOptions{Summary: true}), r.Close()); err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	for line := range strings.Lines(shown.String()) {
 		if strings.Contains(line, "notes.txt") {

@@ -23,19 +23,19 @@ func ExampleExecute() {
 	defer leave()
 	p, err := planner.Build(planner.Options{Profile: "build"})
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	file, err := os.Create("plan.json")
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	if err := errors.Join(p.Write(file), file.Close()); err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 
 	report, err := run.Execute(run.Options{PlanFile: "plan.json", Command: []string{"sh", "-c", "touch made; exit 3"}})
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	fmt.Println("exit code:", report.Result.ExitCode)
 	fmt.Println("files created:", report.Result.Changes.Created)

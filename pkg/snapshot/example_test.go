@@ -15,14 +15,14 @@ func ExampleCompare() {
 
 	before, err := snapshot.Take(dir, snapshot.Options{})
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	if err := os.Rename("draft.txt", "final.txt"); err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	after, err := before.Again()
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	for _, change := range snapshot.Compare(before, after).Changes {
 		fmt.Println(change.Kind, change.Path)

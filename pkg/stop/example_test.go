@@ -17,7 +17,7 @@ func ExampleHook() {
 `
 	verdict, err := stop.Hook(strings.NewReader(transcript))
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	fmt.Println(verdict.Block, verdict.ID)
 	// Output: true evidence.completion-without-test-run

@@ -18,7 +18,7 @@ func ExampleUninstall() {
 	defer leave()
 
 	if err := wiring.Uninstall(io.Discard, wiring.Options{Project: dir}); err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	fmt.Println(testtree.Read(dir, ".claude/settings.json"))
 	// Output:

@@ -14,12 +14,12 @@ func ExampleFind() {
 	dir, leave := testtree.Project("src/main.c", "")
 	defer leave()
 	if err := exec.Command("git", "init").Run(); err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 
 	w, err := workspace.Find(filepath.Join(dir, "src"))
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	fmt.Println(filepath.Base(w.Root), filepath.Base(w.Git.CommonDir))
 	// Output: app .git
