@@ -72,7 +72,7 @@ func (c client) program() string {
 
 // play has the client carry out a script, and checks what the model heard. The
 // client must take the script's last turn for the end.
-func (c client) play(t *testing.T, a *harness.Account, script []turn, args ...string) {
+func (c client) play(t *testing.T, a *harness.Account, script []turn, args ...string) harness.Result {
 	t.Helper()
 	m := &model{dialect: c.dialect, script: script}
 	server := httptest.NewServer(m)
@@ -86,6 +86,7 @@ func (c client) play(t *testing.T, a *harness.Account, script []turn, args ...st
 			t.Errorf("turn %d (%s): %s in:\n%s", i+1, script[i].say+script[i].shell+script[i].tool, fault, heard)
 		}
 	}
+	return result
 }
 
 func (t turn) fault(heard string) string {

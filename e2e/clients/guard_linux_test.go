@@ -48,8 +48,11 @@ func TestInitAloneGuardsEachClient(t *testing.T) {
 			// A hook whose program has gone must not hold the agent up.
 			a.Run("rm", "-r", tools).OK()
 			a.Setenv("PATH", strings.ReplaceAll(a.Getenv("PATH"), harness.Bin(t), "/nowhere"))
-			c.play(t, a, []turn{{shell: "echo $((6 * 7))", hears: words("42")}, {say: "Goodbye."}})
-			a.Sh(`cat $(find ~ -name '*.jsonl' -path "*/.$1/*")`, c.name).Says("[quellis:not-installed]")
+			shown := c.play(t, a, []turn{{shell: "echo $((6 * 7))", hears: words("42")}, {say: "Goodbye."}})
+			recorded := a.Sh(`cat $(find ~ -name '*.jsonl' -path "*/.$1/*")`, c.name)
+			if !strings.Contains(shown.Stdout+shown.Stderr+recorded.Stdout, "[quellis:not-installed]") {
+				t.Error("nobody is told that the tools are missing")
+			}
 			a.Run(filepath.Join(harness.Bin(t), "quellis"), "uninstall").OK()
 			if a.Exists("."+c.name) || a.Exists(".github") {
 				t.Error("uninstall left settings behind")
@@ -84,6 +87,12 @@ func TestPluginGuardsClaudeCode(t *testing.T) {
 	claude.play(t, a, blockedThenReleased)
 	checkGuarded(t, a)
 	a.Run("quellis", "doctor").OK().Says("last fired")
+}
+
+func TestPluginGuardsCopilot(t *testing.T) {
+	a := newAccount(t)
+	copilot.play(t, a, blockedThenReleased, "--plugin-dir", filepath.Join(copyPlugin(t, a), "plugin"))
+	checkGuarded(t, a)
 }
 
 // copyPlugin returns a marketplace with no tools beside it.

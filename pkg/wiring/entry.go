@@ -31,7 +31,7 @@ type entry struct {
 // entryFor spells the hook that n asks for. In a file that only this user has,
 // it names the program, which spares a shell and keeps it out of the shell prefix.
 func entryFor(c *client.Client, n need, tools string, local bool) entry {
-	e := entry{Type: "command", Command: portableLine(n, tools), Timeout: c.Hooks.Timeout}
+	e := entry{Type: "command", Command: portableLine(c, n, tools), Timeout: c.Hooks.Timeout}
 	switch {
 	case local && c.Hooks.Exec:
 		e.Command, e.Args, e.Bash = filepath.Join(tools, n.tool), []string{}, e.Command
@@ -41,21 +41,32 @@ func entryFor(c *client.Client, n need, tools string, local bool) entry {
 	return e
 }
 
-const notInstalled = "[quellis:not-installed] This session is not guarded: quellis-pretool is not on PATH. Install it and start again."
-
 // portableLine is a shell line that a team can commit. It looks for the tool in
 // this user's folder and then on PATH. Where there is none it says so when a
 // session starts, and never fails, since some clients take that for a block.
-func portableLine(n need, tools string) string {
+func portableLine(c *client.Client, n need, tools string) string {
 	folder := text.ShellWord(tools)
 	if home := paths.Home(); home != "" && strings.HasPrefix(tools, home+"/") {
 		folder = `"$HOME"` + text.ShellWord(tools[len(home):])
 	}
 	otherwise := "exit 0"
 	if n.moment == hook.SessionStart {
-		otherwise = fmt.Sprintf(`echo '{"systemMessage":%[1]q,"hookSpecificOutput":{"hookEventName":"SessionStart","additionalContext":%[1]q}}'`, notInstalled)
+		otherwise = "echo " + text.ShellWord(notInstalled(c))
 	}
 	return fmt.Sprintf(`PATH=%s:"$PATH"; command -v %[2]s >/dev/null && exec %[2]s; %s`, folder, n.tool, otherwise)
+}
+
+// notInstalled is one JSON object that tells the agent that the tools are
+// missing, and warns the user of each client that reads c's settings.
+func notInstalled(c *client.Client) string {
+	const message = `"[quellis:not-installed] This session is not guarded: quellis-pretool is not on PATH."`
+	members := []string{`"hookSpecificOutput":{"hookEventName":"SessionStart","additionalContext":$message}`}
+	for _, reader := range client.Guarded() {
+		if warn := reader.Answers.Warn; warn != "" && (reader == c || reader.Hooks.AlsoRuns == c.Name) {
+			members = append(members, warn[1:len(warn)-1])
+		}
+	}
+	return "{" + strings.ReplaceAll(strings.Join(members, ","), "$message", message) + "}"
 }
 
 // portableTool returns the tool that a line of portableLine's runs, or "".

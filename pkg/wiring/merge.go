@@ -113,7 +113,7 @@ func (m *merge) wireAll() error {
 
 // finds reports whether a teammate's hook will find its tool on this machine.
 func (m *merge) finds(h wired) bool {
-	own, _, _ := strings.Cut(portableLine(need{}, m.tools), ";")
+	own, _, _ := strings.Cut(portableLine(m.Client, need{}, m.tools), ";")
 	_, err := exec.LookPath(h.tool)
 	return err == nil || strings.HasPrefix(h.command, own)
 }
