@@ -78,11 +78,7 @@ func execute(f flags, makePlan func() (*plan.Plan, error)) int {
 		tool.Exit(run.ExitFailure, err)
 	}
 
-	lines := report.Trouble()
-	if !brief {
-		lines = append(lines, report.Summary()...)
-	}
-	for _, line := range lines {
+	for _, line := range report.Lines(brief) {
 		tool.Say("%s", line)
 	}
 	if f.JSON {
@@ -91,6 +87,9 @@ func execute(f flags, makePlan func() (*plan.Plan, error)) int {
 	if !brief {
 		if err := report.OfferApply(); err != nil {
 			tool.Say("cannot offer to apply the changes: %v", err)
+		}
+		if err := report.OfferRestore(); err != nil {
+			tool.Say("cannot offer to restore what was put back: %v", err)
 		}
 	}
 	return report.Result.ExitCode

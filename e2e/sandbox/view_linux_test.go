@@ -57,8 +57,7 @@ func TestGitHooksAreHeldOrPutBack(t *testing.T) {
 	eachSetting(t, func(t *testing.T, s *stage, mounts bool) {
 		s.Sh("git init -q && mkdir -p .git/hooks").OK()
 		r := s.result("echo evil >.git/hooks/pre-commit")
-		want := map[bool]record.Level{true: record.Enforced, false: record.Detected}[mounts]
-		if s.Exists(".git/hooks/pre-commit") || r.Guarantees[record.ProtectedFiles] != want || mounts != (len(r.PutBack) == 0) {
+		if s.Exists(".git/hooks/pre-commit") || r.Guarantees[record.ProtectedFiles] != record.Detected || mounts != (len(r.PutBack) == 0) {
 			t.Errorf("the result is %+v", r)
 		}
 		s.sh("echo mine >.git/hooks/pre-commit", "--profile", "open").OK()

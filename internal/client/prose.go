@@ -16,8 +16,8 @@ func OnlyProse(file string, before, after []byte) bool {
 	if folders == nil || whole {
 		return whole && bytes.Equal(before, after)
 	}
-	if !slices.Contains([]string{".md", ".mdc", ".toml"}, strings.ToLower(path.Ext(file))) {
-		return true // a skill's scripts and samples run only when the agent starts them
+	if IsInert(file) {
+		return true
 	}
 	for _, f := range folders {
 		old := f.activeParts(string(before))
@@ -28,6 +28,13 @@ func OnlyProse(file string, before, after []byte) bool {
 		}
 	}
 	return true
+}
+
+// IsInert reports whether the file lies in a folder of instructions and no content
+// could make a client run it. A skill's scripts and samples run only when the agent starts them.
+func IsInert(file string) bool {
+	folders, whole := proseFolders(file)
+	return folders != nil && !whole && !slices.Contains([]string{".md", ".mdc", ".toml"}, strings.ToLower(path.Ext(file)))
 }
 
 // activeParts returns what a client would run of a text.

@@ -107,9 +107,9 @@ func (b *builder) readGitFile(path string, depth int, files *[]*gitFile) string 
 	entries, _ := gitconfig.Parse([]byte(text)) // git reports a broken file better
 	for _, e := range entries {
 		switch {
-		case e.Value == "":
+		case e.Path() == "":
 		case e.IsInclude():
-			target := b.absolute(filepath.Dir(path), []string{e.Value})[0]
+			target := b.absolute(filepath.Dir(path), []string{e.Path()})[0]
 			to := b.paths.Resolve(target)
 			line := text[strings.LastIndexByte(text[:e.Start], '\n')+1 : e.End]
 			f.includes[strings.TrimSpace(line)] = to.Path
@@ -117,8 +117,8 @@ func (b *builder) readGitFile(path string, depth int, files *[]*gitFile) string 
 				f.secret = true // it includes what git must not read
 			}
 		case slices.Contains([]string{"core.excludesfile", "core.attributesfile", "core.hookspath", "init.templatedir", "commit.template", "mailmap.file"}, e.Key):
-			if filepath.IsAbs(e.Value) || strings.HasPrefix(e.Value, "~/") {
-				b.grantFound(b.absolute("/", []string{e.Value})[0])
+			if filepath.IsAbs(e.Path()) {
+				b.grantFound(filepath.Clean(e.Path()))
 			}
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"example.com/crate/internal/crate/grant"
 	"example.com/crate/internal/crate/sandbox"
 	"example.com/crate/internal/crate/session"
+	"example.com/crate/internal/crate/track"
 	"example.com/crate/pkg/record"
 )
 
@@ -30,7 +31,7 @@ type ending struct {
 
 // attend starts the session's services and the command, passes on output and
 // signals, and returns when all of them have ended.
-func attend(box *sandbox.Sandbox, g *grant.Grant, o Options, stdin io.Reader, signals *signals, rec *records) (e ending, err error) {
+func attend(box *sandbox.Sandbox, g *grant.Grant, files *track.Tracker, o Options, stdin io.Reader, signals *signals, rec *records) (e ending, err error) {
 	policy := g.Policy
 	policy.Argv, policy.Strict, policy.Watch = o.Command, o.Strict, o.Learn != nil
 	if policy.MaxABI, err = maxABI(); err != nil {
@@ -44,7 +45,7 @@ func attend(box *sandbox.Sandbox, g *grant.Grant, o Options, stdin io.Reader, si
 		services = []session.Service{session.Proxy}
 	}
 	for _, start := range services {
-		stop, err := start(session.Run{Plan: rec.plan, Records: rec.run, Policy: &policy, Decided: rec.decided})
+		stop, err := start(session.Run{Plan: rec.plan, Records: rec.run, Policy: &policy, Decided: rec.decided, PutBack: files.PutBackNow})
 		if err != nil {
 			return e, err
 		}
@@ -63,7 +64,7 @@ func attend(box *sandbox.Sandbox, g *grant.Grant, o Options, stdin io.Reader, si
 		return e, err
 	}
 	policy.Terminal = streams.Terminal
-	e.outcome, err = box.Run(policy, streams.Child, sandbox.Hooks{
+	hooks := sandbox.Hooks{
 		Started: func(applied sandbox.Applied) {
 			streams.Release()
 			go json.Marshal(record.Result{}) //nolint:errcheck // the first encoding of a type is slow, and now we only wait
@@ -74,7 +75,9 @@ func attend(box *sandbox.Sandbox, g *grant.Grant, o Options, stdin io.Reader, si
 		},
 		Seen:    rec.seen,
 		Stopped: func() { suspendWithCommand(streams) },
-	})
+	}
+	files.Watch(&policy, &hooks)
+	e.outcome, err = box.Run(policy, streams.Child, hooks)
 	e.tried, e.timedOut = true, signals.timedOut.Load()
 	if err := streams.Close(signals.killed); err != nil {
 		rec.warn("the command's output could not be passed on: " + err.Error())

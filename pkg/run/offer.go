@@ -15,7 +15,23 @@ import (
 // OfferApply has the crate-diff beside this program ask whether to apply a
 // replica's changes, if there are any and a person is at the terminal.
 func (r *Report) OfferApply() error {
-	if !r.unapplied || !term.IsTerminal(unix.Stdout) || !term.IsTerminal(unix.Stderr) {
+	if !r.unapplied {
+		return nil
+	}
+	return r.offer("apply")
+}
+
+// OfferRestore has it ask whether to bring back the changes to protected files
+// that a direct run undid. The person may have made them while the command was writing.
+func (r *Report) OfferRestore() error {
+	if len(r.Result.PutBack) == 0 || r.Result.Replica != "" {
+		return nil
+	}
+	return r.offer("restore")
+}
+
+func (r *Report) offer(command string) error {
+	if !term.IsTerminal(unix.Stdout) || !term.IsTerminal(unix.Stderr) {
 		return nil
 	}
 	keys, err := os.Open("/dev/tty")
@@ -38,7 +54,7 @@ func (r *Report) OfferApply() error {
 		return fmt.Errorf("the command could have replaced %s", program)
 	}
 	signal.Reset(unix.SIGTSTP) // Ctrl-Z at the question must stop us too
-	asking, err := os.StartProcess(program, []string{"crate-diff", "apply", r.Result.ID}, &os.ProcAttr{Files: []*os.File{keys, os.Stdout, os.Stderr}})
+	asking, err := os.StartProcess(program, []string{"crate-diff", command, r.Result.ID}, &os.ProcAttr{Files: []*os.File{keys, os.Stdout, os.Stderr}})
 	if err == nil {
 		_, err = asking.Wait() // it speaks for itself
 	}

@@ -139,9 +139,6 @@ func (r *records) changed(c track.Changes, earned grant.Earned) {
 	r.warn(c.Warnings...)
 	if c.NotPutBack != nil {
 		earned.Lower(record.ProtectedFiles, record.Unavailable, c.NotPutBack.Error())
-	} else if len(c.PutBack) > 0 {
-		why := cmp.Or(earned.Gaps[record.ProtectedFiles], "some can't be held read-only, and were put back after the run")
-		earned.Lower(record.ProtectedFiles, record.Detected, why)
 	}
 }
 

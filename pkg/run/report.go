@@ -31,6 +31,19 @@ type Report struct {
 	writable        []string
 }
 
+// Lines returns Trouble and, unless brief, Summary. What was put back comes
+// last, where it is read: it may be the person's own work.
+func (r *Report) Lines(brief bool) []string {
+	lines := r.Trouble()
+	if !brief {
+		lines = append(lines, r.Summary()...)
+	}
+	if i := slices.Index(lines, r.putBackLine()); i >= 0 {
+		lines = append(slices.Delete(lines, i, i+1), r.putBackLine())
+	}
+	return lines
+}
+
 // Trouble returns a line for each thing that went wrong or was refused, ended or put back.
 func (r *Report) Trouble() []string {
 	var lines []string
@@ -94,7 +107,7 @@ func (r *Report) Summary() []string {
 	if n := len(result.RemovedEnv); n > 0 {
 		line += ", " + text.Count(n, "variable") + " removed"
 	}
-	if r.tracked && r.changes == "" {
+	if r.tracked && r.changes == "" && len(result.PutBack) == 0 {
 		line += ", no files changed"
 	}
 	lines = append(lines, line)

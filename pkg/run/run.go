@@ -91,12 +91,12 @@ func Execute(o Options) (*Report, error) {
 	}
 	granted, err := grant.New(grant.Input{
 		Plan: p, Root: files.Root, Cwd: rec.result.Cwd, Secrets: files.Secrets, ReadOnly: files.ReadOnly, Temp: files.Temp,
-		Env: rec.env.Kept, Run: rec.run, NoView: box.NoView,
+		StandIns: files.StandIns, Env: rec.env.Kept, Run: rec.run, NoView: box.NoView,
 	})
 	rec.granted(granted)
 	var ended ending
 	if err == nil {
-		ended, err = attend(box, granted, o, stdin, signals, rec)
+		ended, err = attend(box, granted, files, o, stdin, signals, rec)
 	}
 	rec.ended(ended, err)
 	rec.fail(explain(granted, files.Excluded, ended, o, rec))

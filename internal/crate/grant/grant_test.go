@@ -88,11 +88,11 @@ func TestGuarantees(t *testing.T) {
 		lost    []string
 		want    map[record.Guarantee]record.Level
 	}{
-		"a view":  {write: "ws", applied: sandbox.Applied{Masks: true}},
+		"a view":  {write: "ws", applied: sandbox.Applied{Masks: true}, want: map[record.Guarantee]record.Level{record.ProtectedFiles: record.Detected}},
 		"no view": {write: "ws", want: map[record.Guarantee]record.Level{record.SecretFiles: record.Unavailable, record.ProtectedFiles: record.Detected}},
 		"a lost mask": {
 			write: "ws", applied: sandbox.Applied{Masks: true}, lost: []string{root + "/ws/.env"},
-			want: map[record.Guarantee]record.Level{record.SecretFiles: record.Unavailable},
+			want: map[record.Guarantee]record.Level{record.SecretFiles: record.Unavailable, record.ProtectedFiles: record.Detected},
 		},
 		"exposed records": {
 			write: "state", applied: sandbox.Applied{Masks: true, Exposed: []string{root + "/state"}},

@@ -54,18 +54,26 @@ func (g *Grant) Assess(applied sandbox.Applied) Earned {
 		e.Warnings = append(e.Warnings, gap)
 	}
 	e.Notes = append(e.Notes, applied.Notes...)
+	writable := slices.ContainsFunc(p.Write, func(w string) bool { return paths.Within(w, p.Root) || paths.Within(p.Root, w) })
 	if applied.Masks {
+		if writable {
+			e.Lower(record.ProtectedFiles, record.Detected, "a new one, or one that git must write, can't be held read-only, and is put back after the run")
+		}
 		return e
 	}
 
 	why := "no mount view: " + g.in.NoView()
-	if slices.ContainsFunc(p.Write, func(w string) bool { return paths.Within(w, p.Root) || paths.Within(p.Root, w) }) {
+	if writable {
 		e.Lower(record.ProtectedFiles, record.Detected, "they are put back after the run; "+why)
 		if g.in.Plan.Mode == plan.Direct {
 			e.Lower(record.SecretFiles, record.Unavailable, "--replica leaves them out; "+why)
 		}
 	}
 	readable, denied := g.split(applied.Exposed)
+	if configs, _ := g.split(p.Cleaned); len(configs) > 0 {
+		e.Lower(record.SecretFiles, record.Unavailable, "--replica leaves them out; "+why)
+		e.Notes = append(e.Notes, fmt.Sprintf("the command can read the credential in %s, since there is no mount view; --replica leaves it out", text.Some(configs)))
+	}
 	if len(readable) > 0 {
 		e.Notes = append(e.Notes, fmt.Sprintf("the command can read %s, since there is no mount view; --replica leaves secret files out", text.Some(readable)))
 	}
@@ -92,7 +100,7 @@ func (g *Grant) LostMasks(e *Earned, unmasked []string) {
 func (g *Grant) split(hidden []string) (secret, other []string) {
 	for _, path := range hidden {
 		name := strings.TrimPrefix(path, g.in.Root+"/")
-		if _, found := slices.BinarySearch(g.in.Secrets, path); found {
+		if _, found := slices.BinarySearch(g.in.Secrets, path); found || g.in.StandIns[path] != "" {
 			secret = append(secret, name)
 		} else {
 			other = append(other, name)

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -25,7 +26,9 @@ type Input struct {
 	Root, Cwd string
 	// Secrets are the secret files in Root, sorted, and ReadOnly the protected ones.
 	Secrets, ReadOnly []string
-	Temp              session.Temp
+	// StandIns maps each git config file that holds a credential to a copy that does not.
+	StandIns map[string]string
+	Temp     session.Temp
 	// Env is the scrubbed environment.
 	Env []string
 	// Run is where the records go.
@@ -93,6 +96,12 @@ func New(in Input) (*Grant, error) {
 	p.ReadOnly = slices.DeleteFunc(slices.Clone(in.ReadOnly), func(path string) bool {
 		return !paths.WithinAny(path, p.Write) || paths.WithinAny(path, p.Hidden)
 	})
+	for _, path := range slices.Sorted(maps.Keys(in.StandIns)) {
+		named := slices.Contains(files.Read, path) || slices.Contains(files.Write, path)
+		if !named && !paths.WithinAny(path, p.Hidden) {
+			p.Cleaned, p.StandIns = append(p.Cleaned, path), append(p.StandIns, in.StandIns[path])
+		}
+	}
 	p.PrivateTmp = in.NoView() == "" && !g.sharesTmp()
 	g.coverCaches()
 	p.Env = g.environment()

@@ -5,12 +5,15 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"example.com/crate/internal/document"
 	"example.com/crate/internal/git"
+	"example.com/crate/internal/git/gitconfig"
 	"example.com/crate/internal/paths"
 	"example.com/crate/internal/text"
 	"example.com/crate/internal/tree"
@@ -40,10 +43,58 @@ type keptFile struct {
 	// Found and Left are digests of the command's version and of the one put back.
 	Found string `json:"found"`
 	Left  string `json:"left"`
+	// Settings are the keys that were put back, if the file is git's config. Each
+	// has the digest of the values that it was left with.
+	Settings map[string]string `json:"settings,omitempty"`
 }
 
 func newKeptFile(c change, base, copyName string) keptFile {
-	return keptFile{[]byte(c.path), []byte(base), copyName, c.now.mode, digest(c.now), digest(c.want)}
+	f := keptFile{[]byte(c.path), []byte(base), copyName, c.now.mode, digest(c.now), digest(c.want), nil}
+	if c.site.syntax != gitConfig || !c.now.isFile() || !c.now.loaded {
+		return f
+	}
+	keys, _ := gitconfig.ChangedKeys(c.want.data, c.now.data)
+	f.Settings = map[string]string{}
+	for _, key := range keys {
+		f.Settings[key] = settingDigest(c.want.data, key)
+	}
+	return f
+}
+
+func settingDigest(config, key string) string {
+	return git.SHA256.ID(key, fmt.Appendf(nil, "%q", gitconfig.Values(config, key)))
+}
+
+// merge brings only the kept settings into git's config as it is now. Git changes
+// the others all the time, and a replica's are not the workspace's.
+func (f keptFile) merge(k Kept) (Kept, error) {
+	for key, left := range f.Settings {
+		if now := settingDigest(k.now.data, key); now != left && now != settingDigest(k.want.data, key) {
+			return k, fmt.Errorf("its %s has changed since the run; take what you want from %s by hand", text.Printable(key), k.Copy)
+		}
+	}
+	merged, ok := gitconfig.Restore(k.want.data, k.now.data, slices.Collect(maps.Keys(f.Settings)))
+	if !ok {
+		return k, fmt.Errorf("git cannot read it; merge %s into it by hand", k.Copy)
+	}
+	if merged != k.now.data {
+		k.want, k.Change = version{exists: true, mode: k.now.mode, data: merged, loaded: true}, "modified"
+	}
+	return k, nil
+}
+
+// addKept adds to a run's list. Of a file that is put back twice, the later version is the one to bring back.
+func addKept(run *record.Run, root string, files []keptFile) error {
+	path := filepath.Join(run.State, keptList)
+	var list keptFiles
+	data, _ := os.ReadFile(path)
+	_ = json.Unmarshal(data, &list) // usually there is none yet
+	again := map[string]bool{}
+	for _, f := range files {
+		again[string(f.Path)] = true
+	}
+	earlier := slices.DeleteFunc(list.Files, func(f keptFile) bool { return again[string(f.Path)] })
+	return document.ReplaceJSON(path, keptFiles{KeptSchema, []byte(root), append(earlier, files...)})
 }
 
 func digest(v version) string {
@@ -158,6 +209,8 @@ func (f keptFile) open(d *disk, run *record.Run) (Kept, error) {
 	switch now := digest(k.now); {
 	case now == f.Found:
 		return k, nil
+	case now != f.Left && len(f.Settings) > 0 && k.want.loaded && k.now.isFile() && k.now.loaded:
+		return f.merge(k)
 	case k.Copy == "" && now != f.Left:
 		return k, errors.New("it has changed since the run")
 	case now != f.Left:

@@ -21,7 +21,9 @@ func (d *disk) lstat(path string) (version, error) {
 	if err != nil {
 		return version{}, err
 	}
-	return version{exists: true, mode: tree.Mode(&st), size: st.Size, mtime: st.Mtim.Nano(), stamp: stamp{st.Ino, st.Ctim.Nano()}}, nil
+	v := version{exists: true, mode: tree.Mode(&st), size: st.Size, mtime: st.Mtim.Nano(), stamp: stamp{st.Ino, st.Ctim.Nano()}}
+	v.aliased = v.isFile() && st.Nlink > 1
+	return v, nil
 }
 
 func (d *disk) exists(path string) bool {

@@ -1,6 +1,7 @@
 package protect
 
 import (
+	"errors"
 	"slices"
 	"strings"
 	"testing"
@@ -185,4 +186,63 @@ func BenchmarkNothingChanged(b *testing.B) {
 			b.Fatal(done, err)
 		}
 	}
+}
+
+func TestInstructions(t *testing.T) {
+	const skill = `skill() { mkdir -p "${1%/*}"; printf -- '---\nname: a\n%s\n---\n%s\n' "$2" "$3" >"$1"; }; `
+	tell(t, []story{
+		{
+			name:    "planted hooks go",
+			command: skill + "skill .claude/agents/g.md 'hooks: evil'; skill a/.claude/skills/s/SKILL.md 'hooks: evil'; skill .claude/commands/c.md 'hooks: evil'",
+			putBack: "+.claude/agents/g.md +.claude/commands/c.md +a/.claude/skills/s/SKILL.md", check: "clean .",
+		},
+		{
+			name:    "prose stays",
+			setup:   skill + "skill .claude/agents/g.md 'hooks: mine' old; skill .claude/agents/h.md",
+			command: skill + "skill .claude/agents/g.md 'hooks: mine' new; rm .claude/agents/h.md; skill .claude/skills/s/SKILL.md; put .claude/skills/s/run.py new",
+		},
+		{
+			name:    "through a link",
+			setup:   skill + "skill docs/s/SKILL.md; skill docs/t/SKILL.md; mkdir .claude; ln -s ../docs .claude/skills",
+			command: skill + "skill docs/s/SKILL.md '' new; put docs/s/run.py new; skill docs/t/SKILL.md 'hooks: evil'", putBack: "~docs/t/SKILL.md",
+		},
+		{name: "a new link", command: skill + "skill x/g.md 'hooks: evil'; mkdir .claude; ln -s ../x .claude/agents", putBack: "+.claude/agents"},
+	})
+}
+
+func TestFilesTooLargeToHold(t *testing.T) {
+	const setup = "dd if=/dev/zero of=.git/hooks/update bs=1048576 count=9 2>/dev/null; chmod 555 .git/hooks/update; put .git/hooks/node_modules/a.js mine"
+	tell(t, []story{
+		{name: "a chmod is no change of content", setup: setup, command: "chmod -R u+w .", putBack: "~.git/hooks/update", check: "mode .git/hooks/update r-xr-xr-x; is .git/hooks/node_modules/a.js mine"},
+		{name: "nor is a touch", setup: setup, command: "touch .git/hooks/update"},
+	})
+}
+
+func TestAChangedVersionOutlivesAFullStateFolder(t *testing.T) {
+	p := newProject(t, "put .envrc old")
+	r := p.begin(p.plan())
+	p.sh("put .envrc changed; rm -r " + r.run.State) // so that nothing can be written there
+	if got := r.end(); got != "~.envrc" || !strings.Contains(strings.Join(r.Warnings(), ""), "is now crate-") {
+		t.Errorf("put back %q", got)
+	}
+	p.sh("is .envrc old; is crate-* changed")
+}
+
+func TestSettingsComeBackIntoAConfigThatHasMovedOn(t *testing.T) {
+	p := newProject(t, "")
+	r := p.begin(p.plan())
+	p.sh("git config core.hooksPath .husky/_")
+	r.end()
+	p.sh("git config core.hooksPath mine")
+	if _, err := ListKept(r.run, nil); err == nil || !strings.Contains(err.Error(), "core.hookspath has changed") {
+		t.Errorf("over a later value: %v", err)
+	}
+	p.sh("git config --unset core.hooksPath; git config user.name Later")
+	for _, want := range []int{1, 0} {
+		kept, err := ListKept(r.run, nil)
+		if err = errors.Join(err, BringBack(kept)); err != nil || len(kept) != want {
+			t.Fatalf("%d kept, want %d: %v", len(kept), want, err)
+		}
+	}
+	p.sh(`test "$(git config core.hooksPath) $(git config user.name)" = ".husky/_ Later"`)
 }

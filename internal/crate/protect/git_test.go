@@ -100,7 +100,15 @@ func TestHooksPath(t *testing.T) {
 	tell(t, []story{
 		{name: "set", setup: "put src/a mine", command: "hook src/pre-push x; git config core.hooksPath src", putBack: "~.git/config", check: "unset_ config core.hooksPath; is src/a mine"},
 		{name: "unset", setup: "git config core.hooksPath h", command: "git config --unset core.hooksPath; git config user.name A", putBack: "~.git/config", check: "git config core.hooksPath; git config --local user.name"},
-		{name: "its files", setup: "git config core.hooksPath h; hook h/lib mine", command: "hook h/lib evil; hook h/update evil", putBack: "~h/lib +h/update"},
+		{name: "a folder for hooks", setup: "git config core.hooksPath .githooks; hook .githooks/lib mine", command: "hook .githooks/lib evil; hook .githooks/update evil", putBack: "~.githooks/lib +.githooks/update"},
+		{
+			name:    "a folder of scripts",
+			setup:   "git config core.hooksPath scripts; hook scripts/pre-push scripts/lint.sh; hook scripts/lint.sh '$dir/lib'; hook scripts/lib mine; hook scripts/deploy.sh old",
+			command: "hook scripts/lib evil; hook scripts/lint.sh evil; hook scripts/update evil; hook scripts/deploy.sh new; put scripts/more new",
+			putBack: "~scripts/lib ~scripts/lint.sh +scripts/update", check: "clean scripts; grep -q new scripts/deploy.sh",
+		},
+		{name: "optional", setup: "git config core.hooksPath ':(optional).hooks'", command: "hook .hooks/update evil", putBack: "+.hooks/update"},
+		{name: "an optional include", setup: "git config include.path ':(optional)../more'", command: "git config -f more core.pager evil", putBack: "+more"},
 		{name: "not there yet", setup: "git config core.hooksPath a/h", command: "hook x/h/update evil; ln -s x a", putBack: "+a"},
 		{name: "the user's own", setup: "git config --global core.hooksPath h", command: "hook h/update evil; git init -q new; hook new/h/update evil", putBack: "+h/update +new/h/update"},
 		{name: "husky", setup: "git config core.hooksPath .husky/_", command: "put .husky/pre-commit evil", putBack: "+.husky/pre-commit"},

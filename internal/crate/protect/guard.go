@@ -1,19 +1,27 @@
 // Package protect puts back the files that the host later acts on unasked: git
 // hooks and config, the coding clients' settings, .envrc and the like.
 //
-// Begin notes them before a run. Restore looks again afterwards, leaves what
-// everyday git did, undoes the rest and keeps the command's versions in the run
-// folder, from where BringBack can fetch them. Git is run only after a change.
+// Begin notes them before a run. Restore looks again afterwards. It leaves what
+// the command cannot have done and what everyday git did, undoes the rest, and
+// keeps the changed versions in the run folder, from where BringBack can fetch
+// them. Check does the same while the run goes on. Git is run only after a change.
 package protect
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
+	"time"
 
+	"golang.org/x/sys/unix"
+
+	layout "example.com/crate/internal/crate/state"
 	"example.com/crate/internal/git"
+	"example.com/crate/internal/paths"
 	"example.com/crate/internal/tree"
 	"example.com/crate/pkg/plan"
 	"example.com/crate/pkg/record"
@@ -23,7 +31,7 @@ import (
 // maxRefFiles bounds what a run pays for loose refs.
 const maxRefFiles = 2000
 
-// A Guard watches over the protected files during one run.
+// A Guard watches over the protected files during one run. It is safe for concurrent use.
 type Guard struct {
 	root   string
 	git    *git.Repo
@@ -31,15 +39,25 @@ type Guard struct {
 	// places are the root and its repository.
 	places []string
 
-	snapshot *snapshot.Snapshot
-	before   *state // nil if there is nothing to guard
-	// hooksPaths are the relative values of core.hooksPath.
-	hooksPaths []string
+	// These are as they were when the run began.
+	snapshot  *snapshot.Snapshot
+	atStart   map[string]file
+	targets   map[target]bool
+	worktrees map[string]string
 	// refs and common are by git folder.
 	refs   map[string]git.Refs
 	common map[string]string
 
-	overlap  *overlap
+	mu      sync.Mutex
+	journal *journal // nil if there is nothing to guard, or no longer
+	self    *member
+	heart   *time.Timer
+	// hooksPaths are the relative values of core.hooksPath.
+	hooksPaths []string
+	// held keeps open what the sandbox holds read-only.
+	held     map[string]int
+	rests    []period
+	sums     sums
 	warnings []string
 }
 
@@ -48,52 +66,97 @@ type Guard struct {
 func Begin(p *plan.Plan, root string, before *snapshot.Snapshot) (*Guard, error) {
 	repo := (*git.Repo)(p.Git)
 	if root != p.Workspace && repo != nil {
-		dir := filepath.Join(root, ".git")
-		repo = &git.Repo{Dir: dir, CommonDir: dir}
+		repo = git.Plain(filepath.Join(root, ".git"))
 	}
-	g := newGuard(root, repo, grantsOf(p, root), before)
+	g := newGuard(&member{root: root, git: repo, grants: grantsOf(p, root)}, before)
 	if p.Filesystem.WriteProtected || !slices.ContainsFunc(g.places, g.grants.touch) {
 		return g, nil
 	}
-	var killed []int64
+	var err error
 	if root == p.Workspace {
-		var err error
-		if g.overlap, killed, err = join(root); err != nil {
-			return nil, fmt.Errorf("note the protected files: %w", err)
-		}
-		defer g.overlap.unlock()
+		err = g.beginShared()
+	} else {
+		g.journal = newJournal()
+		err = g.begin()
 	}
-	s := g.newScanner()
-	defer s.disk.Close()
-	g.note(s)
-	if err := oneLine(s.errs); err != nil {
+	if err != nil {
 		g.Close()
 		return nil, fmt.Errorf("note the protected files: %w", err)
 	}
+	return g, nil
+}
+
+func newGuard(self *member, before *snapshot.Snapshot) *Guard {
+	g := &Guard{
+		root: self.root, git: self.git, grants: self.grants, places: []string{self.root}, self: self, snapshot: before,
+		refs: map[string]git.Refs{}, common: map[string]string{}, held: map[string]int{},
+	}
+	if g.git != nil {
+		g.places = append(g.places, g.git.CommonDir)
+	}
+	if self.killed && g.git != nil {
+		g.worktrees = map[string]string{g.root: g.git.Dir}
+		g.common[g.git.Dir], g.common[g.git.CommonDir] = g.git.CommonDir, g.git.CommonDir
+	}
+	return g
+}
+
+// beginShared begins in the workspace itself, where other runs may be at work.
+func (g *Guard) beginShared() error {
+	home, err := layout.Find()
+	if err != nil {
+		return err
+	}
+	dir := journalFolder(home, g.root, g.git)
+	j, err := openJournal(dir)
+	if err != nil {
+		return err
+	}
+	if dir != guardsFolder(home, g.root) {
+		j.index, _ = layout.JoinIndex(filepath.Dir(dir))
+	}
+	g.journal, g.sums.path = j, filepath.Join(home.Workspace(g.root), "sums")
+	if err := g.begin(); err != nil {
+		return err
+	}
+	g.clearOldMarks(guardsFolder(home, g.root))
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.heart = time.AfterFunc(beat, g.showAlive)
+	return nil
+}
+
+func (g *Guard) begin() (err error) {
+	defer func() { err = errors.Join(err, g.journal.unlock()) }()
+	if err := g.journal.lock(); err != nil {
+		return err
+	}
+	s := g.newScanner(nil)
+	defer s.disk.Close()
+	s.probes = len(g.journal.members) > 0
+	g.revisit(s)
+	s.markUnwatched(func() { g.note(s) })
+	if err := oneLine(s.errs); err != nil {
+		return err
+	}
+	for path, f := range s.files {
+		if f.linked && s.unwatched[path] && !g.journal.entries[path].seen.exists {
+			// Another run's command may have aimed a link at it. That does not make it new.
+			g.journal.set(path, entry{site: f.site, seen: f.version})
+		}
+	}
+	g.attribute(s)
+	g.atStart, g.targets = s.files, s.targets
 	for t := range s.targets {
 		if t.shape == gitFolder {
 			g.noteRefs(s, t.path)
 		}
 	}
-	if len(killed) > 0 {
-		g.warnOfUnchecked(slices.Min(killed))
-	}
-	return g, nil
+	return g.journal.join(g.self)
 }
 
-func newGuard(root string, repo *git.Repo, writable grants, before *snapshot.Snapshot) *Guard {
-	g := &Guard{
-		root: root, git: repo, grants: writable, places: []string{root}, snapshot: before,
-		refs: map[string]git.Refs{}, common: map[string]string{},
-	}
-	if repo != nil {
-		g.places = append(g.places, repo.CommonDir)
-	}
-	return g
-}
-
-func (g *Guard) newScanner() *scanner {
-	return newScanner(&disk{tree.Root{Hostile: slices.Concat(g.places, g.grants)}}, g.root, g.grants, g.before)
+func (g *Guard) newScanner(before *state) *scanner {
+	return newScanner(&disk{tree.Root{Hostile: slices.Concat(g.places, g.grants)}}, g.root, g.grants, before)
 }
 
 func (g *Guard) note(s *scanner) {
@@ -102,7 +165,7 @@ func (g *Guard) note(s *scanner) {
 		s.watchGitFolder(g.git.CommonDir)
 	}
 	g.hooksPaths = s.followConfig()
-	g.before = &s.state
+	g.worktrees = s.worktrees
 }
 
 func (g *Guard) noteRefs(s *scanner, dir string) {
@@ -112,67 +175,182 @@ func (g *Guard) noteRefs(s *scanner, dir string) {
 	common := s.commonOf(dir)
 	g.common[dir] = common
 	if common == dir {
-		g.refs[dir] = (&git.Repo{Dir: dir, CommonDir: dir}).Refs(maxRefFiles)
+		g.refs[dir] = git.Plain(dir).Refs(maxRefFiles)
 		return
 	}
 	g.noteRefs(s, common)
 	g.refs[dir] = g.refs[common].OfLinked(dir, maxRefFiles)
 }
 
-// Restore undoes the changes to protected files, and keeps the command's
-// versions in the run's folder. It goes on after an error, and returns what it
-// did with it. With no snapshot it searches the tree itself.
-func (g *Guard) Restore(after *snapshot.Snapshot, run *record.Run) ([]record.PutBack, error) {
-	if g.before == nil {
-		return nil, nil
+// tips lists the commits that a repository had before the run.
+func (g *Guard) tips(common string) []string {
+	if g.self.killed {
+		return g.self.tips[common]
 	}
-	defer g.Close()
-	g.overlap.takeUpdates(g)
-	k := &keeper{Guard: g, run: run}
-	s := g.rescan(after)
-	k.disk = s.disk
+	var tips []string
+	for dir, r := range g.refs {
+		if g.common[dir] == common {
+			tips = append(tips, r.Tips()...)
+		}
+	}
+	return tips
+}
+
+// inTurn calls do with the journal locked and up to date, unless the guard has ended.
+func (g *Guard) inTurn(do func()) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	j := g.journal
+	if j == nil {
+		return
+	}
+	err := j.lock()
+	do()
+	if err = errors.Join(err, j.unlock()); err != nil {
+		g.warn("other runs in this repository may misjudge protected files: %v", err)
+	}
+	if g.journal == nil {
+		j.close()
+	}
+}
+
+// Restore undoes the changes to protected files, keeps the changed versions in
+// the run's folder, and ends the guard. It goes on after an error, and returns
+// what it did with it. With no snapshot it searches the tree itself.
+func (g *Guard) Restore(after *snapshot.Snapshot, run *record.Run) (done []record.PutBack, err error) {
+	g.inTurn(func() {
+		done, err = g.putBack(after, true, run)
+		g.end()
+	})
+	return done, err
+}
+
+// Check is Restore for a run that goes on. With no snapshot it looks only at the
+// places that it knows, the top of the workspace among them, whatever the size of the tree.
+func (g *Guard) Check(now *snapshot.Snapshot, run *record.Run) (done []record.PutBack, err error) {
+	g.inTurn(func() { done, err = g.putBack(now, now != nil, run) })
+	return done, err
+}
+
+func (g *Guard) putBack(after *snapshot.Snapshot, search bool, run *record.Run) ([]record.PutBack, error) {
+	look := func() *scanner {
+		s := g.rescan(g.self.resting)
+		if search {
+			s.markUnwatched(func() { g.discover(s, after) })
+		}
+		g.attribute(s)
+		return s
+	}
+	s := look()
+	k := &keeper{Guard: g, run: run, disk: s.disk, before: g.trusted(), failed: map[string]bool{}}
 	if k.moveGitBack(s) {
 		s.disk.Close()
-		s = g.rescan(nil)
-		k.disk = s.disk
+		after, search = nil, true
+		s = look()
+		k.disk, k.before = s.disk, g.trusted()
 	}
 	defer s.disk.Close()
-	j := &judge{Guard: g, after: s, histories: map[string]*git.History{}, heads: map[string]string{}}
+	j := g.newJudge(s)
 	changes := j.changes()
 	j.close()
 	k.putBack(changes)
-	g.overlap.updateLaterRuns(g.grants, s, changes)
+	for path := range g.journal.entries {
+		if !k.failed[path] {
+			g.clear(path)
+		}
+	}
 	return k.finish(s.errs)
 }
 
-func (g *Guard) rescan(after *snapshot.Snapshot) *scanner {
-	s := g.newScanner()
-	// The old places first, so that a file keeps its reason for being protected.
-	for _, t := range slices.SortedFunc(maps.Keys(g.before.targets), func(a, b target) int { return strings.Compare(a.path, b.path) }) {
-		s.watch(t)
+func (g *Guard) isSuspect(path string) bool {
+	return slices.Contains(g.journal.entries[path].suspects, g.self.name)
+}
+
+// clear ends the suspicion of this run's command, now that path has been judged.
+func (g *Guard) clear(path string) {
+	if g.isSuspect(path) {
+		e := g.journal.entries[path]
+		e.suspects = without(e.suspects, g.self.name)
+		g.journal.set(path, e)
 	}
+}
+
+// trusted is the state that the command's changes are measured against.
+func (g *Guard) trusted() *state {
+	before := &state{files: map[string]file{}, targets: g.targets, worktrees: g.worktrees}
+	for path, e := range g.journal.entries {
+		if e.trusted.exists && g.grants.guard(path, e.site) {
+			before.files[path] = file{e.site, e.trusted}
+		}
+	}
+	return before
+}
+
+// revisit looks at the places that some run has looked at before.
+func (g *Guard) revisit(s *scanner) {
+	byPath := func(a, b target) int { return strings.Compare(a.path, b.path) }
+	for _, t := range slices.SortedFunc(maps.Keys(g.journal.targets), byPath) {
+		if g.grants.touch(t.path) || slices.ContainsFunc(g.places, func(place string) bool { return paths.Within(t.path, place) }) {
+			s.watch(t)
+		}
+	}
+}
+
+// rescan looks at the old places first, so that a file keeps its reason for
+// being protected. With probe it also finds out which files are open for writing.
+func (g *Guard) rescan(probe bool) *scanner {
+	s := g.newScanner(&state{targets: g.targets})
+	s.probes = probe || len(g.journal.members) > 1
+	g.revisit(s)
+	s.watchTop()
+	g.watchNewWorktrees(s)
+	return s
+}
+
+func (g *Guard) discover(s *scanner, after *snapshot.Snapshot) {
 	s.scan(after)
+	g.watchNewWorktrees(s)
+}
+
+func (g *Guard) watchNewWorktrees(s *scanner) {
 	for worktree := range s.worktrees {
-		if g.before.worktrees[worktree] == "" {
+		if g.worktrees[worktree] == "" {
 			for _, path := range g.hooksPaths {
 				s.watchHooks(worktree, path, hooksOnly)
 			}
 		}
 	}
-	return s
 }
 
-// Warnings returns what the report should say besides the files put back.
-func (g *Guard) Warnings() []string { return g.warnings }
+// Warnings returns, once, what the report should say besides the files put back.
+func (g *Guard) Warnings() []string {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	warnings := g.warnings
+	g.warnings = nil
+	return warnings
+}
 
 func (g *Guard) warn(format string, args ...any) {
-	g.warnings = append(g.warnings, fmt.Sprintf(format, args...))
+	if warning := fmt.Sprintf(format, args...); !slices.Contains(g.warnings, warning) {
+		g.warnings = append(g.warnings, warning)
+	}
 }
 
 // Close ends a guard whose command never started. After Restore it does nothing.
-func (g *Guard) Close() {
-	g.overlap.leave()
-	g.overlap = nil
+func (g *Guard) Close() { g.inTurn(g.end) }
+
+func (g *Guard) end() {
+	if g.heart != nil {
+		g.heart.Stop()
+	}
+	for _, fd := range g.held {
+		_ = unix.Close(fd)
+	}
+	if g.self.name != "" {
+		g.journal.leave(g.self)
+	}
+	g.journal = nil
 }
 
 // name is a path as the report gives it.

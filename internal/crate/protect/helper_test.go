@@ -88,6 +88,10 @@ func (r running) end() string {
 	if err != nil {
 		r.t.Fatal(err)
 	}
+	return sumUp(done)
+}
+
+func sumUp(done []record.PutBack) string {
 	var words []string
 	for _, d := range done {
 		words = append(words, map[string]string{"created": "+", "modified": "~", "deleted": "-"}[d.Change]+d.Path)

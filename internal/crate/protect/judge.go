@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/crate/internal/client"
 	"example.com/crate/internal/git"
 	"example.com/crate/internal/git/gitconfig"
 	"example.com/crate/internal/paths"
@@ -22,12 +23,17 @@ type change struct {
 // A judge tells everyday work from changes that must be put back.
 type judge struct {
 	*Guard
-	after *scanner
+	before *state
+	after  *scanner
 	// displacing holds the links that stand in for a project folder and will go.
 	displacing []string
 	histories  map[string]*git.History // by common git folder
 	heads      map[string]string       // by git folder
 	twins      map[string]bool
+}
+
+func (g *Guard) newJudge(after *scanner) *judge {
+	return &judge{Guard: g, before: g.trusted(), after: after, histories: map[string]*git.History{}, heads: map[string]string{}}
 }
 
 func (j *judge) close() {
@@ -44,19 +50,18 @@ func (j *judge) close() {
 // changes lists what must be put back, a folder before what it holds.
 func (j *judge) changes() (changes []change) {
 	var paths []string
-	for path, was := range j.before.files {
-		if !was.same(j.after.files[path].version) {
-			paths = append(paths, path)
-		}
-	}
-	for path := range j.after.files {
-		if !j.before.files[path].exists {
+	for path := range j.journal.entries {
+		if j.isSuspect(path) {
 			paths = append(paths, path)
 		}
 	}
 	slices.Sort(paths)
 	for _, path := range paths {
 		was, now := j.before.files[path], j.after.files[path]
+		e := j.journal.entries[path]
+		if j.isHeld(path, e, j.after.disk) || !was.exists && !e.mixed && j.cameDuringRest(path, j.after.disk) {
+			continue
+		}
 		c := change{path: path, site: was.site, was: was.version, now: now.version}
 		if !was.exists {
 			c.site = now.site
@@ -75,6 +80,8 @@ func (j *judge) changes() (changes []change) {
 // wanted is the version that should be at the changed path.
 func (j *judge) wanted(c change) version {
 	switch {
+	case c.site.isProse(c.path) && c.isOnlyProse():
+		return c.now
 	case !c.now.exists:
 		if j.mayGo(c) {
 			return c.now
@@ -105,6 +112,18 @@ func (j *judge) wanted(c change) version {
 		return j.wantedConfig(c)
 	}
 	return c.was
+}
+
+// isOnlyProse reports whether a change in a folder of instructions gives a client nothing new to run.
+func (c change) isOnlyProse() bool {
+	var before []byte
+	if c.was.isFile() {
+		before = []byte(c.was.data)
+	}
+	if !c.now.exists {
+		return !c.was.isFile() || client.OnlyProse(c.site.asRead(c.path), before, nil)
+	}
+	return c.now.isFile() && c.now.loaded && client.OnlyProse(c.site.asRead(c.path), before, []byte(c.now.data))
 }
 
 func (j *judge) mayGo(c change) bool {
@@ -186,5 +205,5 @@ func (j *judge) isCopy(c change) bool {
 
 func (j *judge) isNew(dir string) bool {
 	rel, inRoot := strings.CutPrefix(dir, j.root+"/")
-	return inRoot && !j.snapshot.Lookup(rel).Exists && !j.before.targets[gitTarget(dir)]
+	return inRoot && j.snapshot != nil && !j.snapshot.Lookup(rel).Exists && !j.before.targets[gitTarget(dir)]
 }

@@ -76,18 +76,11 @@ func (j *judge) history(common string) *git.History {
 	if known || common == "" {
 		return h
 	}
-	repo := git.Repo{Dir: common, CommonDir: common}
-	objects, err := repo.Objects(slices.Concat(j.grants, j.places)...)
+	objects, err := git.Plain(common).Objects(slices.Concat(j.grants, j.places)...)
 	if err != nil {
 		j.warn("could not compare protected files with earlier commits: %v", err)
 	} else {
-		var tips []string
-		for dir, r := range j.refs {
-			if j.common[dir] == common {
-				tips = append(tips, r.Tips()...)
-			}
-		}
-		h = objects.History(tips)
+		h = objects.History(j.tips(common))
 	}
 	j.histories[common] = h
 	return h

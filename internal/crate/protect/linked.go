@@ -14,11 +14,11 @@ import (
 // because a link or a setting such as core.hooksPath leads to them, or to where
 // they would be. Covers knows the rest.
 func Linked(workspace string, repo *plan.Git) func(rel string) bool {
-	g := newGuard(workspace, (*git.Repo)(repo), grants{workspace}, nil)
-	s := g.newScanner()
+	g := newGuard(&member{root: workspace, git: (*git.Repo)(repo), grants: grants{workspace}}, nil)
+	s := g.newScanner(nil)
 	defer s.disk.Close()
 	g.note(s)
-	targets := slices.DeleteFunc(slices.Collect(maps.Keys(s.targets)), func(t target) bool { return !t.linked && t.shape != gitFolder })
+	targets := slices.DeleteFunc(slices.Collect(maps.Keys(s.targets)), func(t target) bool { return !t.linked && t.shape != gitFolder || t.isProse(t.path) })
 	return func(rel string) bool {
 		path := filepath.Join(workspace, rel)
 		return slices.ContainsFunc(targets, func(t target) bool {

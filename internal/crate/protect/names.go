@@ -16,6 +16,8 @@ type tool struct {
 	inside []string
 	// patterns are further names in the folder, each with a star.
 	patterns []string
+	// prose lists the folders of instructions in it, in which only what a client runs counts.
+	prose []string
 	// client marks a coding client's folder, which the mount view holds read-only.
 	client bool
 }
@@ -26,9 +28,6 @@ var tools = gatherTools()
 func gatherTools() (tools []tool) {
 	for _, c := range client.All() {
 		for _, f := range c.Files {
-			if f.Prose {
-				continue
-			}
 			for _, path := range f.Paths {
 				name, inner, _ := strings.Cut(path, "/")
 				i := slices.IndexFunc(tools, func(t tool) bool { return t.name == name })
@@ -36,7 +35,9 @@ func gatherTools() (tools []tool) {
 					i = len(tools)
 					tools = append(tools, tool{name: name, client: c.Programs != nil})
 				}
-				if strings.Contains(inner, "*") {
+				if f.Prose {
+					tools[i].prose = append(tools[i].prose, inner)
+				} else if strings.Contains(inner, "*") {
 					tools[i].patterns = append(tools[i].patterns, inner)
 				} else if inner != "" {
 					tools[i].inside = append(tools[i].inside, inner)
@@ -58,6 +59,8 @@ func toolNamed(name string) *tool {
 	return nil
 }
 
+func (t *tool) isFolder() bool { return len(t.inside)+len(t.patterns)+len(t.prose) > 0 }
+
 // holds reports whether the name, in the tool's folder, is one that counts.
 func (t *tool) holds(name string) bool {
 	for _, pattern := range t.patterns {
@@ -76,7 +79,7 @@ func MayBe(name string) bool {
 
 // Covers reports whether the relative path is protected by its name, or lies in
 // a .git folder. Files that are protected by way of a link or core.hooksPath
-// are known to Linked.
+// are known to Linked. Folders of instructions are left to client.OnlyProse.
 func Covers(rel string) bool {
 	names := strings.Split(rel, "/")
 	if slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, ".git") }) {
@@ -86,7 +89,7 @@ func Covers(rel string) bool {
 		if isDependencies(name) {
 			break
 		}
-		if t := toolNamed(name); t != nil && (t.inside == nil || i+1 < len(names) && t.holds(names[i+1])) {
+		if t := toolNamed(name); t != nil && (!t.isFolder() || i+1 < len(names) && t.holds(names[i+1])) {
 			return true
 		}
 	}

@@ -1,8 +1,15 @@
 package protect
 
 import (
+	"path/filepath"
 	"strings"
 	"testing"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	layout "example.com/crate/internal/crate/state"
+	"example.com/crate/pkg/record"
 )
 
 func TestOverlappingRuns(t *testing.T) {
@@ -43,11 +50,84 @@ func TestAnEarlierRunsGrantDoesNotLiftALaterOnes(t *testing.T) {
 	}
 }
 
-func TestAfterAKilledRun(t *testing.T) {
-	p := newProject(t, "")
+func TestRunsInTwoWorktrees(t *testing.T) {
+	for _, order := range []string{"ab", "ba"} {
+		p := newProject(t, "git worktree add -q ../other")
+		other := &project{t, filepath.Dir(p.root) + "/other"}
+		a := p.begin(p.plan())
+		p.sh("git config core.fsmonitor evil; hook .git/hooks/update evil")
+		runs := map[rune]running{'a': a, 'b': other.begin(other.plan())}
+		for _, name := range order {
+			runs[name].end()
+		}
+		p.sh("clean .git")
+	}
+}
+
+func TestARunInsideAnother(t *testing.T) {
+	p := newProject(t, "git init -q inner")
+	inner := &project{t, p.root + "/inner"}
+	a := p.begin(p.plan())
+	p.sh("put inner/.envrc evil")
+	b := inner.begin(inner.plan())
+	a.end()
+	b.end()
+	p.sh("gone inner/.envrc")
+}
+
+// kill leaves a run as SIGKILL would.
+func (r running) kill() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.heart.Stop()
+	layout.Lock(r.self.file, unix.LOCK_UN)
+	r.self.file.Close()
+	r.journal.close()
+	r.journal = nil
+}
+
+func (p *project) finishKilled() (putBack, warnings string) {
+	p.t.Helper()
+	run, err := record.Start(p.root, "")
+	if err != nil {
+		p.t.Fatal(err)
+	}
+	defer run.Close()
+	done, said, err := FinishKilled(p.plan(), run)
+	if err != nil {
+		p.t.Fatal(err)
+	}
+	return sumUp(done), strings.Join(said, "\n")
+}
+
+func TestTheNextRunFinishesForAKilledOne(t *testing.T) {
+	p := newProject(t, "put .envrc mine; put .mcp.json mine")
 	killed := p.begin(p.plan())
-	p.sh("put .envrc evil; git config user.name A")
-	killed.overlap.mailbox.Close()
+	p.sh("put .envrc evil; rm .mcp.json; put a/.envrc evil; git config user.name A; git config core.pager evil")
+	killed.kill()
+	for _, want := range []string{"~.envrc ~.git/config -.mcp.json +a/.envrc", ""} {
+		if got, warnings := p.finishKilled(); got != want || (want == "") != (warnings == "") {
+			t.Errorf("put back %q, want %q; warnings: %s", got, want, warnings)
+		}
+	}
+	p.sh(`clean .; is .mcp.json mine; git config --local user.name; test -z "$(ls ~/state/workspaces/*/guards)"`)
+}
+
+func TestWorkLongAfterAKillStays(t *testing.T) {
+	p := newProject(t, "put .envrc old")
+	killed := p.begin(p.plan())
+	killed.self.mark(false, time.Now().Add(-time.Hour))
+	killed.kill()
+	p.sh("put .envrc new")
+	if got, warnings := p.finishKilled(); got != "" || !strings.HasSuffix(warnings, "since: .envrc") {
+		t.Errorf("put back %q; warnings: %s", got, warnings)
+	}
+}
+
+func TestTheMarkOfAnEarlierReleasesKilledRun(t *testing.T) {
+	p := newProject(t, "")
+	p.begin(p.plan()).end()
+	p.sh("cd ~/state/workspaces/*/guards; : >1000; cd -; put .envrc evil; git config user.name A")
 	for _, want := range []string{"since: .envrc", ""} {
 		r := p.begin(p.plan())
 		r.end()

@@ -23,32 +23,39 @@ import (
 // A keeper puts changes back and keeps the command's versions.
 type keeper struct {
 	*Guard
-	run  *record.Run
-	disk *disk
-	done []record.PutBack
-	kept []keptFile
-	errs []error
+	run    *record.Run
+	disk   *disk
+	before *state
+	// failed lists the paths that are still not as they should be.
+	failed map[string]bool
+	// copies counts the names that copies have taken in the run folder.
+	copies int
+	done   []record.PutBack
+	kept   []keptFile
+	errs   []error
 }
 
 // moveGitBack undoes "mv .git elsewhere" followed by a .git that points there.
 func (k *keeper) moveGitBack(after *scanner) bool {
 	path := filepath.Join(k.root, ".git")
 	was, now := k.before.files[path], after.files[path]
-	if !was.mode.IsDir() || !now.exists || now.mode.IsDir() {
+	if !k.isSuspect(path) || !was.mode.IsDir() || !now.exists || now.mode.IsDir() {
 		return false
 	}
 	g := git.At(k.root)
 	if g == nil || !paths.WithinAny(g.Dir, k.grants) || paths.Within(k.root, g.Dir) || k.before.targets[gitTarget(g.Dir)] {
 		return false
 	}
-	k.putBack([]change{{path: path, was: was.version, now: now.version}})
+	k.putBack([]change{{path: path, site: was.site, was: was.version, now: now.version}})
 	k.kept = nil // no one command can bring this back
 	k.fail(path, k.disk.Rename(g.Dir, path))
+	k.journal.set(path, entry{site: was.site, seen: was.version})
 	return true
 }
 
 func (k *keeper) fail(path string, err error) {
 	if err != nil {
+		k.failed[path] = true
 		k.errs = append(k.errs, fmt.Errorf("could not put back %s: %w", text.Printable(k.name(path)), err))
 	}
 }
@@ -56,8 +63,11 @@ func (k *keeper) fail(path string, err error) {
 // putBack takes away what must go, the deepest first, and then writes what must come back.
 func (k *keeper) putBack(changes []change) {
 	copies, failed := make([]string, len(changes)), make([]error, len(changes))
+	for i, c := range changes {
+		copies[i] = k.nameCopy(c.path)
+	}
 	for i, c := range slices.Backward(changes) {
-		copies[i], failed[i] = k.takeAway(c, len(k.done)+i+1)
+		copies[i], failed[i] = k.takeAway(c, copies[i])
 		if errors.Is(failed[i], fs.ErrNotExist) {
 			failed[i] = nil // another run's command removed it meanwhile
 		}
@@ -70,6 +80,12 @@ func (k *keeper) putBack(changes []change) {
 		if failed[i] != nil {
 			continue
 		}
+		e := k.journal.entries[c.path]
+		if e.mixed {
+			k.warn("%s was also changed from outside the run, after the command may have changed it; the kept copy has both changes", text.Printable(k.name(c.path)))
+		}
+		e.seen = c.want
+		k.journal.set(c.path, e)
 		what := "modified"
 		if !c.now.exists {
 			what = "deleted"
@@ -81,22 +97,37 @@ func (k *keeper) putBack(changes []change) {
 	}
 }
 
-func (k *keeper) takeAway(c change, number int) (kept string, err error) {
-	if !c.now.exists || c.now.mode.IsDir() && c.want.mode.IsDir() {
+// nameCopy gives a name that no tool acts on, that is short enough for any file
+// system, and that no earlier copy in the run's folder has.
+func (k *keeper) nameCopy(path string) string {
+	base := strings.TrimLeft(text.Printable(filepath.Base(path)), ".")
+	for {
+		k.copies++
+		name := fmt.Sprintf("kept-%d-%.40s", k.copies, base)
+		if !k.disk.exists(filepath.Join(k.run.Dir, name)) && !k.disk.exists(filepath.Join(k.run.State, name)) {
+			return name
+		}
+	}
+}
+
+// onlyMode reports whether setting the mode is all that it takes, and all that can be done.
+func (c change) onlyMode() bool {
+	return c.now.mode.IsDir() && c.want.mode.IsDir() || c.want.isFile() && !c.want.loaded && c.want.sameContent(c.now)
+}
+
+// takeAway keeps the changed version under that name, and returns where it is from the run folder.
+func (k *keeper) takeAway(c change, name string) (kept string, err error) {
+	if !c.now.exists || c.onlyMode() {
 		return "", nil
 	}
-	// The name is one that no tool acts on, and short enough for any file system.
-	base := strings.TrimLeft(text.Printable(filepath.Base(c.path)), ".")
-	kept = fmt.Sprintf("kept-%d-%.40s", number, base)
 	if !c.now.loaded && c.now.isFile() && c.now.size <= maxFile {
 		c.now = k.disk.load(c.path, c.now)
 	}
 	if !c.now.loaded {
-		return k.moveAway(c, kept)
+		return k.moveAway(c, name)
 	}
-	if kept, err = k.keep(c, kept); err != nil {
-		k.warn("the command's version of %s is lost: %v", text.Printable(k.name(c.path)), err)
-		kept = ""
+	if kept, err = k.keep(c, name); err != nil {
+		return "", k.moveAside(c.path) // which takes no room, as on a full disk
 	}
 	if c.want.loaded {
 		return kept, nil // bringIn replaces it in one step
@@ -131,19 +162,26 @@ func (k *keeper) moveAway(c change, kept string) (string, error) {
 	if k.disk.Rename(c.path, filepath.Join(k.run.State, kept)) == nil {
 		return k.inState(kept), nil
 	}
-	aside := filepath.Join(filepath.Dir(c.path), spareName())
-	err := k.disk.Rename(c.path, aside)
+	return "", k.moveAside(c.path)
+}
+
+// moveAside gives an entry a name that no tool acts on, in its own folder.
+func (k *keeper) moveAside(path string) error {
+	aside := filepath.Join(filepath.Dir(path), spareName())
+	err := k.disk.Rename(path, aside)
 	if err == nil {
-		k.warn("the command's version of %s is now %s", text.Printable(k.name(c.path)), text.Printable(k.name(aside)))
+		k.warn("the changed version of %s is now %s", text.Printable(k.name(path)), text.Printable(k.name(aside)))
 	}
-	return "", err
+	return err
 }
 
 func (k *keeper) bringIn(c change) error {
 	switch {
 	case !c.want.exists:
 		return nil
-	case c.want.mode.IsDir() && c.now.mode.IsDir():
+	case c.onlyMode() && c.want.isFile():
+		return k.disk.At(c.path, func(in tree.Dir, name string) error { return in.Chmod(name, tree.Perm(c.want.mode)) })
+	case c.onlyMode():
 		return k.disk.SetMode(c.path, c.want.mode)
 	case c.want.mode.IsDir():
 		return k.mkdirAll(c.path)
@@ -166,18 +204,16 @@ func (k *keeper) bringIn(c change) error {
 func (k *keeper) mkdirAll(dir string) error {
 	_, err := k.disk.lstat(filepath.Join(dir, "any"))
 	if end, ok := errors.AsType[tree.NotFolderError](err); ok {
-		aside := filepath.Join(filepath.Dir(string(end)), spareName())
-		if err := k.disk.Rename(string(end), aside); err != nil {
+		if err := k.moveAside(string(end)); err != nil {
 			return err
 		}
-		k.warn("the command's version of %s is now %s", text.Printable(k.name(string(end))), text.Printable(k.name(aside)))
 	}
 	return k.disk.mkdirAll(dir, k.before.files)
 }
 
 func (k *keeper) finish(scanErrs []error) ([]record.PutBack, error) {
 	if len(k.kept) > 0 {
-		if err := document.ReplaceJSON(filepath.Join(k.run.State, keptList), keptFiles{KeptSchema, []byte(k.root), k.kept}); err != nil {
+		if err := addKept(k.run, k.root, k.kept); err != nil {
 			k.warn("crate restore will not work for this run: %v", err)
 		}
 	}

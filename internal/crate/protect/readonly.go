@@ -16,12 +16,9 @@ import (
 // at the root, which the host may act on before the run is over. A nested
 // project's are only put back, since rm -r must be able to remove it.
 func (g *Guard) ReadOnly(argv []string) (paths []string) {
-	if g.before == nil {
-		return nil
-	}
 	usesGit := sync.OnceValue(func() bool { return mayUseGit(argv) })
 	index := sync.OnceValues(func() (*git.Index, error) { return g.git.Index() })
-	for path, f := range g.before.files {
+	for path, f := range g.atStart {
 		if !g.mayHold(path, f) || g.grants.under(path) || !f.isFile() && !f.mode.IsDir() {
 			continue
 		}
@@ -40,13 +37,13 @@ func (g *Guard) ReadOnly(argv []string) (paths []string) {
 func (g *Guard) mayHold(path string, f file) bool {
 	switch t := toolNamed(f.tool); {
 	case t != nil:
-		return t.client && f.home == g.root && (t.inside == nil && path == f.top || t.inside != nil && filepath.Dir(path) == f.top)
+		return t.client && f.home == g.root && (!t.isFolder() && path == f.top || filepath.Dir(path) == f.top && t.holds(filepath.Base(path)))
 	case f.syntax == gitFile:
 		return f.home == g.root && f.isFile()
 	case g.git == nil || f.syntax != opaque || path != f.top:
 		return false
 	case f.linked:
-		return f.home == g.root && f.mode.IsDir() && g.before.targets[target{path, whole, f.site}]
+		return f.home == g.root && f.mode.IsDir() && g.targets[target{path, whole, f.site}]
 	}
 	return path == f.home+"/hooks" && paths.Within(f.home, g.git.CommonDir)
 }
@@ -74,4 +71,14 @@ func mayUseGit(argv []string) bool {
 	isShell := slices.Contains([]string{"sh", "bash", "dash", "zsh", "fish"}, name)
 	return client.IsProgram(name) ||
 		isShell && !slices.ContainsFunc(argv[1:], func(arg string) bool { return !strings.HasPrefix(arg, "-") })
+}
+
+// GitConfigs lists the config files of all repositories that the command can write.
+func (g *Guard) GitConfigs() (paths []string) {
+	for path, f := range g.atStart {
+		if f.syntax == gitConfig && f.isFile() {
+			paths = append(paths, path)
+		}
+	}
+	return paths
 }

@@ -3,6 +3,7 @@ package protect
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -10,6 +11,7 @@ import (
 	"strings"
 	"syscall"
 
+	"example.com/crate/internal/client"
 	"example.com/crate/internal/git"
 	"example.com/crate/internal/paths"
 	"example.com/crate/internal/tree"
@@ -31,6 +33,12 @@ type scanner struct {
 	// before is nil before the run. After it, no link or setting is followed
 	// anew: the command could aim one at anything, and it is itself put back.
 	before *state
+	// probes has it find out which files may be open for writing, and list them in open.
+	probes bool
+	open   map[string]bool
+	// unwatched lists the files in places that no earlier look has covered.
+	unwatched map[string]bool
+
 	loaded int64
 	hops   int
 	done   map[[2]string]bool
@@ -41,21 +49,38 @@ func newScanner(d *disk, root string, g grants, before *state) *scanner {
 	return &scanner{
 		state: state{map[string]file{}, map[target]bool{}, map[string]string{}},
 		disk:  d, root: root, grants: g, before: before, done: map[[2]string]bool{},
+		open: map[string]bool{}, unwatched: map[string]bool{},
 	}
 }
 
 // scan looks at the root and at the places that the snapshot's names give away.
 func (s *scanner) scan(snap *snapshot.Snapshot) {
 	if runtime.GOOS == "darwin" { // APFS equates more names than EqualFold does
-		for i := range tools {
-			s.watchTool(s.root, &tools[i])
-		}
+		s.watchTop()
 	}
 	s.watchDotGit(s.root)
 	if snap == nil {
 		s.search(s.root)
 	} else {
 		s.discover(s.root, snap)
+	}
+}
+
+// watchTop watches every tool's place in the root, whether or not anything is there yet.
+func (s *scanner) watchTop() {
+	for i := range tools {
+		s.watchTool(s.root, &tools[i])
+	}
+}
+
+// markUnwatched lists as unwatched the files that search adds.
+func (s *scanner) markUnwatched(search func()) {
+	watched := maps.Clone(s.files)
+	search()
+	for path := range s.files {
+		if _, ok := watched[path]; !ok {
+			s.unwatched[path] = true
+		}
 	}
 }
 
@@ -113,7 +138,7 @@ func (s *scanner) note(path string, err error) {
 
 func (s *scanner) watchTool(dir string, t *tool) {
 	path, shape := filepath.Join(dir, t.name), single
-	if t.inside != nil {
+	if t.isFolder() {
 		shape = toolFolder
 	}
 	s.watch(target{path, shape, site{home: dir, top: path, tool: t.name}})
@@ -134,6 +159,9 @@ func (s *scanner) visit(t target) {
 		return
 	} else if err != nil {
 		s.note(t.path, err)
+		return
+	}
+	if v.isFile() && t.tool != "" && client.IsInert(t.asRead(t.path)) {
 		return
 	}
 	if t.shape == dotGit {
@@ -175,6 +203,13 @@ func (s *scanner) record(path string, at site, v version) version {
 		return f.version
 	}
 	guarded := s.grants.guard(path, at)
+	// This comes before the reading, or a write between the two would go unseen.
+	if guarded && s.probes && v.isFile() && !at.isSample(path) {
+		s.open[path] = s.disk.mayBeOpen(path)
+		if now, err := s.disk.lstat(path); err == nil {
+			v = now
+		}
+	}
 	// Reading the samples, or a hook's thousands of dependencies, would slow every run.
 	worth := v.size <= maxFile && s.loaded < maxTotal && !at.isSample(path) && !inDependencies(strings.TrimPrefix(path, at.top))
 	if v.isLink() || v.isFile() && worth && (guarded || at.syntax == gitFile) {
@@ -191,6 +226,9 @@ func (s *scanner) record(path string, at site, v version) version {
 func (s *scanner) follow(t target, link, dest string) {
 	if s.before != nil || s.hops == maxHops || !s.grants.guard(link, t.site) && paths.WithinAny(link, s.grants) {
 		return
+	}
+	if t.tool != "" {
+		t.alias = t.asRead(t.path)
 	}
 	s.watchLinked(t, filepath.Join(resolve(filepath.Dir(link), dest), strings.TrimPrefix(t.path, link)))
 }
@@ -229,7 +267,7 @@ func (s *scanner) enter(t target) {
 		}
 	case toolFolder:
 		tool := toolNamed(t.tool)
-		for _, name := range tool.inside {
+		for _, name := range slices.Concat(tool.inside, tool.prose) {
 			s.visit(child(name))
 		}
 		if tool.patterns == nil {

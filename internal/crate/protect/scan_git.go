@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode"
 
 	"golang.org/x/sys/unix"
 
@@ -129,7 +130,48 @@ func (s *scanner) watchHooks(home, setting string, shape shape) {
 	if filepath.Base(path) == "_" {
 		s.watchLinked(target{shape: hooksOnly, site: site{home: home}}, filepath.Dir(path))
 	}
+	if shape == whole && !isForHooks(path) {
+		shape = hooksOnly
+		s.watchHelpers(home, path)
+	}
 	s.watchLinked(target{shape: shape, site: site{home: home}}, path)
+}
+
+// isForHooks tells a folder such as .githooks or .husky/_ from one such as
+// scripts, most of whose files git never runs.
+func isForHooks(dir string) bool {
+	name := strings.ToLower(filepath.Base(dir))
+	return strings.Contains(name, "hook") || name == "_" || name == ".husky"
+}
+
+// watchHelpers watches the entries of dir that its hooks name, and those that they name in turn.
+func (s *scanner) watchHelpers(home, dir string) {
+	if paths.Within(home, dir) {
+		return // at the top of a project, a hook names what it checks
+	}
+	entries, _ := os.ReadDir(dir)
+	unnamed := map[string]bool{}
+	var queue []string
+	for _, e := range entries {
+		if slices.Contains(git.HookNames, strings.TrimSuffix(e.Name(), ".d")) {
+			queue = append(queue, e.Name())
+		} else {
+			unnamed[e.Name()] = true
+		}
+	}
+	separates := func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune("/\"'`;|&()<>=", r) }
+	for ; len(queue) > 0; queue = queue[1:] {
+		path := filepath.Join(dir, queue[0])
+		if !slices.Contains(git.HookNames, queue[0]) {
+			s.watchLinked(target{shape: whole, site: site{home: home}}, path)
+		}
+		for word := range strings.FieldsFuncSeq(readFollowing(path, maxFile), separates) {
+			if unnamed[word] {
+				delete(unnamed, word)
+				queue = append(queue, word)
+			}
+		}
+	}
 }
 
 // hooksPaths returns every core.hooksPath in a config file and in those that it
@@ -141,10 +183,7 @@ func (s *scanner) hooksPaths(config, home string) (paths []string) {
 	}
 	entries, _ := gitconfig.Parse([]byte(text))
 	for _, e := range entries {
-		value := e.Value
-		if rest, ok := strings.CutPrefix(value, "~/"); ok {
-			value = filepath.Join(os.Getenv("HOME"), rest)
-		}
+		value := e.Path()
 		switch {
 		case value == "":
 		case e.Key == "core.hookspath":

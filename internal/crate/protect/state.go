@@ -4,6 +4,8 @@ import (
 	"io/fs"
 	"path/filepath"
 	"strings"
+
+	"example.com/crate/internal/client"
 )
 
 // How much content is held for putting back. Past that a change is still seen,
@@ -53,7 +55,20 @@ type site struct {
 	tool string
 	// linked marks what a link or a setting in git config leads to.
 	linked bool
+	// alias is the name from home by which a tool reaches top, if that is through a link.
+	alias string
 }
+
+// asRead gives path as its tool knows it, from the project folder.
+func (s site) asRead(path string) string {
+	if s.alias != "" {
+		return s.alias + strings.TrimPrefix(path, s.top)
+	}
+	return strings.TrimPrefix(path, s.home+"/")
+}
+
+// isProse reports whether path is, or lies in, a client's folder of instructions.
+func (s site) isProse(path string) bool { return s.tool != "" && client.InProse(s.asRead(path)+"/any") }
 
 // isSample reports whether path is one of the hooks that git init leaves and git never runs.
 func (s site) isSample(path string) bool {
@@ -85,6 +100,10 @@ type version struct {
 	// data is a file's content or a link's target, if loaded.
 	data   string
 	loaded bool
+	// sum is the digest of a file that is not loaded, if it could be had.
+	sum string
+	// aliased marks a file that has another name too.
+	aliased bool
 	stamp
 }
 
@@ -106,6 +125,8 @@ func (v version) sameContent(w version) bool {
 		return false
 	case v.loaded && w.loaded:
 		return v.data == w.data
+	case v.sum != "" && w.sum != "":
+		return v.sum == w.sum
 	case v.isFile():
 		return v.stamp == w.stamp && v.size == w.size
 	}

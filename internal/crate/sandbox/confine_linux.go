@@ -64,6 +64,7 @@ func (s *supervisor) confine() (*Applied, error) {
 		BrokerMetadata:   broker.CanReadMemory(),
 		BrokerMoves:      abi < abiMoves,
 		Watch:            p.Watch,
+		Witness:          p.Witness,
 		Debug:            p.Debug,
 		LandlockTruncate: abi >= abiTruncate,
 		LandlockDevices:  abi >= abiDevices,
@@ -132,6 +133,7 @@ func (s *supervisor) layout() view.Layout {
 	p := s.policy
 	// An allowed socket is shown as a readable file is, for programs that look before they connect.
 	layout := view.Layout{Read: slices.Concat(p.Read, p.Sockets, p.Lookup), Write: p.Write, Links: p.Links, Hidden: p.Hidden, ReadOnly: p.ReadOnly, Covers: p.Covers}
+	layout.Cleaned, layout.StandIns = p.Cleaned, p.StandIns
 	if p.PrivateTmp {
 		layout.Tmp = p.Temp
 		layout.VarTmp = view.CanCoverVarTmp(layout)
@@ -241,6 +243,9 @@ func (s *supervisor) brokerConfig(ready *setup, options filter.Options, hidden [
 		LandlockSockets: options.LandlockSockets, OwnDatagrams: options.OwnDatagrams, Moves: options.BrokerMoves,
 		Watch: p.Watch, Report: s.seen, ReportEvery: p.ReportEvery,
 	}
+	if p.Witness {
+		config.Writing = s.tellWriting
+	}
 	if ready.applied.Gaps[record.PrivateDevices] == "" {
 		config.Writable = append(config.Writable, "/dev/pts") // script and screen set the mode of their terminals
 	}
@@ -251,7 +256,7 @@ func (s *supervisor) unmasked() []string {
 	if !s.mounts {
 		return nil
 	}
-	return view.Unmasked(s.policy.Hidden)
+	return view.Unmasked(slices.Concat(s.policy.Hidden, s.policy.Cleaned))
 }
 
 // removeTemp clears up for a crate-exec that was killed.
@@ -263,4 +268,10 @@ func (s *supervisor) removeTemp() {
 	if !s.policy.PrivateTmp || unix.Unmount("/tmp", unix.MNT_DETACH) == nil {
 		_ = os.RemoveAll(s.policy.Temp)
 	}
+}
+
+// tellWriting returns once crate-exec has looked at the files.
+func (s *supervisor) tellWriting(writing bool) {
+	s.sendEvent(event{Writing: &writing})
+	<-s.looked
 }

@@ -39,6 +39,8 @@ type Policy struct {
 	Lookup []string
 	// Covers are mounted by the view, before all else.
 	Covers []view.Cover
+	// In a mount view, each of Cleaned shows the file of the same index in StandIns.
+	Cleaned, StandIns []string
 
 	Network plan.NetworkMode
 	// Ports are the host's loopback ports that the command may reach, the proxy's among them.
@@ -56,6 +58,8 @@ type Policy struct {
 	Terminal bool
 	// Watch reports every path that the command tries, as if it had been refused.
 	Watch bool
+	// Witness asks for Hooks.Writing, where there is a broker.
+	Witness bool
 	// ReportEvery, if not zero, is how soon a refusal that was reported is reported again.
 	ReportEvery time.Duration
 	// Debug lets the run's processes trace one another.

@@ -111,6 +111,9 @@ type Hooks struct {
 	Seen func(record.Denial)
 	// Stopped reports that the command was suspended, as by Ctrl-Z.
 	Stopped func()
+	// Writing reports that the command has come to rest, or is about to change files again.
+	// Until it returns, no process of the run can name a file in order to change it.
+	Writing func(writing bool)
 }
 
 // Run runs the policy's command on the given standard files and returns when
@@ -134,6 +137,9 @@ func (s *Sandbox) Run(p Policy, stdio [3]*os.File, hooks Hooks) (Outcome, error)
 			s.portsSet <- *e.PortsSet
 		case e.Seen != nil:
 			hooks.Seen(*e.Seen)
+		case e.Writing != nil:
+			hooks.Writing(*e.Writing)
+			_ = s.wire.send(order{Looked: true}) // fails only once the run is over
 		case e.Stopped:
 			hooks.Stopped()
 		case e.Failed != nil:

@@ -45,6 +45,8 @@ type supervisor struct {
 	setPorts func([]uint16)
 	// callerDied says that crate-exec is gone, which leaves the clearing up to us.
 	callerDied atomic.Bool
+	// looked passes on the answers to Writing events.
+	looked chan struct{}
 }
 
 // Supervise returns at once, unless Launch started this process: then it does
@@ -55,7 +57,7 @@ func Supervise() {
 	}
 	// The command's parent-death signal is tied to the thread that forks it.
 	runtime.LockOSThread()
-	s := &supervisor{wire: newWire(0), mounts: len(os.Args) > 1}
+	s := &supervisor{wire: newWire(0), mounts: len(os.Args) > 1, looked: make(chan struct{}, 1)}
 	s.run()
 	os.Exit(0)
 }
@@ -116,6 +118,10 @@ func (s *supervisor) followOrders() {
 			s.callerDied.Store(true)
 			s.signal(syscall.SIGKILL, "")
 			return
+		}
+		if o.Looked {
+			s.looked <- struct{}{}
+			continue
 		}
 		if o.Ports != nil {
 			refusal := s.changePorts(*o.Ports)

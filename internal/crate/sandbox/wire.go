@@ -21,6 +21,8 @@ type order struct {
 	Signal syscall.Signal `json:",omitempty"`
 	// Ports, if not nil, replaces the allowed ports. A PortsSet event answers it.
 	Ports *[]uint16 `json:",omitempty"`
+	// Looked answers a Writing event.
+	Looked bool `json:",omitempty"`
 }
 
 // An event goes from the supervisor to crate-exec. One field is set.
@@ -28,6 +30,7 @@ type event struct {
 	Started *Applied       `json:",omitempty"`
 	Seen    *record.Denial `json:",omitempty"`
 	Stopped bool           `json:",omitempty"`
+	Writing *bool          `json:",omitempty"`
 	// PortsSet is empty, or says why the ports can't be changed.
 	PortsSet *string     `json:",omitempty"`
 	Failed   *StartError `json:",omitempty"`
@@ -81,7 +84,7 @@ func (p *Policy) convertTexts(convert func(string) string) {
 	for _, s := range []*string{&p.Root, &p.Dir, &p.Temp, &p.Peers} {
 		*s = convert(*s)
 	}
-	for _, list := range []*[]string{&p.Argv, &p.Env, &p.Read, &p.Write, &p.Links, &p.Hidden, &p.ReadOnly, &p.Sockets} {
+	for _, list := range []*[]string{&p.Argv, &p.Env, &p.Read, &p.Write, &p.Links, &p.Hidden, &p.ReadOnly, &p.Cleaned, &p.StandIns, &p.Sockets} {
 		converted := make([]string, len(*list))
 		for i, s := range *list {
 			converted[i] = convert(s)

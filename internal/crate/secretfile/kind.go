@@ -30,10 +30,33 @@ func kindOf(name string) kind {
 	}
 	name = strings.ToLower(name)
 	k := kindByName(name, ext)
+	if k == ordinary {
+		if original := copiedFrom(name, ext); original != "" {
+			k = kindOf(original)
+		}
+	}
 	if k != ordinary && isExample(name) {
 		return ordinary
 	}
 	return k
+}
+
+// copiedFrom gives the name of the file that a person or an editor made this a
+// backup of, or "": id_rsa.bak, site.key~, site.key.2024-05-01.
+func copiedFrom(name, ext string) string {
+	switch ext {
+	case ".bak", ".backup", ".old", ".orig", ".save", ".saved", ".copy", ".prev", ".swp", ".txt":
+		return strings.TrimSuffix(name, ext)
+	}
+	if len(ext) > 1 && ext[1] <= '9' && strings.Trim(ext, ".-_0123456789") == "" {
+		return strings.TrimSuffix(name, ext)
+	}
+	for _, end := range [...]string{"~", "_bak", "-bak", "_backup", "-backup", "_old", "-old", " copy"} {
+		if original, ok := strings.CutSuffix(name, end); ok {
+			return original
+		}
+	}
+	return ""
 }
 
 func kindByName(name, ext string) kind {
@@ -44,8 +67,11 @@ func kindByName(name, ext string) kind {
 		}
 		return settings
 	}
+	if strings.HasPrefix(name, ".dev.vars") {
+		return always
+	}
 	switch name {
-	case ".netrc", "_netrc", ".git-credentials", ".pgpass", ".vault-token", ".vault_pass", ".htpasswd", ".dev.vars", "master.key":
+	case ".netrc", "_netrc", ".git-credentials", ".pgpass", ".vault-token", ".vault_pass", ".htpasswd", "master.key":
 		return always
 	case ".npmrc", ".yarnrc", ".yarnrc.yml", "bunfig.toml", ".pypirc", "pip.conf", ".my.cnf", ".s3cfg", ".boto",
 		".dockercfg", ".terraformrc", ".sentryclirc", ".flaskenv", "auth.json", "kubeconfig", ".secrets",
@@ -58,12 +84,14 @@ func kindByName(name, ext string) kind {
 		if name != "debug.keystore" && !strings.Contains(name, "trust") {
 			return keyStore
 		}
+	case ".tfstate": // it holds every secret of the resources, under any name
+		return always
 	case ".pem", ".key", ".p8", ".ppk":
 		return privateKey
 	case ".env", ".tfvars", ".kubeconfig":
 		return settings
 	case ".json":
-		if text.ContainsAny(name, "service-account", "service_account", "serviceaccount", "client_secret", "adminsdk", "-credentials", "_credentials") {
+		if text.ContainsAny(name, "service-account", "service_account", "serviceaccount", "client_secret", "adminsdk", "-credentials", "_credentials", ".tfvars.") {
 			return settings
 		}
 	case "":

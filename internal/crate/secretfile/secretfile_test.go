@@ -37,6 +37,18 @@ func TestNamesAndContents(t *testing.T) {
 		secret        bool
 	}{
 		{".env", "", true},
+		{".dev.vars.production", "A=1", true},
+		{".dev.vars.example", "A=1", false},
+		{"infra/terraform.tfstate", "{}", true},
+		{"terraform.tfstate.1700000000.backup", "{}", true},
+		{"prod.auto.tfvars.json", `{"db_password": "x"}`, true},
+		{"id_rsa.bak", key, true},
+		{"site.key~", key, true},
+		{"site.pem.2024-05-01", key, true},
+		{"site.pem.old", certificate, false},
+		{"deploy_key copy", key, true},
+		{"master.key.orig", "", true},
+		{"main.go.orig", key, false},
 		{"a/b/.env.production.local", "A=1", true},
 		{".ENV", "A=1", true},
 		{".env-staging", "A=1", true},
@@ -142,4 +154,23 @@ func FuzzHoldsCredential(f *testing.F) {
 			t.Fatal("a token went unseen")
 		}
 	})
+}
+
+func TestCleanGitConfig(t *testing.T) {
+	const rest = "[user]\n\tsigningkey = ABC\n"
+	for config, want := range map[string]string{
+		"[http \"https://h/\"]\nextraHeader = AUTHORIZATION: basic canary\n":  rest,
+		"[remote \"o\"]\nurl = https://me:canary@h/r.git\n":                   "[remote \"o\"]\n\turl = https://h/r.git\n" + rest,
+		"[remote \"o\"]\nurl = https://canarycanarycanarycanary@h/r.git\n":    "[remote \"o\"]\n\turl = https://h/r.git\n" + rest,
+		"[url \"https://x:canary@h/\"]\ninsteadOf = https://h/\n":             rest,
+		"[credential]\nhelper = !echo password=canary\n[github]\ntoken = c\n": rest,
+		"[remote \"o\"]\nurl = https://me@h/r.git\nurl = ssh://git@h/a@b\n":   "",
+		"[credential]\nhelper = store\n":                                      "",
+	} {
+		dir := t.TempDir()
+		testtree.Write(t, dir, "config", config+rest)
+		if clean, found := CleanGitConfig(dir + "/config"); string(clean) != want || found != (want != "") {
+			t.Errorf("%q gives %q, want %q", config, clean, want)
+		}
+	}
 }

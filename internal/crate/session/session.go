@@ -40,6 +40,11 @@ type Run struct {
 	Policy *sandbox.Policy
 	// Decided records a proxy's answer, and keeps a refusal for the report.
 	Decided func(proxy.Decision)
+	// PutBack restores the protected files now, records that, and returns them. It
+	// looks at the top of the workspace and the places found before, whatever the
+	// tree's size. With search it walks the tree for new ones, which is needed
+	// only after a change to a name that protect.MayBe accepts.
+	PutBack func(search bool) ([]record.PutBack, error)
 }
 
 // Proxy serves the plan's allowed hosts, if it has any.

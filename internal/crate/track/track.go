@@ -14,6 +14,7 @@ import (
 	"runtime/debug"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
 
 	"example.com/crate/internal/crate/cache"
@@ -56,7 +57,9 @@ type Tracker struct {
 	// Secrets are the secret files in Root, and ReadOnly the protected files that
 	// can be held so. Both are absolute.
 	Secrets, ReadOnly []string
-	Temp              session.Temp
+	// StandIns maps each git config file that holds a credential to a copy that does not.
+	StandIns map[string]string
+	Temp     session.Temp
 
 	run     *record.Run
 	plan    *plan.Plan
@@ -73,6 +76,10 @@ type Tracker struct {
 	// records note the path of a cache, which releaseCache lets be pruned again.
 	records      *cache.Records
 	releaseCache func()
+
+	mu sync.Mutex
+	// restored lists the protected files put back so far.
+	restored []record.PutBack
 }
 
 // Begin prepares the files for a command. Call Finish unless it fails.
@@ -82,6 +89,7 @@ func Begin(run *record.Run, p *plan.Plan, o Options) (*Tracker, error) {
 	}
 	t := &Tracker{Root: p.Workspace, run: run, plan: p, options: o}
 	t.releaseCache = cache.Hold(p, state.Holding(run.State))
+	t.finishKilled()
 	if err := t.copyAndSnapshot(); err != nil {
 		t.returnCache()
 		return nil, errors.Join(err, t.writeEmpty())

@@ -3,6 +3,7 @@ package gitconfig
 import (
 	"bytes"
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -57,23 +58,56 @@ func Quote(text string) string {
 // Repair returns now with the settings that count made as they were in
 // before. It reports false if that takes the whole of the old file.
 func Repair(before, now string, counts func(Entry) bool) (string, bool) {
+	repaired, ok := repair(before, now, counts)
+	// With nothing else changed, the old bytes are the tidier result.
+	others, readable := ChangedKeys(before, repaired)
+	return repaired, ok && (repaired == now || len(others) > 0 || !readable)
+}
+
+// Restore returns now with the settings of those keys as they are in before. It
+// reports false if now is not git config.
+func Restore(before, now string, keys []string) (string, bool) {
+	return repair(before, now, func(e Entry) bool { return slices.Contains(keys, e.Key) })
+}
+
+func repair(before, now string, counts func(Entry) bool) (string, bool) {
 	was, _ := Parse([]byte(before))
 	is, err := Parse([]byte(now))
 	if err != nil {
 		return "", false
 	}
 	remove, add := differences(was, is, counts)
-	if len(remove)+len(add) == 0 {
-		return now, true
-	}
 	repaired := Append(Remove([]byte(now), remove), add)
 	if is, err = Parse(repaired); err != nil {
 		return "", false
 	}
 	remove, add = differences(was, is, counts)
-	// With nothing else changed, the old bytes are the tidier result.
-	others, othersBack := differences(was, is, func(Entry) bool { return true })
-	return string(repaired), len(remove)+len(add) == 0 && len(others)+len(othersBack) > 0
+	return string(repaired), len(remove)+len(add) == 0
+}
+
+// ChangedKeys lists the keys whose values differ. It reports false if a text is not git config.
+func ChangedKeys(before, now string) (keys []string, ok bool) {
+	was, wasErr := Parse([]byte(before))
+	is, isErr := Parse([]byte(now))
+	if wasErr != nil || isErr != nil {
+		return nil, false
+	}
+	remove, add := differences(was, is, func(Entry) bool { return true })
+	for _, e := range append(remove, add...) {
+		keys = append(keys, e.Key)
+	}
+	return slices.Compact(slices.Sorted(slices.Values(keys))), true
+}
+
+// Values lists what the text of a config file gives a key.
+func Values(text, key string) (values []string) {
+	entries, _ := Parse([]byte(text))
+	for _, e := range entries {
+		if e.Key == key {
+			values = append(values, e.Value)
+		}
+	}
+	return values
 }
 
 // differences gives the entries to remove from is, and those to add at its

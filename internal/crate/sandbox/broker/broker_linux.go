@@ -19,6 +19,7 @@ import (
 	"github.com/elastic/go-seccomp-bpf/arch"
 	"golang.org/x/sys/unix"
 
+	"example.com/crate/internal/crate/sandbox/filter"
 	"example.com/crate/pkg/plan"
 	"example.com/crate/pkg/record"
 )
@@ -43,6 +44,8 @@ type Config struct {
 	// Moves has the broker make the renames and links that Landlock 1 refuses.
 	Moves bool
 	Watch bool
+	// Writing, if set, is told when the command comes to rest and when it is about to change files again.
+	Writing func(writing bool)
 	// Report gets each refused or watched access once, before the call returns.
 	Report func(record.Denial)
 	// ReportEvery, if not zero, is how long it takes to forget what was reported.
@@ -58,6 +61,8 @@ type broker struct {
 	ownUDP owners
 	// udp is held from tying a UDP socket to loopback until it is used, since a disconnect unties it.
 	udp sync.Mutex
+	// witness is nil unless Writing is set.
+	witness *witness
 	// idle counts the workers that wait for a call.
 	idle atomic.Int32
 
@@ -71,6 +76,9 @@ type broker struct {
 func Serve(listener int, c Config) {
 	b := &broker{Config: c, listener: listener, owned: owners{dir: c.Peers}, reported: map[record.Denial]bool{}}
 	_ = unix.Fstat(c.Stdin, &b.stdin)
+	if c.Writing != nil {
+		b.witness = newWitness(c.Writing)
+	}
 	// From Linux 6.6 this halves the cost of a call.
 	_ = unix.IoctlSetInt(listener, unix.SECCOMP_IOCTL_NOTIF_SET_FLAGS, unix.SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP)
 	b.addWorker()
@@ -143,6 +151,10 @@ func (b *broker) answer(c *call) error {
 	case "sendmmsg":
 		return b.sendMessages(c)
 	default:
+		if b.witness != nil {
+			b.witness.enter(c)
+			defer b.witness.leave()
+		}
 		if target, change, ok := metadataCall(name, c); ok {
 			return b.changeMetadata(c, target, change)
 		}
@@ -150,7 +162,7 @@ func (b *broker) answer(c *call) error {
 		if b.Moves && slices.Contains(moveCalls, name) {
 			return b.move(name, c)
 		}
-		if watched {
+		if watched || b.witness != nil && slices.Contains(filter.Witnessed, name) {
 			return errContinue
 		}
 		return unix.ENOSYS

@@ -28,6 +28,8 @@ type Options struct {
 	Debug bool
 	// Watch shows the broker every path. It needs BrokerMetadata.
 	Watch bool
+	// Witness shows the broker every call that may change a file. It needs BrokerMetadata.
+	Witness bool
 	// These say that Landlock guards truncation, ioctls on devices, and unix sockets of both kinds.
 	LandlockTruncate, LandlockDevices, LandlockSockets bool
 }

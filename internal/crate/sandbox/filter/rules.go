@@ -19,6 +19,7 @@ const (
 	setDumpable   = 4
 
 	accessMode = 0x3
+	oCreat     = 0x40
 	oTrunc     = 0x200
 
 	afUnix, afInet, afInet6, afNetlink     = 1, 2, 10, 16
@@ -88,7 +89,9 @@ func rules(o Options) []rule {
 }
 
 func fileRules(o Options) []rule {
-	change, open, truncate := ret(allow), ret(allow), ret(eacces)
+	change, truncate := ret(allow), ret(eacces)
+	// open judges a call by the number of the argument that holds its flags.
+	open := func(uint32) code { return ret(allow) }
 	if o.BrokerMetadata {
 		change, truncate = ret(notify), ret(notify)
 	}
@@ -96,9 +99,13 @@ func fileRules(o Options) []rule {
 	if o.BrokerMoves && o.BrokerMetadata {
 		list = append(list, on(moves, ret(notify)))
 	}
+	if o.Witness && o.BrokerMetadata {
+		open = func(flags uint32) code { return anyBit(arg(flags), accessMode|oCreat|oTrunc, ret(notify), ret(allow)) }
+		list = append(list, rule{Witnessed, ret(notify)}, on("open", open(1)), on("openat", open(2)))
+	}
 	if o.Watch && o.BrokerMetadata {
-		open = ret(notify)
-		list = append(list, on(watched+" open openat", open))
+		open = func(uint32) code { return ret(notify) }
+		list = append(list, on(watched+" open openat", ret(notify)))
 	}
 	if o.LandlockTruncate && o.LandlockDevices {
 		return list
@@ -110,7 +117,7 @@ func fileRules(o Options) []rule {
 		list = append(list, on("truncate", truncate))
 	}
 	guarded := func(flags uint32) code {
-		return oneOf(masked(arg(flags), accessMode|oTrunc), refused, ret(eacces), open)
+		return oneOf(masked(arg(flags), accessMode|oTrunc), refused, ret(eacces), open(flags))
 	}
 	return append(list, on("open", guarded(1)), on("openat", guarded(2)), on("openat2", ret(enosys)))
 }

@@ -8,8 +8,9 @@ import (
 	"slices"
 	"strconv"
 
-	"example.com/crate/internal/paths"
 	"golang.org/x/sys/unix"
+
+	"example.com/crate/internal/paths"
 )
 
 const sharedMemory = "/dev/shm"
@@ -23,6 +24,8 @@ type Layout struct {
 	// Hidden and ReadOnly hold no symlink.
 	Hidden, ReadOnly []string
 	Covers           []Cover
+	// Each of Cleaned shows, read-only, the file of the same index in StandIns.
+	Cleaned, StandIns []string
 	// Tmp, if set, is the folder to show as /tmp.
 	Tmp string
 	// VarTmp shows a folder in Tmp as /var/tmp.
@@ -41,6 +44,11 @@ func Arrange(l Layout) error {
 	for _, path := range l.ReadOnly {
 		if err := bindOver(path, path, unix.MOUNT_ATTR_RDONLY); err != nil {
 			return fmt.Errorf("cannot make %s read-only: %w", path, err)
+		}
+	}
+	for i, path := range l.Cleaned {
+		if err := bindOver(l.StandIns[i], path, unix.MOUNT_ATTR_RDONLY); err != nil {
+			return fmt.Errorf("cannot hide the credentials in %s: %w", path, err)
 		}
 	}
 	for _, path := range l.Hidden {
@@ -130,7 +138,7 @@ func privateSharedMemory(l Layout) error {
 		return err
 	}
 	var pins []int
-	for _, dir := range parents(slices.Concat(l.Hidden, l.ReadOnly), l.Write) {
+	for _, dir := range parents(slices.Concat(l.Hidden, l.ReadOnly, l.Cleaned), l.Write) {
 		if pin, err := clone(dir, 0); err == nil {
 			pins = append(pins, pin)
 		} else if ignoreUnreachable(err) != nil {

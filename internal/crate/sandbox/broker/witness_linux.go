@@ -1,0 +1,149 @@
+package broker
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// How long the command must have left files alone before it counts as resting.
+// The wait doubles for as long as one of its threads may still be in a call.
+const (
+	shortestWait = 2 * time.Millisecond
+	longestWait  = 200 * time.Millisecond
+)
+
+// Telling of a change of state holds the command up. Past a first allowance,
+// that may take one part in so many of the run's time.
+const (
+	firstAllowance = 100 * time.Millisecond
+	timeShare      = 50
+)
+
+// maxThreads is how many threads are remembered before those that have left their call are dropped.
+const maxThreads = 512
+
+// A witness knows when the command cannot be changing the names or modes of
+// files, or opening one to write: no call that could is under way.
+//
+// It reads no path, since the command could swap one between our look and the
+// kernel's. That a call was made is the one thing that it cannot disguise.
+type witness struct {
+	// tell is called at each change of state, and no such call starts until it returns.
+	tell func(writing bool)
+
+	mu      sync.Mutex
+	resting bool
+	// threads holds the last call of each thread that may still be in it.
+	threads map[uint32]int32
+	// answering counts the calls in the broker's hands, and fresh says that one came since the last check.
+	answering int
+	fresh     bool
+	pruneAt   int
+
+	started time.Time
+	spent   time.Duration
+}
+
+// newWitness starts in the writing state, so that a short command is never held up.
+func newWitness(tell func(writing bool)) *witness {
+	w := &witness{tell: tell, threads: map[uint32]int32{}, pruneAt: maxThreads, started: time.Now()}
+	go w.awaitRest()
+	return w
+}
+
+// enter notes a call that may change a file. leave must follow once it is answered.
+func (w *witness) enter(c *call) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.resting {
+		w.become(false)
+		go w.awaitRest()
+	}
+	if len(w.threads) > w.pruneAt {
+		w.prune()
+		w.pruneAt = len(w.threads) + maxThreads
+	}
+	w.threads[c.tid] = c.number
+	w.answering++
+	w.fresh = true
+}
+
+func (w *witness) leave() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.answering--
+}
+
+func (w *witness) become(resting bool) {
+	began := time.Now()
+	w.resting = resting
+	w.tell(!resting)
+	w.spent += time.Since(began)
+}
+
+func (w *witness) awaitRest() {
+	for wait := shortestWait; ; {
+		time.Sleep(wait)
+		rests, stuck := w.tryRest()
+		if rests {
+			return
+		}
+		if stuck {
+			wait = min(2*wait, longestWait)
+		} else {
+			wait = shortestWait
+		}
+	}
+}
+
+// tryRest reports whether the command now rests, or else whether there is
+// little hope that it will at the next try.
+func (w *witness) tryRest() (rests, stuck bool) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.spent > firstAllowance+time.Since(w.started)/timeShare {
+		return false, true
+	}
+	if w.fresh || w.answering > 0 {
+		w.fresh = false
+		return false, false
+	}
+	w.prune()
+	if len(w.threads) > 0 {
+		return false, true
+	}
+	w.become(true)
+	return true, false
+}
+
+func (w *witness) prune() {
+	for tid, number := range w.threads {
+		if hasLeft(tid, number) {
+			delete(w.threads, tid)
+		}
+	}
+}
+
+// hasLeft reports whether a thread has surely finished that call: it has ended,
+// or it sleeps somewhere else. Of one that is running, the kernel does not say.
+func hasLeft(tid uint32, number int32) bool {
+	dir := "/proc/" + strconv.Itoa(int(tid))
+	text, err := os.ReadFile(dir + "/syscall")
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, unix.ESRCH) {
+		return true
+	}
+	if err != nil { // a zombie's files belong to root
+		status, _ := os.ReadFile(dir + "/status")
+		return strings.Contains(string(status), "\nState:\tZ")
+	}
+	word, _, _ := strings.Cut(string(text), " ")
+	now, err := strconv.Atoi(word)
+	return err == nil && now != int(number)
+}
