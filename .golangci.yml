@@ -30,7 +30,7 @@ linters:
         sandbox-side:
           files:
             - "**/internal/crate/**"
-            - "**/crate-{diff,exec,plan,scrub}/*.go"
+            - "**/crate-{allow,diff,exec,plan,scrub}/*.go"
             - "**/pkg/{doctor,history,plan,planner,prefix,record,review,run,scrub,snapshot,workspace}/**"
           deny:
             - { pkg: example.com/crate/internal/quellis, desc: the sandbox works without the guard }

@@ -37,7 +37,7 @@ func TestSchemasFollowTheCode(t *testing.T) {
 	t.Parallel()
 	src := must(load(harness.Root(t)))
 	// People write these, in TOML.
-	known := []string{"profile.v1", "agent.v1", "pack.v1", "config.v1"}
+	known := []string{"profile.v1", "allowed.v1", "agent.v1", "pack.v1", "config.v1"}
 	for _, d := range documents {
 		known = append(known, d.name)
 		if !bytes.Equal(must(d.render(src)), published(t, d.name)) {

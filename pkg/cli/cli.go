@@ -1,4 +1,4 @@
-// Package cli gives the seven tools one way to read flags and to speak to
+// Package cli gives the tools one way to read flags and to speak to
 // people: data on stdout, and "tool: message" lines on stderr.
 package cli
 

@@ -27,9 +27,22 @@ type Plan struct {
 	Debug bool `json:"debug,omitempty"`
 	// Cache is nil when the caches last for one run only.
 	Cache *Cache `json:"cache,omitempty"`
+	// Remembered is nil if no grant came from crate allow.
+	Remembered *Remembered `json:"remembered,omitempty"`
 	// Warnings name what was asked for and left out. They reach the report.
 	Warnings []string `json:"warnings,omitempty"`
 }
+
+// Remembered tells which of a plan's grants came from crate allow. It grants nothing itself.
+type Remembered struct {
+	// File is where the repository's grants are kept.
+	File string `json:"file"`
+	// Grants holds each as the words that follow crate allow.
+	Grants []string `json:"grants,omitempty"`
+}
+
+// TakesRemembered reports whether the plan's profile gets remembered grants. All but the built-in safe do.
+func (p *Plan) TakesRemembered() bool { return p.Profile != "safe" || p.ProfileFile != "" }
 
 // Mode says where the command runs.
 type Mode string

@@ -62,6 +62,9 @@ func Explain(w io.Writer, p *plan.Plan) error {
 	t.row("  keeps", wrap(env.Keep)...)
 	t.row("  sets", wrap(slices.Sorted(maps.Keys(env.Set)))...)
 	t.row("Limits", limits(p.Limits)...)
+	if r := p.Remembered; r != nil {
+		t.row("Remembered", append([]string{"these come from crate allow, and are kept in " + t.short(r.File)}, r.Grants...)...)
+	}
 	t.row("Warnings", p.Warnings...)
 	return t.w.Flush()
 }

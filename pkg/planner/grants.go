@@ -53,7 +53,7 @@ func (b *builder) grantNamed(prof *profile.Profile, o Options) error {
 				b.warn("%s is not granted: it does not exist", path)
 			}
 		default:
-			if paths.WithinAny(to.Path, b.credentials) {
+			if paths.WithinAny(to.Path, b.credentials) && !slices.Contains(b.remembered, to.Path) {
 				b.warn("%s is a credential, and is readable only because it was named", path)
 			}
 			b.named = append(b.named, to.Path)
@@ -106,6 +106,13 @@ func (b *builder) absolute(base string, paths []string) []string {
 // grantRepository gives a git folder outside the workspace the workspace's own rights.
 func (b *builder) grantRepository() {
 	p, files := b.plan, &b.plan.Filesystem
+	if dir := b.found.Unconfirmed; slices.Contains(files.Write, dir) {
+		// The user has vouched for it. As the repository, it has its hooks and config protected.
+		p.Git = &plan.Git{Dir: dir, CommonDir: dir}
+		b.paths.Distrust(dir)
+	} else if b.found.Warning != "" && !slices.Contains(files.Read, dir) {
+		b.warn("%s", b.found.Warning)
+	}
 	switch {
 	case p.Git == nil || paths.Within(p.Git.CommonDir, p.Workspace):
 	case p.Mode == plan.Direct && paths.WithinAny(p.Workspace, files.Write):

@@ -56,6 +56,10 @@ type builder struct {
 	credentials []string
 	// named are the grants that a person asked for.
 	named []string
+	// remembered are the paths from crate allow, which has said what they give away.
+	remembered []string
+	// found is the workspace, with the git folder that it could not confirm.
+	found workspace.Workspace
 }
 
 // Build returns the plan for o, from this process's folder and environment.
@@ -78,9 +82,12 @@ func Build(o Options) (*plan.Plan, error) {
 		return nil, err
 	}
 	downloads := prof.Network.Mode == plan.Open || prof.Network.Mode == plan.Filtered && prof.Mode == plan.Replica
+	p.Profile, p.ProfileFile, p.Mode = prof.Name, prof.File, cmp.Or(o.Mode, prof.Mode)
+	if err := b.remember(prof, &o); err != nil {
+		return nil, err
+	}
 	prof.Allow(o.Hosts, o.Ports)
 	prof.Environment.Keep = append(prof.Environment.Keep, o.Env...)
-	p.Profile, p.ProfileFile, p.Mode = prof.Name, prof.File, cmp.Or(o.Mode, prof.Mode)
 	p.Network, p.Environment, p.Limits = prof.Network, prof.Environment, prof.Limits.OrDefaults()
 	p.Filesystem.WriteProtected = prof.WriteProtected
 	if p.Environment.KeepSecrets {
@@ -127,10 +134,8 @@ func newBuilder(dir string) (*builder, error) {
 		plan:  &plan.Plan{Schema: plan.Schema, Workspace: w.Root, Git: w.Git},
 		home:  paths.Home(),
 		cwd:   w.Root,
+		found: w,
 		paths: paths.NewResolver(w.Root),
-	}
-	if w.Warning != "" {
-		b.warn("%s", w.Warning)
 	}
 	if cwd, err := os.Getwd(); err == nil {
 		b.cwd = b.paths.Resolve(cwd).Path

@@ -53,7 +53,7 @@ func (b *builder) grantSocket(path string) error {
 	case info.Mode()&fs.ModeSocket == 0:
 		return fmt.Errorf("%s is not a socket; --read allows a file", path)
 	}
-	if risk := cmp.Or(plan.SocketRisk(path), plan.SocketRisk(to.Path)); risk != "" {
+	if risk := cmp.Or(plan.SocketRisk(path), plan.SocketRisk(to.Path)); risk != "" && !slices.Contains(b.remembered, to.Path) {
 		b.warn("%s", risk)
 	}
 	b.plan.Network.Sockets = append(b.plan.Network.Sockets, to.Path)

@@ -18,7 +18,7 @@ func (l *launcher) agent(script string) (*Command, error) {
 	w := unwrap(script)
 	c := l.rules.choose(w.command)
 	// The agent cannot pass a flag, so a refusal tells it what would help.
-	advice := "only the user can allow more, with a rule in " + paths.Shorten(prefixlink.RulesFile(), paths.Home())
+	advice := "only the user can allow more, with crate allow or with a rule in " + paths.Shorten(prefixlink.RulesFile(), paths.Home())
 	if c.missed != "" {
 		advice = fmt.Sprintf("`%s` gets its own profile only when it is run by itself, in plain words", c.missed)
 	}

@@ -9,11 +9,13 @@ package prefix
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"syscall"
 
+	"example.com/crate/internal/crate/allowed"
 	"example.com/crate/internal/crate/session/exposure"
 	"example.com/crate/internal/crate/session/prefixlink"
 	"example.com/crate/internal/paths"
@@ -137,6 +139,13 @@ func (l *launcher) reach() (exposure.Reach, error) {
 	writable := []string{exposure.Real(state)} // for the caches and the temp folder
 	if l.workspace.Git != nil {
 		writable = append(writable, l.workspace.Git.CommonDir)
+	}
+	remembered, err := allowed.For(l.workspace.Root, l.workspace.Git).Read()
+	if err != nil && !errors.Is(err, fs.ErrPermission) {
+		return exposure.Reach{}, err
+	}
+	for _, path := range remembered.Values(allowed.Write) {
+		writable = append(writable, paths.From(l.workspace.Root, path))
 	}
 	seen := []string{unconfined, "safe", "build", "install", "open"} // these write nothing else
 	for _, r := range l.rules.all() {

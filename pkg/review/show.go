@@ -85,8 +85,12 @@ func (r *Review) listRefused(w io.Writer) {
 	if err != nil {
 		return // a run that was killed has none
 	}
+	audience := denial.ForPerson
+	if result.Profile == "safe" {
+		audience = denial.FlagOnly
+	}
 	for _, d := range result.Denials {
-		fmt.Fprintln(w, "  "+r.paint(red, denial.Line(d)))
+		fmt.Fprintln(w, "  "+r.paint(red, denial.Line(d, audience)))
 	}
 	for _, file := range result.PutBack {
 		line := "put back: " + file.Path + " (" + file.Change + ")"

@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"example.com/crate/internal/crate/denial"
 	"example.com/crate/internal/crate/grant"
 	"example.com/crate/internal/crate/sandbox"
 	"example.com/crate/internal/crate/track"
@@ -57,6 +58,11 @@ func openRecords(p *plan.Plan, o Options) (*records, error) {
 	r.report = &Report{
 		Result: r.result, unattended: o.Session.Unattended, limits: limits, notes: p.Warnings,
 		timeout: cmp.Or(o.Timeout, time.Duration(min(limits.WallSeconds, 1<<32))*time.Second),
+	}
+	if !p.TakesRemembered() {
+		r.report.audience = denial.FlagOnly
+	} else if o.Session.Unattended {
+		r.report.audience = denial.ForAgent
 	}
 	if o.Label != "" {
 		command = []string{r.result.Label}

@@ -1,6 +1,9 @@
 package run
 
 import (
+	"cmp"
+	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -11,6 +14,11 @@ import (
 	"example.com/crate/internal/crate/grant"
 	"example.com/crate/internal/crate/proxy"
 	"example.com/crate/internal/crate/sandbox"
+	"example.com/crate/internal/crate/secretfile"
+	"example.com/crate/internal/crate/state"
+	"example.com/crate/internal/paths"
+	"example.com/crate/internal/text"
+	"example.com/crate/pkg/plan"
 	"example.com/crate/pkg/record"
 )
 
@@ -23,6 +31,9 @@ type refusals struct {
 }
 
 func (r *records) seen(d record.Denial) {
+	if socket, ok := strings.CutPrefix(d.Target, "unix:"); ok && paths.Within(socket, "/tmp") && !paths.Exists(socket) {
+		return // the host has none either
+	}
 	if d.Access == record.Connect {
 		r.run.Audit(record.NetworkDecision{Target: r.redact(d.Target), Reason: "not one of the command's own listeners or an allowed port"})
 	}
@@ -53,6 +64,7 @@ func explain(g *grant.Grant, excluded []string, e ending, o Options, rec *record
 	}
 	in := denial.Input{
 		Plan: rec.plan, Root: g.Policy.Root, Cwd: g.Policy.Dir, Temp: g.TempInside(), Seen: rec.refusals.list, Command: o.Command,
+		Removed: result.RemovedEnv, Guarantees: result.Guarantees,
 		Output: slices.Concat(rec.stderr.file.tail.bytes(), []byte("\n"), rec.stdout.file.tail.bytes()),
 	}
 	if o.Label != "" {
@@ -64,7 +76,11 @@ func explain(g *grant.Grant, excluded []string, e ending, o Options, rec *record
 	if e.applied.Masks {
 		in.ReadOnly = g.Policy.ReadOnly
 	}
-	in.Hidden = slices.DeleteFunc(slices.Clone(g.Policy.Hidden), func(path string) bool { return slices.Contains(e.applied.Exposed, path) })
+	in.Hidden = slices.DeleteFunc(slices.Clone(g.Policy.Hidden), func(path string) bool {
+		// The judge would take the workspace behind a replica for the replica.
+		behind := in.Root != rec.plan.Workspace && paths.Within(path, rec.plan.Workspace) && !paths.Within(path, in.Root)
+		return behind || slices.Contains(e.applied.Exposed, path)
+	})
 	in.Hidden = append(in.Hidden, excluded...)
 	if o.Learn != nil {
 		if result.ExitCode == sandbox.ExitNotRunnable && e.applied.PID == 0 {
@@ -84,11 +100,43 @@ func explain(g *grant.Grant, excluded []string, e ending, o Options, rec *record
 	}
 	for _, d := range denial.Explain(in) {
 		d.Target, d.Reason, d.Flag = rec.redact(d.Target), rec.redact(d.Reason), rec.redact(d.Flag)
+		if !failed && strings.HasPrefix(d.Target, "$") {
+			continue // a search of the source names variables too
+		}
 		result.Denials = append(result.Denials, d)
 		rec.run.Audit(d)
 	}
+	if failed {
+		rec.warn(unapplied(rec.run, rec.plan.Workspace)...)
+		for _, path := range in.Hidden {
+			if rel := strings.TrimPrefix(path, in.Root+"/"); !filepath.IsAbs(rel) && secretfile.MayBe(filepath.Base(rel)) {
+				rec.report.secretFiles = append(rec.report.secretFiles, rel)
+			}
+		}
+	}
 	if len(result.Denials) > 0 {
 		cache.Recheck(rec.plan)
+	}
+	return nil
+}
+
+// unapplied names a recent run whose changes are still in its replica. What it
+// installed is missing here, which may be why this run failed.
+func unapplied(this *record.Run, workspace string) []string {
+	const recent = 10
+	seen := 0
+	for run := range record.Recent(string(state.Holding(this.State)), workspace) {
+		seen++
+		if seen > recent {
+			break
+		}
+		if run.ID == this.ID || !run.Unapplied() {
+			continue
+		}
+		if r, err := run.Result(); err == nil && r.Mode == plan.Replica && r.ExitCode == 0 {
+			command := text.Shorten(cmp.Or(r.Label, text.ShellLine(r.Command)), 40)
+			return []string{fmt.Sprintf("what `%s` made is still in its replica, not here; `crate apply %s` brings it in", command, run.ID)}
+		}
 	}
 	return nil
 }

@@ -20,15 +20,18 @@ type Report struct {
 	Result *record.Result
 
 	unattended bool
+	audience   denial.Audience
 	limits     plan.Limits
 	timeout    time.Duration
 	// notes hold for every run of this plan on this machine, warnings for this one.
 	notes, warnings []string
 	noView          string
-	tracked         bool
-	changes         string
-	unapplied       bool
-	writable        []string
+	// secretFiles were kept from a command that failed.
+	secretFiles []string
+	tracked     bool
+	changes     string
+	unapplied   bool
+	writable    []string
 }
 
 // Lines returns Trouble and, unless brief, Summary. What was put back comes
@@ -54,7 +57,7 @@ func (r *Report) Trouble() []string {
 	lines = append(lines, r.warnings...)
 	const shown = 3
 	for _, d := range result.Denials[:min(shown, len(result.Denials))] {
-		lines = append(lines, denial.Line(d))
+		lines = append(lines, denial.Line(d, r.audience))
 	}
 	if more := len(result.Denials) - shown; more > 0 {
 		lines = append(lines, fmt.Sprintf("%d more refused; see denials in %s", more, r.path(record.ResultFile)))
@@ -85,60 +88,90 @@ func (r *Report) Trouble() []string {
 	return lines
 }
 
-// Summary returns the lines that close every report but a quiet one.
+// Summary returns the lines that close every report but a quiet one. A run that went well gets one.
 func (r *Report) Summary() []string {
 	result := r.Result
 	if len(result.Guarantees) == 0 && result.Status == record.Failed {
 		return nil // it never started, and Trouble says why
 	}
-	var lines []string
-	// On macOS the gaps are the same for every run, and nothing closes them.
-	if gaps := r.gapLine(); gaps != "" && runtime.GOOS == "linux" {
-		lines = append(lines, gaps)
-	}
-	ending := fmt.Sprintf("exit %d", result.ExitCode)
+	line := fmt.Sprintf("exit %d", result.ExitCode)
 	if result.Signal != "" {
-		ending += " (" + result.Signal + ")"
+		line += " (" + result.Signal + ")"
 	}
-	line := fmt.Sprintf("%s after %v, profile %s", ending, rounded(result.DurationMS), result.Profile)
-	if result.Replica != "" {
+	line += fmt.Sprintf(" after %v, profile %s", rounded(result.DurationMS), result.Profile)
+	if result.Replica != "" && !r.unapplied {
 		line += ", in a replica"
 	}
-	if n := len(result.RemovedEnv); n > 0 {
-		line += ", " + text.Count(n, "variable") + " removed"
+	if result.ExitCode == 0 && len(r.missing()) > 0 {
+		line += ", with fewer guarantees (`crate doctor`)"
 	}
-	if r.tracked && r.changes == "" && len(result.PutBack) == 0 {
+	switch c := result.Changes; {
+	case r.changes != "":
+		line += fmt.Sprintf("; %d created, %d modified, %d deleted", c.Created, c.Modified, c.Deleted)
+	case r.tracked && len(result.PutBack) == 0:
 		line += ", no files changed"
 	}
-	lines = append(lines, line)
-	if c := result.Changes; r.changes != "" {
-		lines = append(lines, fmt.Sprintf("%d created, %d modified, %d deleted: %s", c.Created, c.Modified, c.Deleted, r.changes))
-	}
-	line = "records in " + r.path("")
 	switch {
 	case r.unapplied:
-		line += "; `crate show` lists the changes, `crate apply` brings them here"
-	case result.Undoable && r.changes != "":
-		line += "; `crate undo` reverses the changes"
+		line += " in a replica; see `crate show`, then `crate apply`"
+	case r.changes != "":
+		line += ": " + text.Shorten(r.changes, 48)
 	}
-	return append(lines, line)
+	if result.ExitCode == 0 {
+		return []string{line}
+	}
+	lines := []string{r.gapLine(), r.keptLine(), line + "; records in " + r.path("")}
+	return slices.DeleteFunc(lines, func(line string) bool { return line == "" })
+}
+
+// keptLine names the secrets that a command did not get, if its failure has no other explanation.
+func (r *Report) keptLine() string {
+	result := r.Result
+	advised := text.ContainsAny(strings.Join(r.notes, "\n"), "`crate allow ")
+	if result.Status != record.Exited || advised || len(result.Denials)+len(r.warnings)+len(result.LimitsHit) > 0 {
+		return ""
+	}
+	env, read := "`crate allow env NAME`", "`crate allow read FILE`"
+	if r.audience == denial.FlagOnly {
+		env, read = "--env NAME", "--read FILE"
+	}
+	var kept []string
+	// A desktop's agents and helpers are out of reach with or without their variables.
+	names := slices.DeleteFunc(slices.Clone(result.RemovedEnv), func(name string) bool {
+		return text.ContainsAny(name, "_SOCK", "_AGENT_", "ASKPASS", "DBUS_", "KEYRING", "_IPC_")
+	})
+	if len(names) > 0 {
+		kept = append(kept, text.Some(names)+" ("+env+")")
+	}
+	if len(r.secretFiles) > 0 {
+		kept = append(kept, text.Some(r.secretFiles)+" ("+read+")")
+	}
+	if kept == nil {
+		return ""
+	}
+	return "kept from the command, in case it needed them: " + strings.Join(kept, "; ")
+}
+
+// missing lists the unavailable guarantees that no other line speaks of. On macOS
+// they are the same for every run, and nothing closes them.
+func (r *Report) missing() (names []string) {
+	for g, level := range r.Result.Guarantees {
+		viewOnly := g == record.PrivateTmp || g == record.PrivateDevices || g == record.SecretFiles || g == record.DeniedPaths
+		if level == record.Unavailable && g != record.Records && (r.noView == "" || !viewOnly) && runtime.GOOS == "linux" {
+			names = append(names, string(g))
+		}
+	}
+	slices.Sort(names)
+	return names
 }
 
 func (r *Report) gapLine() string {
-	var missing []string
-	for g, level := range r.Result.Guarantees {
-		viewOnly := g == record.PrivateTmp || g == record.PrivateDevices || g == record.SecretFiles || g == record.DeniedPaths
-		if level == record.Unavailable && g != record.Records && (r.noView == "" || !viewOnly) {
-			missing = append(missing, string(g))
-		}
-	}
-	slices.Sort(missing)
 	var parts []string
-	if r.noView != "" {
+	if r.noView != "" && runtime.GOOS == "linux" {
 		cause, _, _ := strings.Cut(r.noView, ";")
 		parts = append(parts, "no mount view ("+cause+"), so /tmp is denied: use $TMPDIR")
 	}
-	if len(missing) > 0 {
+	if missing := r.missing(); len(missing) > 0 {
 		parts = append(parts, "not guaranteed here: "+strings.Join(missing, ", "))
 	}
 	if len(parts) == 0 {

@@ -11,6 +11,7 @@ import (
 	"example.com/crate/internal/git"
 	"example.com/crate/internal/git/gitconfig"
 	"example.com/crate/internal/paths"
+	"example.com/crate/internal/text"
 	"example.com/crate/pkg/plan"
 )
 
@@ -32,8 +33,13 @@ func workTree(root string) (Workspace, bool) {
 		dir = git.Follow(root, strings.TrimPrefix(content(dotGit), "gitdir: "))
 	}
 	w.Git = linked(root, dir)
-	if w.Git == nil {
-		w.Warning = fmt.Sprintf("%s leads to no git folder that points back, so none is granted; try git worktree repair, or --write with that folder", dotGit)
+	switch {
+	case w.Git != nil:
+	case dir != "" && isDir(filepath.Join(dir, "objects")) && paths.Exists(filepath.Join(dir, "HEAD")):
+		w.Unconfirmed = dir
+		w.Warning = fmt.Sprintf("git won't work: %s leads outside the workspace; if that is this project's git folder, pass --write with it, or run `crate allow write %s`", dotGit, text.ShellWord(dir))
+	default:
+		w.Warning = fmt.Sprintf("%s leads to no git folder that points back, so none is granted; try git worktree repair", dotGit)
 	}
 	return w, true
 }

@@ -20,6 +20,9 @@ type Workspace struct {
 	Git *plan.Git
 	// Warning says why a repository that Root points to was left out.
 	Warning string
+	// Unconfirmed is then its git folder, if that is a whole repository, as with
+	// --separate-git-dir. Only the user can say that it is this project's.
+	Unconfirmed string
 }
 
 // Find returns the git work tree around dir, else dir itself. It refuses the

@@ -1,6 +1,7 @@
 package denial
 
 import (
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -33,6 +34,9 @@ func (j *Judge) confirm(c complaint) (record.Denial, bool) {
 		}
 		if j.inPrivateTmp(filepath.Clean(path)) && c.kind != readOnly || strings.ContainsRune(path, 0) {
 			continue
+		}
+		if info, err := os.Stat(path); err == nil && info.Mode()&fs.ModeSocket != 0 && c.kind == refused && !c.removes {
+			return j.socket(path)
 		}
 		access, ok := j.accessOf(c, name, path)
 		if !ok || c.kind == busy && !j.isProtected(j.resolve(path)) && !slices.Contains(j.hidden, j.resolve(path)) {
@@ -143,10 +147,19 @@ func isScript(path string) bool {
 // confirmMissing explains a file that the host has and the command could not see.
 func (j *Judge) confirmMissing(c complaint, name, path string) (record.Denial, bool) {
 	p, clean := j.in.Plan, filepath.Clean(path)
-	if paths.WithinAny(clean, j.hidden) && j.in.Root != p.Workspace {
+	if paths.WithinAny(clean, j.hidden) {
 		return j.File(clean, record.Read)
 	}
+	// A shell leaves a pattern as it is when it can't list the folder.
+	if dir, pattern := filepath.Split(clean); strings.Contains(pattern, "*") {
+		if matched, _ := filepath.Glob(clean); len(matched) > 0 {
+			return j.File(dir, record.Read)
+		}
+	}
 	if j.inPrivateTmp(clean) {
+		if info, err := os.Stat(clean); err == nil && info.Mode()&fs.ModeSocket != 0 {
+			return j.socket(clean)
+		}
 		writes := c.access == record.Write || j.redirected(name, ">") || j.writtenByCode(name)
 		if dir := filepath.Dir(clean); writes && (exists(clean) || dir != "/tmp" && exists(dir)) {
 			return j.file(clean, record.Write, c.removes)

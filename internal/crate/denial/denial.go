@@ -5,7 +5,9 @@ package denial
 
 import (
 	"slices"
+	"strings"
 
+	"example.com/crate/internal/crate/allowed"
 	"example.com/crate/internal/text"
 	"example.com/crate/pkg/plan"
 	"example.com/crate/pkg/record"
@@ -31,6 +33,10 @@ type Input struct {
 	// Hidden are the files that were masked or left out of the replica, and
 	// ReadOnly the protected ones. They are absolute, or relative to Root.
 	Hidden, ReadOnly []string
+	// Removed names the variables that the command did not get.
+	Removed []string
+	// Guarantees are those that were applied.
+	Guarantees map[record.Guarantee]record.Level
 }
 
 // PrivateTmp reports whether the command had a /tmp of its own.
@@ -42,14 +48,22 @@ func Explain(in Input) []record.Denial {
 	j := NewJudge(in)
 	var found []record.Denial
 	add := func(d record.Denial, ok bool) {
-		same := func(other record.Denial) bool { return other.Access == d.Access && other.Target == d.Target }
+		same := func(other record.Denial) bool {
+			// A program tries a service at each of its addresses.
+			return other.Access == d.Access && (other.Target == d.Target || strings.HasPrefix(d.Flag, "--allow-port ") && other.Flag == d.Flag)
+		}
 		if ok && len(found) < MaxDenials && !slices.ContainsFunc(found, same) {
 			found = append(found, d)
 		}
 	}
 	lines := splitLines(in.Output)
+	hints := Hints(in.Output, in.Guarantees)
+	for _, h := range hints {
+		add(record.Denial{Access: record.Read, Target: h.Target, Reason: h.Reason, Flag: h.Flag}, h.Flag != "" && !j.has(h.Flag))
+	}
 	for _, c := range complaints(lines) {
-		add(j.confirm(c))
+		d, ok := j.confirm(c)
+		add(d, ok && !slices.ContainsFunc(hints, func(h Hint) bool { return h.covers(d.Target) }))
 	}
 	for _, seen := range in.Seen {
 		if seen.Access != record.Connect && !Harmless(seen) {
@@ -59,19 +73,55 @@ func Explain(in Input) []record.Denial {
 	for _, d := range j.Connections() {
 		add(d, true)
 	}
+	for _, d := range j.Secrets(string(in.Output) + "\n" + strings.Join(in.Command, " ")) {
+		add(d, !slices.ContainsFunc(hints, func(h Hint) bool { return h.covers(d.Target) }))
+	}
 	return found
 }
 
+// An Audience decides which way of allowing something a report offers.
+type Audience int
+
+// The audiences.
+const (
+	ForPerson Audience = iota
+	// ForAgent can pass no flag.
+	ForAgent
+	// FlagOnly is a person whose profile takes no remembered grants.
+	FlagOnly
+)
+
 // Line words a denial for the report.
-func Line(d record.Denial) string {
+func Line(d record.Denial, to Audience) string {
 	line := "denied: " + string(d.Access) + " " + d.Target
 	if d.Reason != "" {
 		line += " (" + d.Reason + ")"
 	}
-	if d.Flag != "" {
+	switch command := AllowCommand(d.Flag); {
+	case d.Flag == "":
+	case command == "" || to == FlagOnly:
 		line += "; allow it with " + d.Flag
+	case to == ForAgent:
+		line += "; the user can allow it with `" + command + "`"
+	default:
+		line += "; run `" + command + "`, or for one run allow it with " + d.Flag
 	}
 	return text.Printable(line)
+}
+
+// AllowCommand gives the command that remembers what a denial's flag allows, or "".
+func AllowCommand(flag string) string {
+	words := strings.TrimPrefix(strings.TrimPrefix(flag, "--"), "allow-")
+	kind, _, _ := strings.Cut(words, " ")
+	if !slices.Contains(allowed.Kinds, allowed.Kind(kind)) {
+		return ""
+	}
+	return "crate allow " + words
+}
+
+// has reports whether the plan already holds what a hint's flag would add.
+func (j *Judge) has(flag string) bool {
+	return flag == "--allow-debug" && j.in.Plan.Debug
 }
 
 func flag(name, value string) string { return name + " " + text.ShellWord(value) }

@@ -52,6 +52,7 @@ func explain(in Input, home, output string) string {
 func TestWordings(t *testing.T) {
 	in, home := newRun(t)
 	for want, outputs := range map[string][]string{
+		"read your git login --credential git": {"git@git.example: Permission denied (publickey)."},
 		"read ~/src/lib/a.txt --read ~/src/lib/a.txt": {
 			"cat: ../lib/a.txt: Permission denied",
 			"/usr/bin/cat: link/a.txt: Permission denied",
@@ -125,7 +126,6 @@ func TestWordings(t *testing.T) {
 			"bash: line 1: ~/tools/script: Permission denied",
 			"~/tools/script: line 3: ./run.sh: Permission denied",
 			"/usr/bin/cat: main.c: Permission denied",
-			"git@git.example: Permission denied (publickey).",
 			"FAIL: expected 403 permission denied for /api/users/1",
 			"ERROR: permission denied for table users",
 			"error: main.c: unsupported file type",
@@ -240,7 +240,7 @@ func TestAServerUnderSafe(t *testing.T) {
 }
 
 func TestLineIsInert(t *testing.T) {
-	got := Line(record.Denial{Access: record.Read, Target: "/a\x1b[2J", Reason: "why", Flag: flag("--read", "/a;b")})
+	got := Line(record.Denial{Access: record.Read, Target: "/a\x1b[2J", Reason: "why", Flag: flag("--read", "/a;b")}, FlagOnly)
 	if want := `denied: read /a\x1b[2J (why); allow it with --read '/a;b'`; got != want {
 		t.Error(got)
 	}

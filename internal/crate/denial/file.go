@@ -12,9 +12,11 @@ import (
 
 	"example.com/crate/internal/config"
 	"example.com/crate/internal/crate/credential"
+	"example.com/crate/internal/crate/profile"
 	"example.com/crate/internal/crate/secretfile"
 	"example.com/crate/internal/crate/stack"
 	"example.com/crate/internal/paths"
+	"example.com/crate/internal/tree"
 	"example.com/crate/pkg/record"
 )
 
@@ -31,7 +33,7 @@ type Judge struct {
 	// These are loaded on first need: most failures name no path.
 	loaded                bool
 	credentials, settings []string
-	state                 string
+	state, config         string
 }
 
 // NewJudge returns a Judge for one run.
@@ -107,13 +109,21 @@ func (j *Judge) explain(d *record.Denial, path, subject string) {
 	switch {
 	case j.denied(d.Target):
 		d.Reason = "the profile denies it"
+	case paths.Within(path, j.in.Root) && paths.WithinAny(path, j.hidden) && secretfile.MayBe(filepath.Base(path)):
+		// It gets no Flag, which a script might pass unread.
+		how := flag(name, d.Target)
+		if p.TakesRemembered() {
+			how = "`" + AllowCommand(how) + "`"
+		}
+		d.Reason, d.Credential = "it is a credential; if the command must have it, the user can allow that with "+how, true
 	case j.isCredential(d.Target) || paths.WithinAny(path, j.hidden) && secretfile.MayBe(filepath.Base(path)):
 		d.Reason, d.Credential = "it is a credential", true
 	case paths.WithinAny(path, j.hidden):
 		d.Reason = "it is hidden from the command"
 	case paths.WithinAny(path, j.readOnly):
 		d.Reason, d.Flag = "a protected file, which the host acts on unasked", flag(name, d.Target)
-	case j.state != "" && paths.Within(path, j.state) && !paths.Within(path, j.in.Root) || paths.WithinAny(d.Target, p.Filesystem.Credentials):
+	case j.state != "" && paths.Within(path, j.state) && !paths.Within(path, j.in.Root) || paths.WithinAny(d.Target, p.Filesystem.Credentials),
+		j.config != "" && paths.Within(path, j.config) && !paths.Within(path, j.in.Root):
 		d.Reason = "Crate's own files are out of reach"
 	case j.in.Root != p.Workspace && paths.Within(path, p.Workspace) && !paths.Within(path, j.in.Root):
 		d.Reason, d.Flag = "the command runs in a replica", "--direct"
@@ -125,6 +135,11 @@ func (j *Judge) explain(d *record.Denial, path, subject string) {
 		d.Reason = "removing it takes the whole of " + subject
 	case paths.HoldsHome(subject, j.home):
 		d.Reason, d.Flag = "if it is to be a file, create it first", flag(name, d.Target)
+	case d.Access == record.Write && j.config != "" && paths.Within(j.config, subject):
+		d.Reason = "that takes all of " + subject + ", which holds Crate's own settings; create it first, and run again"
+	case d.Access == record.Read && j.alternateOf(path) != "":
+		d.Target = j.alternateOf(path)
+		d.Reason, d.Flag = "the repository borrows its objects from there", flag(name, d.Target)
 	case paths.Within(d.Target, p.Workspace) && d.Access == record.Write:
 		d.Reason, d.Flag = "the profile "+p.Profile+" does not write there", flag(name, subject)
 	case d.Access == record.Read && j.ToolchainOf(path) != "":
@@ -134,6 +149,23 @@ func (j *Judge) explain(d *record.Denial, path, subject string) {
 	default:
 		d.Flag = flag(name, subject)
 	}
+}
+
+// alternateOf returns the borrowed object folder that holds path, as after git clone --shared, or "".
+func (j *Judge) alternateOf(path string) string {
+	git := j.in.Plan.Git
+	if git == nil {
+		return ""
+	}
+	objects := filepath.Join(git.CommonDir, "objects")
+	list, _ := tree.ReadFile(git.CommonDir, "objects/info/alternates", maxPeek)
+	for line := range strings.Lines(string(list)) {
+		dir := j.resolve(paths.From(objects, strings.TrimSpace(line)))
+		if filepath.Base(dir) == "objects" && paths.Within(path, dir) {
+			return dir
+		}
+	}
+	return ""
 }
 
 // ToolchainOf returns the folder whose bin holds the program at path, if that
@@ -241,6 +273,9 @@ func (j *Judge) load() {
 	j.loaded = true
 	if state, err := record.Home(); err == nil {
 		j.state = j.resolve(state)
+	}
+	if dir := profile.Dir(); dir != "" {
+		j.config = j.resolve(dir)
 	}
 	expand := stack.NewExpander(j.home)
 	for _, path := range expand.Paths(credential.Templates()...) {

@@ -16,16 +16,26 @@ type Hint struct {
 	// One line of the output, in lower case, holds a complaint and, if there are any, a subject.
 	Subjects   []string `toml:"subjects"`
 	Complaints []string `toml:"complaints"`
-	// A hint gives Advice, or names the Limit of the plan that was hit.
+	// Unless holds words that, anywhere in the output, point to another cause.
+	Unless []string `toml:"unless"`
+	// A hint gives Advice, or names the Limit of the plan that was hit, or is a
+	// denial of Target, which Flag allows.
 	Advice string `toml:"advice"`
 	Limit  string `toml:"limit"`
+	Target string `toml:"target"`
+	Reason string `toml:"reason"`
+	Flag   string `toml:"flag"`
+	// Covers holds parts of the targets of other denials, which this hint explains better.
+	Covers []string `toml:"covers"`
 }
+
+func (h Hint) covers(target string) bool { return text.ContainsAny(target, h.Covers...) }
 
 // Hints returns those that fit a run's output and the guarantees that were applied.
 func Hints(output []byte, guarantees map[record.Guarantee]record.Level) (found []Hint) {
 	lower := asciiLower(string(output))
 	for _, h := range hints {
-		if h.Under != "" && guarantees[h.Under] != record.Enforced || !text.ContainsAny(lower, h.Complaints...) {
+		if h.Under != "" && guarantees[h.Under] != record.Enforced || !text.ContainsAny(lower, h.Complaints...) || text.ContainsAny(lower, h.Unless...) {
 			continue
 		}
 		for line := range strings.Lines(lower) {

@@ -63,7 +63,15 @@ func refusedBind(lines []string) bool {
 // completeConnect fills in d, and reports whether it can have made a difference.
 func (j *Judge) completeConnect(d *record.Denial) bool {
 	if socket, ok := strings.CutPrefix(d.Target, "unix:"); ok {
-		d.Reason = "the host's unix sockets are out of reach in every profile"
+		switch risk := plan.SocketRisk(socket); {
+		case !strings.HasPrefix(socket, "/"):
+			d.Reason = "an abstract socket of the host can't be allowed"
+		case risk != "":
+			// It gets no Flag, which a script might pass unread.
+			d.Reason = strings.TrimPrefix(risk, socket+" is ") + "; " + flag("--allow-socket", socket) + " allows it all the same"
+		default:
+			d.Reason, d.Flag = "a unix socket of the host", flag("--allow-socket", j.resolve(socket))
+		}
 		return !Harmless(*d) && (!strings.HasPrefix(socket, "/") || exists(socket))
 	}
 	if d.Target == "listen" {
@@ -83,6 +91,13 @@ func (j *Judge) completeConnect(d *record.Denial) bool {
 	}
 	j.refuseHost(d, ip.String())
 	return true
+}
+
+// socket judges a connection to the unix socket at path, which the output names.
+func (j *Judge) socket(path string) (record.Denial, bool) {
+	d := record.Denial{Access: record.Connect, Target: "unix:" + j.resolve(path)}
+	refused := permitted(path, record.Write) && !slices.Contains(j.in.Plan.Network.Sockets, j.resolve(path)) && j.completeConnect(&d)
+	return d, refused
 }
 
 func (j *Judge) refuseHost(d *record.Denial, host string) {

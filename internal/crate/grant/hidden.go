@@ -12,6 +12,7 @@ import (
 
 	"example.com/crate/internal/paths"
 	"example.com/crate/internal/text"
+	"example.com/crate/pkg/plan"
 	"example.com/crate/pkg/record"
 )
 
@@ -30,6 +31,13 @@ func (g *Grant) hidden() (hidden []string) {
 	}
 	for _, path := range closed {
 		hidden = append(hidden, around(g.rooted(path), grants)...)
+	}
+	// A grant above a replica's workspace must not lead round the copy, to the real secrets and hooks.
+	if p := g.in.Plan; p.Mode == plan.Replica {
+		hidden = append(hidden, around(p.Workspace, grants)...)
+		if p.Git != nil {
+			hidden = append(hidden, around(p.Git.CommonDir, grants)...)
+		}
 	}
 	for _, glob := range files.Deny {
 		hidden = append(hidden, matches(g.rootedGlob(glob), grants)...)

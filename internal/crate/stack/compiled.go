@@ -101,7 +101,7 @@ var stacks = []Stack{
 	{
 		Name:    "node",
 		Markers: []string{"package.json", "deno.json"},
-		Read:    []string{"$NVM_DIR", "$VOLTA_HOME", "$FNM_DIR", "$PNPM_HOME", "~/{.nodenv,.fnm,.nvmrc,.node-version}", "~/.bun/{bin,install}", "$npm_config_cache/_cacache", "$NODE_EXTRA_CA_CERTS", "$PLAYWRIGHT_BROWSERS_PATH", "~/.cache/puppeteer", "$cafile", "$npm_config_cafile", "$httpsCaFilePath"},
+		Read:    []string{"$NVM_DIR", "$VOLTA_HOME", "$FNM_DIR", "$PNPM_HOME", "~/{.nodenv,.fnm,.nvmrc,.node-version}", "~/.bun/{bin,install}", "$npm_config_cache/_cacache", "$NODE_EXTRA_CA_CERTS", "$PLAYWRIGHT_BROWSERS_PATH", "~/.cache/puppeteer", "/etc/{chromium,chromium.d}", "$cafile", "$npm_config_cafile", "$httpsCaFilePath"},
 		Defaults: Vars{
 			{Name: "COREPACK_HOME", Template: "$XDG_CACHE_HOME/node/corepack"},
 			{Name: "FNM_DIR", Template: "$XDG_DATA_HOME/fnm"},

@@ -13,8 +13,11 @@ import (
 	"github.com/BurntSushi/toml"
 
 	"example.com/crate/internal/crate/denial"
+	"example.com/crate/internal/crate/secretfile"
+	"example.com/crate/internal/crate/stack"
 	"example.com/crate/internal/paths"
 	"example.com/crate/internal/text"
+	"example.com/crate/internal/tree"
 	"example.com/crate/pkg/record"
 )
 
@@ -27,10 +30,10 @@ type proposal struct {
 	judge *denial.Judge
 	home  string
 
-	read, write  grants
-	hosts, ports []string
-	direct       bool
-	notes        []string
+	read, write           grants
+	hosts, ports, sockets []string
+	direct, debug         bool
+	notes                 []string
 	// wholes remembers which folders can be proposed whole.
 	wholes map[string]bool
 }
@@ -56,14 +59,19 @@ func Propose(w io.Writer, in denial.Input) error {
 	in.Seen = slices.DeleteFunc(slices.Clone(in.Seen), func(d record.Denial) bool { return d.Access != record.Connect })
 	for _, d := range denial.Explain(in) {
 		switch dir := filepath.Dir(d.Target); {
-		case d.Access == record.Connect:
-			p.addConnect(d)
+		case d.Access == record.Connect || !filepath.IsAbs(d.Target):
+			p.addOther(d)
+		case d.Credential:
+			p.note(d, d.Reason)
 		case paths.Exists(d.Target) && d.Flag == "--write "+text.ShellWord(dir): // only the output tells a removal
 			d.Target = dir
 			p.addFile(d)
 		case len(tried) == 0 || strings.HasPrefix(d.Flag, "--direct"):
 			p.addFile(d)
 		}
+	}
+	for _, d := range p.judge.Secrets(p.sourceRead(tried)) {
+		p.addOther(d)
 	}
 	p.merge()
 	_, err := io.WriteString(w, p.String())
@@ -80,14 +88,37 @@ func (p *proposal) inPrivateTmp(seen record.Denial) bool {
 	return seen.Target == "/tmp" || seen.Access == record.Write && (dir == "/tmp" || !paths.IsDir(dir))
 }
 
-func (p *proposal) addConnect(d record.Denial) {
-	name, value, _ := strings.Cut(d.Flag, " ")
-	switch {
-	case name == "--allow-port" && !slices.Contains(p.ports, value):
+// sourceRead joins the project's own files that the command opened. A variable
+// that one of them names is likely to be wanted, even if no message says so.
+func (p *proposal) sourceRead(tried map[record.Denial]bool) string {
+	const maxFile, maxAll = 256 << 10, 16 << 20
+	var source strings.Builder
+	for seen := range tried {
+		rel, inside := strings.CutPrefix(filepath.Clean(seen.Target), p.in.Root+"/")
+		downloaded := slices.ContainsFunc(strings.Split(rel, "/"), func(name string) bool { return slices.Contains(stack.Folders.Downloads, name) })
+		if inside && seen.Access == record.Read && !downloaded && !secretfile.MayBe(filepath.Base(rel)) && source.Len() < maxAll {
+			data, _ := tree.ReadFile(p.in.Root, rel, maxFile)
+			source.Write(append(data, '\n'))
+		}
+	}
+	return source.String()
+}
+
+// addOther takes a denial of anything but a file. A secret or a login is never
+// proposed, but its note says how to allow it.
+func (p *proposal) addOther(d record.Denial) {
+	switch name, value, _ := strings.Cut(d.Flag, " "); {
+	case name == "--allow-port":
 		p.ports = append(p.ports, value)
-	case name == "--allow-host" && !slices.Contains(p.hosts, quote(value)):
+	case name == "--allow-host":
 		p.hosts = append(p.hosts, quote(value))
-	case name != "--allow-port" && name != "--allow-host":
+	case name == "--allow-socket":
+		p.sockets = append(p.sockets, quote(p.short(paths.Follow(strings.TrimPrefix(d.Target, "unix:"), nil))))
+	case name == "--allow-debug":
+		p.debug = true
+	case denial.AllowCommand(d.Flag) != "":
+		p.note(d, d.Reason+"; `"+denial.AllowCommand(d.Flag)+"` allows it")
+	default:
 		p.note(d, d.Reason)
 	}
 }
@@ -104,27 +135,32 @@ func (p *proposal) String() string {
 		b.WriteString("# " + text.Printable(fmt.Sprintf(format, args...)) + "\n")
 	}
 	comment("Proposed by crate learn. Read it, then pass it to --profile.")
-	if len(p.read)+len(p.write)+len(p.hosts)+len(p.ports)+len(p.notes) == 0 && !p.direct {
+	if len(p.read)+len(p.write)+len(p.hosts)+len(p.ports)+len(p.sockets)+len(p.notes) == 0 && !p.direct && !p.debug {
 		comment("The command was refused nothing that matters.")
 	}
 	fmt.Fprintf(&b, "extends = %s\n", quote(cmp.Or(p.in.Plan.ProfileFile, p.in.Plan.Profile)))
 	if p.direct {
 		b.WriteString("mode = \"direct\" # the command looks beside the workspace\n")
 	}
+	if p.debug {
+		b.WriteString("debug = true # its processes trace one another\n")
+	}
 	if len(p.read)+len(p.write) > 0 {
 		b.WriteString("\n[filesystem]\n")
 		p.list(&b, "read", p.read)
 		p.list(&b, "write", p.write)
 	}
-	if len(p.hosts)+len(p.ports) > 0 {
+	if len(p.hosts)+len(p.ports)+len(p.sockets) > 0 {
 		b.WriteString("\n[network]\n")
 	}
-	if len(p.hosts) > 0 {
-		fmt.Fprintf(&b, "hosts = [%s] # through a proxy\n", strings.Join(slices.Sorted(slices.Values(p.hosts)), ", "))
+	line := func(key string, values []string, what string) {
+		if len(values) > 0 {
+			fmt.Fprintf(&b, "%s = [%s] # %s\n", key, strings.Join(slices.Compact(slices.Sorted(slices.Values(values))), ", "), what)
+		}
 	}
-	if len(p.ports) > 0 {
-		fmt.Fprintf(&b, "ports = [%s] # on the host's loopback\n", strings.Join(slices.Sorted(slices.Values(p.ports)), ", "))
-	}
+	line("hosts", p.hosts, "through a proxy")
+	line("ports", p.ports, "on the host's loopback")
+	line("sockets", p.sockets, "of the host")
 	if len(p.notes) > 0 {
 		b.WriteString("\n")
 		comment("Refused, and not proposed:")

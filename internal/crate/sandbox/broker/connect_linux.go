@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"net/netip"
+	"slices"
 	"strconv"
 	"time"
 	"unsafe"
@@ -145,6 +146,9 @@ func (b *broker) connectUnix(c *call, s socket, address []byte) error {
 				return errContinue // the inner sandbox has its say
 			}
 			return c.dialAllowed(s, allowed)
+		}
+		if errors.Is(err, unix.ENOENT) && paths.Within(label, "/tmp") && slices.Contains(b.Writable, "/tmp") {
+			_ = b.refuseConnect("unix:"+label, err) // a private /tmp may hide the host's socket
 		}
 		if err != nil {
 			return err
