@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"net"
+	"net/http"
+	"net/http/httptest"
 	"strconv"
 	"strings"
 	"testing"
@@ -104,6 +106,20 @@ func TestAllowedPortsWorkWithNoBroker(t *testing.T) {
 	run("--strict").Exits(125).Says("network")
 	s.TCP = s.listen("tcp", "127.0.0.1:0")
 	s.decode(run()).allFail(t)
+}
+
+func TestTheProxyWorksWithNoBroker(t *testing.T) {
+	t.Parallel()
+	harness.Need(t, harness.LandlockABI() >= 4, "Landlock 4")
+	harness.NeedProgram(t, "curl")
+	s := newStage(t, harness.NewOrdinary(t))
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, canary) }))
+	defer server.Close()
+	fetch := func(bypass string) harness.Result {
+		return s.under("refuse pidfd_getfd", s.crate([]string{"curl", "-fsS", "--noproxy", bypass, server.URL}, "--allow-host", "127.0.0.1"))
+	}
+	fetch("").OK().Says(canary, "on any machine")
+	fetch("*").Exits(7)
 }
 
 func TestOnLandlock1MovesStayAmongWritableFolders(t *testing.T) {
