@@ -2,6 +2,7 @@ package wiring
 
 import (
 	"encoding/json"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -120,11 +121,11 @@ func TestCopilotGetsEachHookOnce(t *testing.T) {
 func TestAChangedCommandNeedsNewTrust(t *testing.T) {
 	s := newSite(t)
 	s.put(".codex/hooks.json", `{"hooks": {"Stop": [{"hooks": [{"command": "/old/quellis-stop"}]}]}}`)
-	trust := ""
+	var trust strings.Builder
 	for _, event := range []string{"session_start", "pre_tool_use", "stop"} {
-		trust += `[hooks.state."` + s.project + "/.codex/hooks.json:" + event + ":0:0\"]\ntrusted_hash = 'a'\n"
+		fmt.Fprintf(&trust, "[hooks.state.'%s/.codex/hooks.json:%s:0:0']\ntrusted_hash = 'a'\n", s.project, event)
 	}
-	s.put("../home/.codex/config.toml", trust)
+	s.put("../home/.codex/config.toml", trust.String())
 	for _, want := range []bool{true, false} {
 		if out := s.init(Options{Clients: []string{"codex"}}); strings.Contains(out, "trust the hooks") != want {
 			t.Errorf("want the step %v:\n%s", want, out)
