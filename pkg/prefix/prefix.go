@@ -65,7 +65,7 @@ func Prepare(argv []string) (*Command, error) {
 	if len(argv) != 2 {
 		return nil, errOneArgument
 	}
-	l, err := newLauncher(argv[0])
+	l, err := newLauncher(argv[0], byAgent(argv[1]))
 	if err != nil {
 		return nil, err
 	}
@@ -82,9 +82,12 @@ type launcher struct {
 	session              prefixlink.Session
 }
 
-func newLauncher(link string) (*launcher, error) {
+func newLauncher(link string, forAgent bool) (*launcher, error) {
 	session := prefixlink.SessionOf(link, os.Getenv("CLAUDE_CODE_SESSION_ID"))
 	root, err := session.Workspace()
+	if !forAgent { // an MCP server may start before the hook that notes the session's tree
+		root, err = prefixlink.WorkspaceFor(link, os.Getenv("CLAUDE_PROJECT_DIR"))
+	}
 	if err != nil {
 		return nil, err
 	}

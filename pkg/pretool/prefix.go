@@ -9,10 +9,8 @@ import (
 
 	"example.com/crate/internal/crate/session/prefixlink"
 	"example.com/crate/internal/crate/state"
-	"example.com/crate/internal/git"
 	"example.com/crate/internal/paths"
 	"example.com/crate/pkg/hook"
-	"example.com/crate/pkg/workspace"
 )
 
 // servePrefix does the hooks' part under quellis init --sandbox. The shell
@@ -37,23 +35,16 @@ func servePrefix(v *Verdict, p *hook.Payload) error {
 	return nil
 }
 
-// beginSession confines the session to the work tree that it started in, if
-// that is one of the repository for which the prefix was set up.
+// beginSession confines the session to the work tree that it started in.
 func beginSession(session prefixlink.Session, link, project string) error {
-	tree, err := prefixlink.Workspace(link)
+	tree, err := prefixlink.WorkspaceFor(link, project)
 	if err != nil {
 		return err
-	}
-	own, _ := workspace.Find(project)
-	repo := git.At(tree)
-	sibling := own.Git != nil && repo != nil && own.Git.CommonDir == repo.CommonDir
-	if sibling {
-		tree = own.Root
 	}
 	if err := session.Begin(tree); err != nil {
 		return fmt.Errorf("the sandbox cannot follow this session: %w", err)
 	}
-	if !paths.Within(own.Root, tree) {
+	if !paths.Within(paths.Follow(project, nil), tree) {
 		return fmt.Errorf("shell commands are confined to %s, not to this project; run quellis init --sandbox here", tree)
 	}
 	return nil

@@ -78,6 +78,11 @@ func Uninstall(w io.Writer, o Options) error {
 	for _, c := range chosen {
 		files, err := loadSettings(c, project)
 		failures = append(failures, err)
+		// What this user added beside a team's hooks goes first, and alone.
+		if len(files) == 2 && len(ourHooksIn(files[1])) > 0 && len(ourHooksIn(files[0])) > 0 && tracked(files[0].Path) {
+			say(w, "%s: the hooks in %s stay, since git tracks it; run this again to take them out too", c.Title, short(files[0].Path))
+			files = files[1:]
+		}
 		for _, f := range files {
 			prefix := prefixIn([]*settings.File{f})
 			if !unwire(f) {

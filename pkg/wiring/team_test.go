@@ -50,6 +50,12 @@ func TestInitLeavesTrackedHooksToTheTeam(t *testing.T) {
 			if strings.Contains(s.read(localFile), stop) != ownStop {
 				t.Errorf("%+v: the hook must run once, but the local file is %s", o, s.read(localFile))
 			}
+			if s.read(localFile) != "" {
+				s.uninstall()
+			}
+			if s.read(sharedFile) != before || s.read(localFile) != "" {
+				t.Errorf("%+v: uninstall left %q and %q", o, s.read(sharedFile), s.read(localFile))
+			}
 		}
 	}
 }

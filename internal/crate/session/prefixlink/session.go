@@ -50,8 +50,8 @@ func (s Session) Begin(tree string) error {
 	return document.ReplaceFile(filepath.Join(s.dir, workspaceFile), 0o600, []byte(tree))
 }
 
-// Workspace returns the session's work tree, or else the link's. They differ in
-// a linked worktree, where the client takes its prefix from the main checkout.
+// Workspace returns the session's work tree, or else the link's. The client
+// does not tell the agent's commands where it was started.
 func (s Session) Workspace() (string, error) {
 	installed, err := Workspace(s.link)
 	if tree := s.read(workspaceFile); err == nil && filepath.IsAbs(tree) {
