@@ -2,8 +2,11 @@ package prefix
 
 import (
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
+
+	"example.com/crate/e2e/internal/harness"
 )
 
 // In a linked worktree, the client uses the main checkout's prefix.
@@ -28,6 +31,23 @@ func TestAWorktreeIsItsSessionsWorkspace(t *testing.T) {
 		c.bash("touch " + main + "/strayed")
 		if !c.Exists("made") || c.Exists(main+"/strayed") {
 			t.Error("want the worktree writable, and the main checkout not")
+		}
+	})
+}
+
+// The client's --add-dir grants nothing, so the refusal must name what does.
+func TestAnAddedFolderIsOneCommandAway(t *testing.T) {
+	each(t, func(t *testing.T, c *client) {
+		for _, dir := range []string{c.Path("~/library"), harness.DirIn(t, "/tmp")} {
+			file := c.Write(dir+"/notes.txt", canary)
+			c.Own(dir)
+			refusal := c.bash("cat " + file)
+			fix := regexp.MustCompile("crate allow read [\\w~/.-]+\\w").FindString(refusal.Stdout + refusal.Stderr)
+			if refusal.Code == 0 || fix == "" {
+				t.Fatalf("no fix is named: %v", refusal)
+			}
+			c.Sh(fix).OK()
+			c.bash("cat " + file).OK().Says(canary)
 		}
 	})
 }
