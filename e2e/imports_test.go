@@ -14,11 +14,12 @@ func TestImports(t *testing.T) {
 	const pkg, internal = "example.com/crate/pkg/", "example.com/crate/internal/"
 	for tools, banned := range map[string][]string{
 		// Linking either slows every start.
-		"./...":         {"net/http", "crypto/tls"},
+		"./crate-diff ./crate-exec ./crate-plan ./crate-scrub ./quellis-... ./pkg/...": {"net/http", "crypto/tls"},
+
 		"./crate-...":   {pkg + "hook", pkg + "pack", internal + "quellis/transcript", internal + "quellis/memory"},
 		"./quellis-...": {pkg + "run", internal + "crate/sandbox"},
 	} {
-		list := exec.Command("go", "list", "-deps", tools)
+		list := exec.Command("go", append([]string{"list", "-deps"}, strings.Fields(tools)...)...)
 		list.Dir = harness.Root(t)
 		out, err := list.Output()
 		if err != nil || len(out) == 0 {

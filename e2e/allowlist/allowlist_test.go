@@ -51,7 +51,7 @@ var oldProxies = map[string]string{
 }
 
 func TestAllowedHosts(t *testing.T) {
-	if !enter(t) {
+	if !harness.OwnNetwork(t, hosts) {
 		return
 	}
 	site := harness.New(t)

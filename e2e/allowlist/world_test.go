@@ -16,43 +16,15 @@ import (
 	"log"
 	"net"
 	"net/http"
-	"os"
-	"os/exec"
 	"testing"
 	"time"
 
 	"example.com/crate/e2e/internal/harness"
 )
 
-const (
-	// public is a documentation address. Only the namespace routes it.
-	public = "203.0.113.10"
-	// private stands for a machine on the user's own network.
-	private = "10.20.30.40"
-	// inside is set once the test runs in its namespace.
-	inside = "CRATE_TEST_INSIDE"
-)
+const public, private = harness.PublicAddress, harness.PrivateAddress
 
 const hosts = "127.0.0.1 localhost\n" + public + " good.example.test other.example.test\n" + private + " intranet.example.test\n"
-
-// enter runs the test again in new namespaces, and reports whether this is that run.
-func enter(t *testing.T) bool {
-	if os.Getenv(inside) != "" {
-		return true
-	}
-	harness.Need(t, harness.HasSandbox() && harness.HasMountView(), "Landlock and user namespaces")
-	harness.NeedProgram(t, "unshare", "ip")
-	// Local routes, unlike addresses on lo, do not count as this machine's own.
-	const script = `ip link set lo up && ip route add local ` + public + ` dev lo && ip route add local ` + private + ` dev lo &&
-		mount --bind "$1" /etc/hosts && shift && exec "$@"`
-	cmd := exec.CommandContext(t.Context(), "unshare", "--map-root-user", "--net", "--mount", "sh", "-c", script,
-		"sh", harness.New(t).Write("hosts", hosts), os.Args[0], "-test.v", "-test.run=^"+t.Name()+"$")
-	cmd.Env = append(os.Environ(), inside+"=1", "CRATE_TEST_BIN="+harness.Bin(t))
-	out, err := cmd.CombinedOutput()
-	t.Logf("%s", out)
-	must(t, err)
-	return false
-}
 
 func must(t *testing.T, err error) {
 	t.Helper()

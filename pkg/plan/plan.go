@@ -25,12 +25,26 @@ type Plan struct {
 	Limits      Limits      `json:"limits"`
 	// Debug lets the run's processes trace one another, as a debugger does.
 	Debug bool `json:"debug,omitempty"`
+	// Credentials are the logins that the command can use and never holds.
+	Credentials []Credential `json:"credentials,omitempty"`
+	// Remotes are git URLs that the user has agreed to. The credentials git and
+	// gh count them as the project's, besides the remotes that the user added.
+	Remotes []string `json:"remotes,omitempty"`
 	// Cache is nil when the caches last for one run only.
 	Cache *Cache `json:"cache,omitempty"`
 	// Remembered is nil if no grant came from crate allow.
 	Remembered *Remembered `json:"remembered,omitempty"`
 	// Warnings name what was asked for and left out. They reach the report.
 	Warnings []string `json:"warnings,omitempty"`
+}
+
+// A Credential names one of the user's logins. The hosts that it is bound to
+// are allowed with it.
+type Credential struct {
+	// Kind is a name such as git, gh or npm, or NAME@HOST[:PORT] for a variable's value.
+	Kind string `json:"kind"`
+	// Optional lets the run start when the user has no such login.
+	Optional bool `json:"optional,omitempty"`
 }
 
 // Remembered tells which of a plan's grants came from crate allow. It grants nothing itself.
@@ -87,6 +101,7 @@ type Filesystem struct {
 type Network struct {
 	Mode NetworkMode `json:"mode"`
 	// Hosts are the exact names, "*.suffix" patterns and addresses that Filtered allows.
+	// "*" is every public host.
 	Hosts []string `json:"hosts,omitempty"`
 	// Ports are the host's loopback ports that Loopback and Filtered allow.
 	Ports []uint16 `json:"ports,omitempty"`

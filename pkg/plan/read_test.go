@@ -42,7 +42,7 @@ func TestReadRefuses(t *testing.T) {
 		head + `, "network": {"mode": "all"}}`:                                      "unknown network mode",
 		head + `, "network": {"mode": "open", "hosts": ["a.b"]}}`:                   "needs the mode filtered",
 		head + `, "network": {"mode": "loopback", "ports": [70000]}}`:               "fits uint16",
-		head + `, "network": {"mode": "filtered", "hosts": ["*"]}}`:                 "is not a host",
+		head + `, "network": {"mode": "filtered", "hosts": ["*example.com"]}}`:      "is not a host",
 		head + `, "network": {"mode": "filtered", "hosts": ["http://a.b"]}}`:        "no scheme",
 		head + `, "limits": {"processes": -1}}`:                                     "limits.processes",
 		head + `, "cache": {"dir": "/c", "seeds": [{"from": "/a", "to": "../x"}]}}`: "inside the cache",

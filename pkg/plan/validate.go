@@ -34,6 +34,9 @@ func (p *Plan) Validate() error {
 			return err
 		}
 	}
+	if len(p.Credentials) > 0 && p.Network.Mode != Filtered && p.Network.Mode != Open {
+		return errors.New("credentials need the network mode filtered or open")
+	}
 	return cmp.Or(p.Filesystem.validate(), p.Network.Validate(), cleanPaths("network.sockets", p.Network.Sockets), p.Environment.Validate(), p.Cache.validate())
 }
 
@@ -111,7 +114,7 @@ func (n *Network) Validate() error {
 }
 
 func validHost(host string) bool {
-	if _, err := netip.ParseAddr(host); err == nil {
+	if _, err := netip.ParseAddr(host); err == nil || host == "*" {
 		return true
 	}
 	for label := range strings.SplitSeq(strings.TrimPrefix(host, "*."), ".") {

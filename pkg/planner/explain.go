@@ -53,6 +53,17 @@ func Explain(w io.Writer, p *plan.Plan) error {
 	if p.Debug {
 		t.row("Debugging", "its processes can trace one another")
 	}
+	for i, c := range p.Credentials {
+		label, line := "", c.Kind+", with its hosts"
+		if i == 0 {
+			label = "Credentials"
+		}
+		if c.Optional {
+			line += ", if you have such a login"
+		}
+		t.row(label, line)
+	}
+	t.row("  remotes", p.Remotes...)
 	if env.KeepSecrets {
 		t.row("Environment", "secrets are kept")
 	} else {

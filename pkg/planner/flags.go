@@ -11,9 +11,10 @@ type Flags struct {
 	Read        []string `sep:"none" placeholder:"PATH" help:"Also allow reading PATH."`
 	Write       []string `sep:"none" placeholder:"PATH" help:"Also allow changing PATH, or lift a protected file."`
 	Env         []string `placeholder:"NAME" help:"Keep this variable, even if it looks like a secret."`
-	AllowHost   []string `placeholder:"HOST" help:"Allow this host or *.suffix through a proxy, and no other."`
+	AllowHost   []string `placeholder:"HOST" help:"Allow this host or *.suffix through a proxy, and no other. * is every public host."`
 	AllowPort   []uint16 `placeholder:"PORT" help:"Allow this port on the host's loopback."`
 	AllowSocket []string `sep:"none" placeholder:"PATH" help:"Allow this unix socket of the host. A container engine's gives away the whole machine."`
+	Credential  []string `placeholder:"KIND" help:"Let the command use a login without holding it: git, gh, npm, pip, cargo, go, maven, or NAME@HOST for a variable's value."`
 	AllowDebug  bool     `help:"Let the run's processes trace one another, as gdb and strace do."`
 }
 
@@ -22,6 +23,7 @@ func (f *Flags) Options(profile string) Options {
 	o := Options{
 		Profile: profile, Workspace: f.Workspace, Read: f.Read, Write: f.Write,
 		Env: f.Env, Hosts: f.AllowHost, Ports: f.AllowPort, Sockets: f.AllowSocket, Debug: f.AllowDebug,
+		Credentials: f.Credential,
 	}
 	if f.Replica {
 		o.Mode = plan.Replica

@@ -37,6 +37,11 @@ type Options struct {
 	Sockets []string
 	// Debug allows ptrace among the run's processes.
 	Debug bool
+	// Credentials are kinds, such as git or NAME@HOST, whose logins the command
+	// may use. A run starts without an optional one if the user has no such login.
+	Credentials, OptionalCredentials []string
+	// Remotes are git URLs that the user has agreed to, besides the project's own.
+	Remotes []string
 }
 
 // A builder holds what the steps of Build share.
@@ -60,6 +65,8 @@ type builder struct {
 	remembered []string
 	// found is the workspace, with the git folder that it could not confirm.
 	found workspace.Workspace
+	// hasRegistry says that a credential may lead to a registry, so tools must not be kept offline.
+	hasRegistry bool
 }
 
 // Build returns the plan for o, from this process's folder and environment.
@@ -102,6 +109,9 @@ func Build(o Options) (*plan.Plan, error) {
 		return nil, err
 	}
 	p.Debug = prof.Debug || o.Debug
+	if err := b.grantCredentials(slices.Concat(prof.Credentials, o.Credentials), o.OptionalCredentials, o.Remotes); err != nil {
+		return nil, err
+	}
 	b.grantRepository()
 	b.keepWorktrees()
 	if len(prof.Write) > 0 && b.own != "" {

@@ -29,7 +29,7 @@ func (b *builder) setEnvironment(downloads bool) {
 		if p.Mode == plan.Replica {
 			tables = append(tables, s.EnvReplica)
 		}
-		if len(p.Network.Hosts)+len(p.Network.Ports) == 0 && !downloads {
+		if len(p.Network.Hosts)+len(p.Network.Ports) == 0 && !b.hasRegistry && !downloads {
 			tables = append(tables, s.EnvOffline)
 		} else if !downloads {
 			tables = append(tables, s.EnvNarrow)

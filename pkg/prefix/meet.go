@@ -30,9 +30,12 @@ func meet(a, b *plan.Plan) *plan.Plan {
 		p.Cache = nil
 	}
 
+	p.Credentials = slices.DeleteFunc(slices.Clone(a.Credentials), func(c plan.Credential) bool {
+		return !slices.ContainsFunc(b.Credentials, func(other plan.Credential) bool { return other.Kind == c.Kind })
+	})
 	if n := &p.Network; b.Network.Mode != plan.Open {
 		n.Hosts, n.Ports = both(n.Hosts, b.Network.Hosts), both(n.Ports, b.Network.Ports)
-		if n.Mode == plan.Filtered && len(n.Hosts) == 0 {
+		if n.Mode == plan.Filtered && len(n.Hosts)+len(p.Credentials) == 0 {
 			n.Mode = plan.Loopback
 		}
 	}

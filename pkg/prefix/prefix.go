@@ -113,7 +113,7 @@ func (l *launcher) plan(list []*rule, o planner.Options) (p *plan.Plan, err erro
 	o.Workspace, o.Mode = l.workspace.Root, plan.Direct
 	kept := o.Env
 	for _, r := range list {
-		o.Profile, o.Env = r.Profile, slices.Concat(kept, r.Env)
+		o.Profile, o.Env, o.OptionalCredentials = r.Profile, slices.Concat(kept, r.Env), r.Credentials
 		next, err := planner.Build(o)
 		if err != nil {
 			return nil, err

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"example.com/crate/internal/config"
+	"example.com/crate/internal/crate/credential"
 	"example.com/crate/internal/shell"
 )
 
@@ -36,6 +37,8 @@ type rule struct {
 	Options []string `toml:"options"`
 	// Env names variables that the command keeps.
 	Env []string `toml:"env"`
+	// Credentials are the kinds that the command may use, where the user has such a login.
+	Credentials []string `toml:"credentials"`
 }
 
 func loadRules(path string) (*rules, error) {
@@ -60,6 +63,11 @@ func parseRules(path string, data []byte) (*rules, error) {
 	for _, each := range r.all() {
 		if each.Profile == "" || len(each.Commands) == 0 || slices.ContainsFunc(each.Commands, func(c string) bool { return strings.TrimSpace(c) == "" }) {
 			return nil, fmt.Errorf("%s: each rule needs a profile and commands that are not empty", path)
+		}
+		for _, kind := range each.Credentials {
+			if err := credential.Check(kind); err != nil {
+				return nil, fmt.Errorf("%s: %w", path, err)
+			}
 		}
 		// A file would be looked for in the agent's own folder.
 		if strings.ContainsAny(each.Profile, "/.") {

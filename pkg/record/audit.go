@@ -41,12 +41,9 @@ func (r *Run) Audit(e Event) {
 	t := &r.trail
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	switch e.(type) {
-	case Denial, NetworkDecision:
-		if t.written > maxRepeatable {
-			t.dropped++
-			return
-		}
+	if repeatable(e) && t.written > maxRepeatable {
+		t.dropped++
+		return
 	}
 	var line bytes.Buffer
 	if t.err != nil {
@@ -76,6 +73,18 @@ func (r *Run) Audit(e Event) {
 		_, err := f.Write(line.Bytes())
 		t.err = cmp.Or(t.err, err)
 	}
+}
+
+// repeatable reports whether a command can cause e at will. What changed
+// something on another machine is never dropped, so a flood cannot hide it.
+func repeatable(e Event) bool {
+	switch e := e.(type) {
+	case Denial, NetworkDecision:
+		return true
+	case CredentialUse:
+		return !e.Allowed || e.Action == UseRequest || e.Action == UseFetch
+	}
+	return false
 }
 
 // status gives the number of dropped events and the first failure, once.

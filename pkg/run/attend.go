@@ -10,8 +10,10 @@ import (
 
 	"example.com/crate/internal/crate/console"
 	"example.com/crate/internal/crate/grant"
+	"example.com/crate/internal/crate/remote"
 	"example.com/crate/internal/crate/sandbox"
 	"example.com/crate/internal/crate/session"
+	"example.com/crate/internal/crate/state"
 	"example.com/crate/internal/crate/track"
 	"example.com/crate/pkg/record"
 )
@@ -40,12 +42,21 @@ func attend(box *sandbox.Sandbox, g *grant.Grant, files *track.Tracker, o Option
 	if gap := g.RecordsGap(nil); o.Strict && gap != "" {
 		return e, sandbox.Shortfall(map[record.Guarantee]string{record.Records: gap})
 	}
+	// A remote that this command sets must earn no login in a later run.
+	endWatch, err := remote.Open(state.Holding(rec.run.State)).Watch(rec.plan)
+	if err != nil {
+		return e, unrecorded(err)
+	}
+	defer endWatch()
+	defer rec.warnOfRefusedUses()
 	services := o.Session.Services
 	if services == nil {
 		services = []session.Service{session.Proxy}
 	}
 	for _, start := range services {
-		stop, err := start(session.Run{Plan: rec.plan, Records: rec.run, Policy: &policy, Decided: rec.decided, PutBack: files.PutBackNow})
+		stop, err := start(session.Run{
+			Plan: rec.plan, Records: rec.run, Policy: &policy, Decided: rec.decided, Used: rec.used, Warn: rec.warn, PutBack: files.PutBackNow,
+		})
 		if err != nil {
 			return e, err
 		}

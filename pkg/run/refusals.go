@@ -28,6 +28,8 @@ type refusals struct {
 	list []record.Denial
 	// keepAll lifts the bound on the proxy's.
 	keepAll bool
+	// uses are the first few reasons why a credential was refused.
+	uses []string
 }
 
 func (r *records) seen(d record.Denial) {
@@ -50,6 +52,27 @@ func (r *records) decided(d proxy.Decision) {
 	defer r.refusals.mu.Unlock()
 	if list := r.refusals.list; !d.Allowed && (len(list) < most || r.refusals.keepAll) && !slices.Contains(list, refused) {
 		r.refusals.list = append(list, refused)
+	}
+}
+
+func (r *records) used(u record.CredentialUse) {
+	u.Detail, u.Reason, u.URL = r.redact(u.Detail), r.redact(u.Reason), r.redact(u.URL)
+	for i := range u.Refs {
+		u.Refs[i].Name = r.redact(u.Refs[i].Name)
+	}
+	r.run.Audit(u)
+	const most = 5
+	r.refusals.mu.Lock()
+	defer r.refusals.mu.Unlock()
+	if uses := r.refusals.uses; !u.Allowed && len(uses) < most && !slices.Contains(uses, u.Reason) {
+		r.refusals.uses = append(uses, u.Reason)
+	}
+}
+
+// warnOfRefusedUses repeats them in the report, since some tools print only the status of a refusal.
+func (r *records) warnOfRefusedUses() {
+	for _, reason := range r.refusals.uses {
+		r.warn("refused: " + reason)
 	}
 }
 

@@ -1,5 +1,6 @@
 // Package credential knows where people keep credentials outside a project,
-// and how to take them out of a settings file.
+// how to take them out of a settings file, and which kinds a command can be
+// allowed to use without holding them.
 package credential
 
 import (
@@ -10,11 +11,11 @@ import (
 )
 
 //go:embed paths.txt
-var paths string
+var knownPaths string
 
 // Templates returns the known files and folders, as templates for a stack.Expander.
 func Templates() []string {
-	templates := strings.Fields(paths)
+	templates := strings.Fields(knownPaths)
 	for _, c := range client.All() {
 		templates = append(templates, c.Credentials...)
 	}

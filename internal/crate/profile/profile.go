@@ -41,6 +41,7 @@ type Profile struct {
 	Debug             bool
 	Network           plan.Network
 	Environment       plan.Environment
+	Credentials       []string
 	Limits            plan.Limits
 }
 

@@ -16,12 +16,13 @@ const Schema = "profile.v1"
 
 // A tomlFile adds to its parent's lists and replaces its single values.
 type tomlFile struct {
-	Schema     string  `toml:"schema"`
-	Name       string  `toml:"name"`
-	Extends    string  `toml:"extends"`
-	Mode       runMode `toml:"mode"`
-	Debug      *bool   `toml:"debug"`
-	Filesystem struct {
+	Schema      string   `toml:"schema"`
+	Name        string   `toml:"name"`
+	Extends     string   `toml:"extends"`
+	Mode        runMode  `toml:"mode"`
+	Debug       *bool    `toml:"debug"`
+	Credentials []string `toml:"credentials"`
+	Filesystem  struct {
 		Read           []string `toml:"read"`
 		Write          []string `toml:"write"`
 		Deny           []string `toml:"deny"`
@@ -67,6 +68,7 @@ func (f *tomlFile) apply(p *Profile) error {
 	}
 	p.Mode = cmp.Or(plan.Mode(f.Mode), p.Mode)
 	p.Debug = *cmp.Or(f.Debug, &p.Debug)
+	p.Credentials = append(p.Credentials, f.Credentials...)
 
 	files := f.Filesystem
 	p.Read = append(p.Read, files.Read...)

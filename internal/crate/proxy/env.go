@@ -43,6 +43,8 @@ func (p *Proxy) Env(environ []string) []string {
 // where the command's own servers are. An allowed loopback address is left
 // out, since only the proxy can reach the host's services there.
 func (p *Proxy) direct() (hosts []string) {
+	p.policy.mu.RLock()
+	defer p.policy.mu.RUnlock()
 	v4, v6 := p.policy.addrs[netip.AddrFrom4([4]byte{127, 0, 0, 1})], p.policy.addrs[netip.IPv6Loopback()]
 	if !p.policy.names["localhost"] || !v4 && !v6 {
 		hosts = append(hosts, "localhost")

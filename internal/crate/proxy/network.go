@@ -58,6 +58,9 @@ func (n network) internal(addr netip.Addr) string {
 const upstreamLookup = 2 * time.Second
 
 func (n network) resolve(ctx context.Context, host string, viaUpstream bool) ([]netip.Addr, error) {
+	if addr, err := netip.ParseAddr(host); err == nil {
+		return []netip.Addr{addr}, nil
+	}
 	if !viaUpstream {
 		return n.lookup(ctx, host)
 	}

@@ -3,16 +3,25 @@ package proxy
 import (
 	"net/netip"
 	"strings"
+	"sync"
 )
 
 // A policy is the list of allowed hosts.
 type policy struct {
-	names map[string]bool // "*.suffix" patterns too
+	mu    sync.RWMutex
+	names map[string]bool // patterns too
 	addrs map[netip.Addr]bool
 }
 
-func newPolicy(hosts []string) policy {
-	p := policy{names: map[string]bool{}, addrs: map[netip.Addr]bool{}}
+func newPolicy(hosts []string) *policy {
+	p := &policy{names: map[string]bool{}, addrs: map[netip.Addr]bool{}}
+	p.add(hosts)
+	return p
+}
+
+func (p *policy) add(hosts []string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
 	for _, host := range hosts {
 		if addr, err := netip.ParseAddr(host); err == nil {
 			p.addrs[addr.Unmap()] = true
@@ -20,14 +29,25 @@ func newPolicy(hosts []string) policy {
 			p.names[strings.TrimSuffix(strings.ToLower(host), ".")] = true
 		}
 	}
-	return p
+}
+
+func (p *policy) hasAddr(addr netip.Addr) bool {
+	p.mu.RLock()
+	defer p.mu.RUnlock()
+	return p.addrs[addr]
 }
 
 // match gives the entry that allows host. A pattern covers names at any depth
-// below its suffix, and neither the bare suffix nor an address.
-func (p policy) match(host string) (rule string, ok bool) {
+// below its suffix, and neither the bare suffix nor an address. "*" covers
+// every host; whether it is public is judged by its addresses afterwards.
+func (p *policy) match(host string) (rule string, ok bool) {
+	p.mu.RLock()
+	defer p.mu.RUnlock()
 	if addr, err := netip.ParseAddr(host); err == nil {
-		return host, p.addrs[addr]
+		if p.addrs[addr] {
+			return host, true
+		}
+		return "*", p.names["*"]
 	}
 	for rule, ok = host, true; ok; rule = "*." + host {
 		if p.names[rule] {
@@ -35,7 +55,7 @@ func (p policy) match(host string) (rule string, ok bool) {
 		}
 		_, host, ok = strings.Cut(host, ".")
 	}
-	return "", false
+	return "*", p.names["*"]
 }
 
 // addressKind names an address that does not lead to the public internet, and

@@ -20,12 +20,23 @@ import (
 
 // Config says what a Proxy allows and whom it tells.
 type Config struct {
-	// Hosts holds exact names, "*.suffix" patterns and addresses.
+	// Hosts holds exact names, "*.suffix" patterns, addresses, and "*" for every public host.
 	Hosts []string
+	// Open allows every address, as a command with an open network has them anyway.
+	Open bool
 	// Environ is the unscrubbed environment, which may name an upstream proxy.
 	Environ []string
 	// Decided hears of each request, from many goroutines, until Close returns.
 	Decided func(Decision)
+
+	// The rest is for a program that links TLS.
+
+	// Bound may take a connection over. It returns nil for a target that it leaves to the proxy.
+	Bound func(host string, port uint16) Handler
+	// Admit, if not nil, says whether a client is served at all.
+	Admit func(client net.Conn) bool
+	// Secure starts TLS with an https:// upstream proxy. Without it such a proxy is an error.
+	Secure func(conn net.Conn, host string) net.Conn
 }
 
 // A Decision is the answer to one request.
@@ -48,10 +59,10 @@ const (
 
 // A Proxy serves one run.
 type Proxy struct {
-	policy   policy
+	config   Config
+	policy   *policy
 	upstream upstream
 	net      network
-	decided  func(Decision)
 	listener net.Listener
 	stop     context.CancelFunc
 	serving  sync.WaitGroup
@@ -61,7 +72,7 @@ type Proxy struct {
 func Start(c Config) (*Proxy, error) { return start(c, hostNetwork()) }
 
 func start(c Config, n network) (*Proxy, error) {
-	up, err := newUpstream(c.Environ)
+	up, err := newUpstream(c.Environ, c.Secure != nil)
 	if err != nil {
 		return nil, err
 	}
@@ -73,13 +84,16 @@ func start(c Config, n network) (*Proxy, error) {
 		stop()
 		return nil, fmt.Errorf("start the proxy for allowed hosts: %w", err)
 	}
-	p := &Proxy{policy: newPolicy(c.Hosts), upstream: up, net: n, decided: c.Decided, listener: listener, stop: stop}
+	p := &Proxy{config: c, policy: newPolicy(c.Hosts), upstream: up, net: n, listener: listener, stop: stop}
 	p.serving.Go(func() { p.accept(ctx) })
 	return p, nil
 }
 
 // Port is where the proxy listens on 127.0.0.1.
 func (p *Proxy) Port() uint16 { return p.listener.Addr().(*net.TCPAddr).AddrPort().Port() }
+
+// Allow adds hosts, which count from the next request on.
+func (p *Proxy) Allow(hosts ...string) { p.policy.add(hosts) }
 
 // Close ends every connection.
 func (p *Proxy) Close() {
@@ -125,10 +139,20 @@ func (p *Proxy) serve(ctx context.Context, client net.Conn) {
 		return
 	}
 	_ = client.SetReadDeadline(time.Time{})
+	if p.config.Admit != nil && !p.config.Admit(client) {
+		answer(client, "403 Forbidden", "this proxy serves another user's run")
+		return
+	}
+	if p.config.Bound != nil {
+		if handle := p.config.Bound(req.host, req.port); handle != nil {
+			handOver(req, peer{client, in}, handle)
+			return
+		}
+	}
 
 	way, decision := p.decide(ctx, req)
-	if p.decided != nil {
-		p.decided(decision)
+	if p.config.Decided != nil {
+		p.config.Decided(decision)
 	}
 	if !decision.Allowed {
 		why := decision.Target + " was refused: " + decision.Reason
@@ -164,6 +188,9 @@ type route struct {
 func (p *Proxy) decide(ctx context.Context, req *request) (route, Decision) {
 	d := Decision{Target: req.target()}
 	rule, ok := p.policy.match(req.host)
+	if p.config.Open {
+		rule, ok = "an open network", true
+	}
 	if !ok {
 		// The name is not looked up: a DNS query would carry it out.
 		d.Reason, d.Flag = "not an allowed host", allowFlag(req.host)
@@ -174,16 +201,12 @@ func (p *Proxy) decide(ctx context.Context, req *request) (route, Decision) {
 	if way.via != nil {
 		d.Reason += ", through the upstream proxy"
 	}
-	if addr, err := netip.ParseAddr(req.host); err == nil {
-		way.addrs = []netip.Addr{addr}
-		return way, d
-	}
 	var found []netip.Addr
 	found, way.err = p.net.resolve(ctx, req.host, way.via != nil)
 	refusal := Decision{Target: d.Target}
 	for _, addr := range found {
 		addr = addr.Unmap()
-		if kind := p.net.internal(addr); kind == "" || p.policy.addrs[addr] {
+		if kind := p.net.internal(addr); kind == "" || p.config.Open || p.policy.hasAddr(addr) {
 			way.addrs = append(way.addrs, addr)
 		} else if refusal.Reason == "" {
 			refusal.Reason, refusal.Flag = fmt.Sprintf("it resolves to %s, %s", addr, kind), allowFlag(addr.String())
@@ -206,7 +229,7 @@ func allowFlag(host string) string {
 
 func (p *Proxy) connect(ctx context.Context, req *request, way route) (peer, error) {
 	if way.via != nil {
-		return way.via.connect(ctx, p.net.dial, req)
+		return way.via.connect(ctx, p.net.dial, p.config.Secure, req)
 	}
 	if way.err != nil {
 		return peer{}, way.err

@@ -29,8 +29,10 @@ func pipe(to, from peer) {
 	closeWrite(to.Conn)
 }
 
+const connected = "HTTP/1.1 200 Connection established\r\n\r\n"
+
 func tunnel(client, server peer) {
-	if _, err := io.WriteString(client, "HTTP/1.1 200 Connection established\r\n\r\n"); err != nil {
+	if _, err := io.WriteString(client, connected); err != nil {
 		return
 	}
 	sent := make(chan struct{})

@@ -19,7 +19,15 @@ import (
 // upstream picks the proxy that the user's own environment names for a URL.
 type upstream func(*url.URL) (*url.URL, error)
 
-func newUpstream(environ []string) (upstream, error) {
+// NeedsTLS reports whether environ names an https:// upstream proxy, which only
+// a Proxy with Config.Secure can use.
+func NeedsTLS(environ []string) bool {
+	_, without := newUpstream(environ, false)
+	_, with := newUpstream(environ, true)
+	return without != nil && with == nil
+}
+
+func newUpstream(environ []string, withTLS bool) (upstream, error) {
 	var problem error
 	address := func(names ...string) string {
 		for _, name := range names {
@@ -32,8 +40,9 @@ func newUpstream(environ []string) (upstream, error) {
 			}
 			// Going round a proxy that we cannot use would defeat its owner.
 			// The value stays out of the message, since it may hold a password.
-			if u, err := url.Parse(value); err != nil || u.Hostname() == "" || u.Scheme != "http" && !(&hop{u}).socks() {
-				problem = fmt.Errorf("allowed hosts cannot be reached through $%s: it must be an http:// or socks5:// URL, with any password percent-encoded", name)
+			u, err := url.Parse(value)
+			if err != nil || u.Hostname() == "" || defaultPorts[u.Scheme] == "" || u.Scheme == "https" && !withTLS {
+				problem = fmt.Errorf("allowed hosts cannot be reached through $%s: it must be an http://, https:// or socks5:// URL, with any password percent-encoded", name)
 			}
 			return value
 		}
@@ -60,6 +69,9 @@ func (up upstream) hopFor(req *request) *hop {
 	return &hop{via}
 }
 
+// defaultPorts has the schemes that an upstream proxy may have.
+var defaultPorts = map[string]string{"http": "80", "https": "443", "socks5": "1080", "socks5h": "1080"}
+
 // A hop is an upstream proxy. It is the user's choice, so it may have any address.
 type hop struct{ url *url.URL }
 
@@ -73,14 +85,13 @@ func (h *hop) authorize(header textproto.MIMEHeader) {
 }
 
 // connect gives a connection that is ready for req and ends with ctx.
-func (h *hop) connect(ctx context.Context, dial dialFunc, req *request) (peer, error) {
-	port := "80"
-	if h.socks() {
-		port = "1080"
-	}
-	conn, err := dial(ctx, net.JoinHostPort(h.url.Hostname(), cmp.Or(h.url.Port(), port)))
+func (h *hop) connect(ctx context.Context, dial dialFunc, secure func(net.Conn, string) net.Conn, req *request) (peer, error) {
+	conn, err := dial(ctx, net.JoinHostPort(h.url.Hostname(), cmp.Or(h.url.Port(), defaultPorts[h.url.Scheme])))
 	if err == nil {
 		closeWith(ctx, conn)
+		if h.url.Scheme == "https" {
+			conn = secure(conn, h.url.Hostname())
+		}
 		server := peer{conn, bufio.NewReader(conn)}
 		_ = conn.SetDeadline(time.Now().Add(dialTimeout))
 		if err = h.shakeHands(server, req); err == nil {

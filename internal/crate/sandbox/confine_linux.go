@@ -239,7 +239,7 @@ func (s *supervisor) brokerConfig(ready *setup, options filter.Options, hidden [
 	p := s.policy
 	config := broker.Config{
 		Writable: slices.Concat(p.Write, ready.scratch), Hidden: hidden, Stdin: s.stdio[0],
-		Network: p.Network, Ports: broker.NewPorts(p.Ports), Sockets: ready.sockets, Peers: p.Peers,
+		Network: p.Network, Ports: broker.NewPorts(p.Ports), Redirects: p.Redirects, Sockets: ready.sockets, Peers: p.Peers,
 		LandlockSockets: options.LandlockSockets, OwnDatagrams: options.OwnDatagrams, Moves: options.BrokerMoves,
 		Watch: p.Watch, Report: s.seen, ReportEvery: p.ReportEvery,
 	}

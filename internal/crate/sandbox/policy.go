@@ -45,6 +45,8 @@ type Policy struct {
 	Network plan.NetworkMode
 	// Ports are the host's loopback ports that the command may reach, the proxy's among them.
 	Ports []uint16
+	// Redirects leads a TCP connection to one loopback port to another, which is among Ports. It needs the broker.
+	Redirects map[uint16]uint16 `json:",omitempty"`
 	// Sockets are the host's unix sockets that the command may reach. They hold no symlink.
 	Sockets []string
 	// PreferSockets gives up the host's unix sockets where the command could otherwise have none of its own.

@@ -3,8 +3,6 @@
 package session
 
 import (
-	"os"
-
 	"example.com/crate/internal/crate/proxy"
 	"example.com/crate/internal/crate/sandbox"
 	"example.com/crate/pkg/plan"
@@ -40,22 +38,12 @@ type Run struct {
 	Policy *sandbox.Policy
 	// Decided records a proxy's answer, and keeps a refusal for the report.
 	Decided func(proxy.Decision)
+	// Used records a use of a credential, and Warn adds lines to the report.
+	Used func(record.CredentialUse)
+	Warn func(...string)
 	// PutBack restores the protected files now, records that, and returns them. It
 	// looks at the top of the workspace and the places found before, whatever the
 	// tree's size. With search it walks the tree for new ones, which is needed
 	// only after a change to a name that protect.MayBe accepts.
 	PutBack func(search bool) ([]record.PutBack, error)
-}
-
-// Proxy serves the plan's allowed hosts, if it has any.
-func Proxy(r Run) (stop func(), err error) {
-	if r.Policy.Network != plan.Filtered {
-		return func() {}, nil
-	}
-	px, err := proxy.Start(proxy.Config{Hosts: r.Plan.Network.Hosts, Environ: os.Environ(), Decided: r.Decided})
-	if err != nil {
-		return nil, err
-	}
-	r.Policy.Env, r.Policy.Ports = px.Env(r.Policy.Env), append(r.Policy.Ports, px.Port())
-	return px.Close, nil
 }

@@ -34,7 +34,9 @@ type Config struct {
 	Stdin   int
 	Network plan.NetworkMode
 	Ports   *Ports
-	Sockets []HostSocket
+	// Redirects leads a TCP connection to one loopback port to another.
+	Redirects map[uint16]uint16
+	Sockets   []HostSocket
 	// Peers, if set, is the folder through which runs share their listeners.
 	Peers string
 	// LandlockSockets says that Landlock keeps the host's unix sockets out of reach.

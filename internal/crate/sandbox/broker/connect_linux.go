@@ -37,12 +37,29 @@ func (b *broker) connect(c *call) error {
 		return b.connectUnix(c, s, address)
 	case !s.inet():
 		return unix.EACCES
-	case b.Network == plan.Open && b.LandlockSockets:
+	}
+	redirected := b.redirect(s, address)
+	switch {
+	case b.Network == plan.Open && b.LandlockSockets && !redirected:
 		return errContinue
 	case b.Network == plan.Open:
 		return c.dial(s, address)
 	}
 	return b.connectLoopback(c, s, address)
+}
+
+// redirect changes the port of an address on loopback to which a credential is bound, and reports whether it did.
+func (b *broker) redirect(s socket, address []byte) bool {
+	if len(b.Redirects) == 0 || s.kind != unix.SOCK_STREAM {
+		return false
+	}
+	to, err := destination(s.family, address)
+	port := b.Redirects[to.Port()]
+	if err != nil || port == 0 || !to.Addr().IsLoopback() {
+		return false
+	}
+	binary.BigEndian.PutUint16(address[2:], port)
+	return true
 }
 
 // address copies a socket address.

@@ -1,0 +1,144 @@
+package login
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"example.com/crate/internal/config"
+	"example.com/crate/internal/paths"
+	"example.com/crate/internal/text"
+)
+
+// patience allows for a keychain's dialog, or a touch of a hardware key.
+const patience = time.Minute
+
+// Tools runs the user's own programs outside the sandbox: away from the
+// project, with no terminal, and never from a folder that a command can write.
+type Tools struct {
+	environ, path, writable []string
+}
+
+func newTools(environ, writable []string) Tools {
+	t := Tools{writable: writable}
+	for _, dir := range filepath.SplitList(Getenv(environ, "PATH")) {
+		if t.safe(dir) {
+			t.path = append(t.path, dir)
+		}
+	}
+	t.environ = slices.DeleteFunc(slices.Clone(environ), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		// These lead git into the project, or an interpreter to its code.
+		return slices.Contains([]string{"GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "PWD", "PYTHONPATH", "NODE_PATH", "NODE_OPTIONS"}, name)
+	})
+	return t.with("PATH="+strings.Join(t.path, ":"), "GIT_TERMINAL_PROMPT=0", "GCM_INTERACTIVE=never", "GH_NO_UPDATE_NOTIFIER=1", "GH_TELEMETRY=0")
+}
+
+// safe reports whether no command can change what a path leads to.
+func (t Tools) safe(path string) bool {
+	if !filepath.IsAbs(path) {
+		return false
+	}
+	to := paths.NewResolver(t.writable...).Resolve(path)
+	return !to.Tainted && !paths.WithinAny(to.Path, t.writable)
+}
+
+// with gives Tools that have more variables.
+func (t Tools) with(variables ...string) Tools {
+	t.environ = slices.Concat(t.environ, variables)
+	return t
+}
+
+// Command prepares a program. It ends with ctx, and so does all that it started.
+func (t Tools) Command(ctx context.Context, argv ...string) *exec.Cmd {
+	cmd := &exec.Cmd{Args: argv, Err: fmt.Errorf("%s is not installed, or only where the command can write", argv[0])}
+	candidates := argv[:1]
+	if !strings.Contains(argv[0], "/") {
+		candidates = nil
+		for _, dir := range t.path {
+			candidates = append(candidates, filepath.Join(dir, argv[0]))
+		}
+	}
+	for _, path := range candidates {
+		if _, err := exec.LookPath(path); err == nil && t.safe(path) {
+			cmd = exec.CommandContext(ctx, path, argv[1:]...)
+			cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
+			break
+		}
+	}
+	cmd.Dir, cmd.Env, cmd.WaitDelay = "/", t.environ, time.Second
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	return cmd
+}
+
+// output runs a program to its end. An error has the last line of its complaint.
+func (t Tools) output(input string, argv ...string) (string, error) {
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	defer cancel()
+	cmd := t.Command(ctx, argv...)
+	if cmd.Err != nil {
+		return "", cmd.Err
+	}
+	var stdout, stderr bytes.Buffer
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(input), &stdout, &stderr
+	err := cmd.Run()
+	// A helper may leave a daemon behind that holds its output open.
+	if cmd.ProcessState != nil && cmd.ProcessState.Success() {
+		return stdout.String(), nil
+	}
+	complaint := strings.TrimSpace(stderr.String())
+	return "", fmt.Errorf("%s: %w: %s", argv[0], err, text.Shorten(complaint[strings.LastIndexByte(complaint, '\n')+1:], 200))
+}
+
+// secret runs a program that prints one on its first line.
+func (t Tools) secret(variables []string, argv ...string) (Secret, error) {
+	out, err := t.with(variables...).output("", argv...)
+	line, _, _ := strings.Cut(out, "\n")
+	return Secret{Value: strings.TrimSpace(line)}, err
+}
+
+// A file is one of a tool's settings files.
+type file struct{ path, text string }
+
+// read gives those of the files that exist and that no command can have written.
+func (f *finder) read(templates ...string) (files []file) {
+	f.reading.Lock()
+	defer f.reading.Unlock()
+	for _, path := range f.expand.Paths(templates...) {
+		data, err := config.ReadFile(path)
+		if err != nil || slices.ContainsFunc(files, func(read file) bool { return read.path == path }) {
+			continue
+		}
+		if f.Tools.safe(path) {
+			files = append(files, file{path, string(data)})
+		}
+	}
+	return files
+}
+
+// trust adds a file of certificates that the user's own settings name.
+func (f *finder) trust(path string) {
+	f.reading.Lock()
+	defer f.reading.Unlock()
+	path = inHome(path)
+	switch {
+	case path == "" || slices.Contains(f.Authorities, path):
+	case f.Tools.safe(path):
+		f.Authorities = append(f.Authorities, path)
+	default:
+		f.warn("the certificates in %s are not trusted with a login, since the command could change them; move the file", path)
+	}
+}
+
+func inHome(path string) string {
+	if rest, ok := strings.CutPrefix(path, "~/"); ok {
+		return filepath.Join(paths.Home(), rest)
+	}
+	return path
+}

@@ -1,0 +1,243 @@
+package remote
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"example.com/crate/internal/crate/state"
+	"example.com/crate/internal/git"
+	"example.com/crate/internal/git/gitconfig"
+	"example.com/crate/internal/paths"
+	"example.com/crate/pkg/plan"
+)
+
+// A Ledger tells the user's own git settings from those that appeared while a
+// command could write them. It lies in the state folder, and is never pruned:
+//
+//	remotes/KEY.folder   empty; its time is when a command could first write beneath that folder
+//	remotes/KEY/suspect  the settings of one repository that appeared during a run
+//	remotes/KEY/run-*    its settings at the start of a run that is going on, or was killed
+//
+// A setting is stored as a hash, since a URL may hold a token.
+type Ledger struct{ dir string }
+
+// Open gives the ledger in a state folder.
+func Open(folder state.Folder) Ledger { return Ledger{filepath.Join(string(folder), "remotes")} }
+
+const suspectFile = "suspect"
+
+// counts reports whether a setting says where a login goes, or which login or key is used.
+func counts(e gitconfig.Entry) bool {
+	section, _, name := e.Parts()
+	switch section {
+	case "remote", "submodule":
+		return name == "url" || name == "pushurl"
+	case "http":
+		return name == "extraheader"
+	case "url", "credential", "gpg":
+		return true
+	}
+	return slices.Contains([]string{"core.sshcommand", "user.signingkey", "user.email", "commit.gpgsign", "tag.gpgsign"}, e.Key)
+}
+
+func fingerprint(e gitconfig.Entry) string {
+	sum := sha256.Sum256([]byte(e.Key + "\x00" + e.Value))
+	return hex.EncodeToString(sum[:16])
+}
+
+// settings reads those that count.
+func settings(repo *git.Repo) ([]gitconfig.Entry, error) {
+	entries, err := repo.Config()
+	return slices.DeleteFunc(entries, func(e gitconfig.Entry) bool { return !counts(e) }), err
+}
+
+// list gives the fingerprints of entries, less the known ones, as lines.
+func list(entries []gitconfig.Entry, known string) []byte {
+	skip := set(known)
+	var lines []byte
+	for _, e := range entries {
+		if sum := fingerprint(e); !skip[sum] {
+			lines = append(lines, "\n"+sum...)
+		}
+	}
+	return lines
+}
+
+func set(lines string) map[string]bool {
+	members := map[string]bool{}
+	for line := range strings.FieldsSeq(lines) {
+		members[line] = true
+	}
+	return members
+}
+
+// folder is the ledger of one repository, which all its work trees share. A
+// linked one's own config.worktree is left out of it, and so never counts.
+func (l Ledger) folder(repo *git.Repo) (string, *git.Repo) {
+	return filepath.Join(l.dir, state.WorkspaceKey(repo.CommonDir)), &git.Repo{Dir: repo.CommonDir, CommonDir: repo.CommonDir}
+}
+
+func (l Ledger) mark(dir string) string { return filepath.Join(l.dir, state.WorkspaceKey(dir)+".folder") }
+
+// Watch notes what the command of p could change. Call end once it has ended.
+// If end is never called, whatever changes later counts as the command's too.
+func (l Ledger) Watch(p *plan.Plan) (end func(), err error) {
+	end = func() {}
+	if p.Git != nil && len(p.Filesystem.Write) > 0 {
+		end, err = l.watchRepository((*git.Repo)(p.Git))
+	}
+	for _, dir := range p.Filesystem.Write {
+		if err == nil && !paths.Within(dir, filepath.Dir(l.dir)) {
+			err = l.markWritable(dir)
+		}
+	}
+	if err != nil {
+		end()
+		return nil, fmt.Errorf("note the project's remotes: %w", err)
+	}
+	return end, nil
+}
+
+func (l Ledger) markWritable(dir string) error {
+	path := l.mark(dir)
+	err := state.WithParent(path, func() error {
+		f, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL, 0o600)
+		if err != nil {
+			return err
+		}
+		return f.Close()
+	})
+	if errors.Is(err, fs.ErrExist) {
+		return nil
+	}
+	return err
+}
+
+func (l Ledger) watchRepository(repo *git.Repo) (end func(), err error) {
+	dir, repo := l.folder(repo)
+	before, _ := settings(repo)
+	end = func() {}
+	if _, err := os.Stat(filepath.Join(dir, suspectFile)); err != nil {
+		var suspect []byte
+		if l.exposed(repo) {
+			suspect = list(before, "")
+		}
+		if err := addSuspects(dir, suspect); err != nil {
+			return end, err
+		}
+	}
+	// It gets its name once it is whole and locked, or another run would settle it.
+	run, err := os.CreateTemp(dir, "new-")
+	if err != nil {
+		return end, err
+	}
+	state.Lock(run, state.Exclusive)
+	_, err = run.Write(list(before, ""))
+	if err == nil {
+		err = os.Rename(run.Name(), filepath.Join(dir, "run-"+filepath.Base(run.Name())))
+	}
+	return func() {
+		_ = run.Close()
+		settle(dir, repo)
+	}, err
+}
+
+// settle closes the account of each run that is over. One that cannot be closed stays open, which is the safe side.
+func settle(dir string, repo *git.Repo) {
+	for _, path := range runs(dir) {
+		run, err := os.Open(path)
+		if err != nil {
+			continue
+		}
+		if !errors.Is(state.TryLock(run, state.Exclusive), state.ErrLocked) {
+			before, _ := os.ReadFile(path)
+			now, err := settings(repo)
+			if added := list(now, string(before)); err == nil && len(added) > 0 {
+				err = addSuspects(dir, added)
+			}
+			if err == nil {
+				_ = os.Remove(path)
+			}
+		}
+		_ = run.Close()
+	}
+}
+
+func runs(dir string) (files []string) {
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		if strings.HasPrefix(entry.Name(), "run-") {
+			files = append(files, filepath.Join(dir, entry.Name()))
+		}
+	}
+	return files
+}
+
+func addSuspects(dir string, lines []byte) error {
+	path := filepath.Join(dir, suspectFile)
+	return state.WithParent(path, func() error {
+		f, err := os.OpenFile(path, os.O_CREATE|os.O_APPEND|os.O_WRONLY, 0o600)
+		if err != nil {
+			return err
+		}
+		_, err = f.Write(lines)
+		return errors.Join(err, f.Close())
+	})
+}
+
+// exposed reports whether a repository that no run has watched changed after a
+// command could write it, as one that a command cloned did.
+func (l Ledger) exposed(repo *git.Repo) bool {
+	var config, mark unix.Stat_t
+	if unix.Lstat(filepath.Join(repo.CommonDir, "config"), &config) != nil {
+		return false
+	}
+	for dir := repo.CommonDir; ; dir = filepath.Dir(dir) {
+		if unix.Lstat(l.mark(dir), &mark) == nil && mark.Mtim.Nano() <= config.Ctim.Nano() {
+			return true
+		}
+		if dir == filepath.Dir(dir) {
+			return false
+		}
+	}
+}
+
+// Settings gives a repository's settings about remotes, logins and signing:
+// the user's own, and those that a command may have written. It changes nothing.
+func (l Ledger) Settings(repo *git.Repo) (own, suspect []gitconfig.Entry, err error) {
+	dir, repo := l.folder(repo)
+	now, err := settings(repo)
+	if err != nil {
+		return nil, nil, err
+	}
+	// In this order, a run that ends meanwhile is seen in one place or the other.
+	var marked []byte
+	for _, path := range runs(dir) {
+		before, err := os.ReadFile(path)
+		if !errors.Is(err, fs.ErrNotExist) {
+			marked = append(marked, list(now, string(before))...)
+		}
+	}
+	settled, err := os.ReadFile(filepath.Join(dir, suspectFile))
+	if err != nil && l.exposed(repo) {
+		return nil, now, nil
+	}
+	suspects := set(string(marked) + string(settled))
+	for _, e := range now {
+		if suspects[fingerprint(e)] {
+			suspect = append(suspect, e)
+		} else {
+			own = append(own, e)
+		}
+	}
+	return own, suspect, nil
+}
