@@ -42,7 +42,7 @@ func TestAnAddedFolderIsOneCommandAway(t *testing.T) {
 			file := c.Write(dir+"/notes.txt", canary)
 			c.Own(dir)
 			refusal := c.bash("cat " + file)
-			fix := regexp.MustCompile("crate allow read [\\w~/.-]+\\w").FindString(refusal.Stdout + refusal.Stderr)
+			fix := regexp.MustCompile(`crate allow read [\w~/.-]+\w`).FindString(refusal.Stdout + refusal.Stderr)
 			if refusal.Code == 0 || fix == "" {
 				t.Fatalf("no fix is named: %v", refusal)
 			}
