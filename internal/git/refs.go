@@ -144,11 +144,18 @@ func (r Refs) Incoming() []string {
 	return onlyIDs([]string{values["MERGE_HEAD"], values["CHERRY_PICK_HEAD"], values["REBASE_HEAD"], squashed})
 }
 
+// Stash lists the stash's entries, the newest first, as git numbers them.
+func (r Refs) Stash() []LogEntry {
+	entries := parseLog(func(name string) string { return r.shared[name] }, "refs/stash")
+	slices.Reverse(entries)
+	return entries
+}
+
 // Tips lists, perhaps more than once, every object that is named by a ref, by
 // an entry of the stash or by the last fetch.
 func (r Refs) Tips() []string {
 	var ids []string
-	for _, e := range parseLog(func(name string) string { return r.shared[name] }, "refs/stash") {
+	for _, e := range r.Stash() {
 		ids = append(ids, e.New)
 	}
 	for line := range strings.Lines(r.shared["FETCH_HEAD"] + r.own["FETCH_HEAD"]) {

@@ -13,6 +13,11 @@ import (
 
 func (w *walker) call(call *syntax.CallExpr, s scope) string {
 	c := s.base
+	c.guessed = false
+	// A function's body may come from another text than the one that calls it.
+	if start, end := call.Pos().Offset(), call.End().Offset(); c.Typed == "" && start < end && end <= uint(len(s.source)) {
+		c.Typed = s.source[start:end]
+	}
 	for _, a := range call.Assigns {
 		setting := w.assign(a, s)
 		c.Env = append(slices.Clip(c.Env), setting)
@@ -73,7 +78,9 @@ func (w *walker) run(c Command, s scope) string {
 	for _, write := range writes(&c) {
 		w.record(added, write, c.Remote)
 	}
-	s.builtin(&c)
+	if !c.guessed {
+		s.builtin(&c)
+	}
 	w.children(c, s)
 	return w.output(&c)
 }
@@ -131,6 +138,9 @@ func (s scope) builtin(c *Command) {
 		for _, name := range c.Args[1:] {
 			delete(s.vars, name)
 		}
+		if found := strings.TrimSpace(c.Stdin); c.Args[0] == "read" && strings.Contains(found, "**") { // from find
+			s.vars[c.Args[len(c.Args)-1]] = wildcard + found
+		}
 	}
 }
 
@@ -159,7 +169,7 @@ func (w *walker) children(c Command, s scope) {
 			script(text)
 		}
 	case name == "git":
-		for _, text := range gitScripts(&c) {
+		for _, text := range w.gitScripts(&c) {
 			script(text)
 		}
 	default:
@@ -171,29 +181,21 @@ func (w *walker) children(c Command, s scope) {
 		for _, text := range inlineCommands(inline) {
 			script(text)
 		}
+		if w.Guess && inline == nil && !c.guessed {
+			commands, scripts := guesses(&c)
+			for _, text := range scripts {
+				script(text)
+			}
+			child.guessed = true
+			for _, child.Args = range commands {
+				w.run(child, s)
+			}
+		}
 	}
 }
 
-// gitScripts lists the commands that git is told to run.
-func gitScripts(c *Command) []string {
-	global := c.leadingOptions()
-	if len(global.operands) == 0 {
-		return nil
-	}
-	subcommand, args := global.operands[0], global.operands[1:]
-	for _, setting := range global.values("-c") {
-		if alias, ok := strings.CutPrefix(setting, "alias."+subcommand+"="); ok {
-			return []string{strings.TrimPrefix("git "+alias, "git !")}
-		}
-	}
-	switch rest := parseOptions(args, "", true).operands; {
-	case subcommand == "rebase":
-		return parseOptions(args, "-x --exec", false).values("-x --exec")
-	case len(rest) > 0 && (subcommand == "submodule" && rest[0] == "foreach" || subcommand == "bisect" && rest[0] == "run"):
-		return []string{commandLine(parseOptions(rest[1:], "", true).operands)}
-	}
-	return nil
-}
+// Found is the glob that stands, in later commands, for the files that a find command selects.
+func (c *Command) Found() string { return paths.From(c.Dir, findPattern(c)) }
 
 // findPattern gives the files that find selects as a glob, or Unknown.
 func findPattern(c *Command) string {

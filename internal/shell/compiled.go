@@ -12,14 +12,20 @@ var builtIn = []Program{
 		Valued: "-C --prefix -w --workspace --registry --userconfig --globalconfig --cache --loglevel --tag --otp --access --scope --location",
 	},
 	{
-		Names:  []string{"pnpm"},
-		Valued: "-C --dir -F --filter --filter-prod --registry --loglevel --reporter --tag --otp --access --workspace-concurrency --publish-branch",
+		Names:    []string{"pnpm"},
+		Valued:   "-C --dir -F --filter --filter-prod --registry --loglevel --reporter --tag --otp --access --workspace-concurrency --publish-branch",
+		Launches: true,
 	},
 	{
-		Names:  []string{"yarn"},
-		Valued: "--cwd --registry --tag --otp --access --from --include --exclude -j --jobs --new-version",
+		Names:    []string{"yarn"},
+		Valued:   "--cwd --registry --tag --otp --access --from --include --exclude -j --jobs --new-version",
+		Launches: true,
 	},
-	{Names: []string{"bun"}, Valued: "--cwd -F --filter -c --config --registry --tag --otp --access"},
+	{
+		Names:    []string{"bun"},
+		Valued:   "--cwd -F --filter -c --config --registry --tag --otp --access",
+		Launches: true,
+	},
 	{
 		Names:  []string{"cargo"},
 		Valued: "-C -Z --config --color -p --package --manifest-path --registry --token --features -F --target -j",
@@ -38,6 +44,10 @@ var builtIn = []Program{
 	},
 	{Names: []string{"make"}, Valued: "-C -f -I -o -W --directory --file"},
 	{Names: []string{"go"}, Valued: "-C"},
+	{
+		Names: []string{"echo", "printf", "cat", "bat", "less", "head", "tail", "wc", "ls", "tree", "stat", "file", "du", "diff", "cut", "tr", "uniq", "jq", "yq", "grep", "egrep", "fgrep", "rg", "ag", "ack", "sed", "awk", "pgrep", "pkill", "ps", "cp", "mv", "ln", "mkdir", "rmdir", "chmod", "chown", "tar", "zip", "rsync", "cd", "pushd", "test", "[", ":", "true", "false", "read", "set", "unset", "alias", "history", "sleep", "type", "which", "whereis", "hash", "man", "info", "help", "tldr", "cheat", "apropos", "whatis", "howdoi", "explainshell", "logger", "say", "wall", "notify-send", "cowsay", "figlet", "mail", "claude", "codex", "gemini", "llm", "apt", "apt-get", "apt-cache", "brew", "pip", "pip3", "pytest", "jest", "vitest", "aws", "gcloud", "gsutil", "az", "rclone", "helm", "terraform", "psql", "mysql", "sqlite3", "redis-cli"},
+	},
+	{Names: []string{"rtk", "rtk proxy", "rtk err", "rtk test", "rtk summary"}, Runs: &Wrapper{}},
 	{
 		Names: []string{"builtin", "nohup", "setsid", "unbuffer", "chronic", "noglob", "busybox", "corepack", "cross-env", "caffeinate"},
 		Runs:  &Wrapper{},
@@ -126,7 +136,11 @@ var builtIn = []Program{
 		Names:  []string{"tee", "sponge"},
 		Writes: &Writer{How: "replace", Append: "-a --append", Stdin: true},
 	},
-	{Names: []string{"rm", "unlink", "shred", "trash"}, Writes: &Writer{How: "remove"}},
+	{
+		Names:  []string{"rm", "unlink", "shred", "srm", "trash", "rimraf", "del-cli"},
+		Inert:  "--help --version --dry-run",
+		Writes: &Writer{How: "remove"},
+	},
 	{Names: []string{"touch"}, Valued: "-d -t -r --date --reference", Writes: &Writer{How: "create"}},
 	{Names: []string{"truncate"}, Valued: "-s --size -r --reference", Writes: &Writer{How: "replace"}},
 	{

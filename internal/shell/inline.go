@@ -18,6 +18,11 @@ func (w *walker) inlineScript(c *Command) inlineScript {
 	switch strings.TrimRight(c.Name(), "0123456789.") {
 	case "python":
 		option, ext = "-c", ".py"
+	case "deno":
+		if len(c.Args) < 3 || c.Args[1] != "eval" {
+			return nil
+		}
+		return w.tokens(c.Args[len(c.Args)-1], ".js")
 	case "node", "bun", "tsx", "ts-node":
 		option, ext = "-e --eval -p --print", ".js"
 	case "ruby", "perl":
@@ -36,7 +41,10 @@ func (w *walker) inlineScript(c *Command) inlineScript {
 	default:
 		source = w.written[paths.From(c.Dir, o.operands[0])]
 	}
-	var p inlineScript
+	return w.tokens(source, ext)
+}
+
+func (w *walker) tokens(source, ext string) (p inlineScript) {
 	if w.spend(8 * len(source)) {
 		for t := range lex.Tokens(source, ext) {
 			if t.Kind != lex.Comment {
@@ -57,7 +65,7 @@ func (p inlineScript) at(i int) string {
 // value evaluates the string, variable or path expression at i, and returns the
 // index after it. Anything else has the value "".
 func (p inlineScript) value(i int, vars map[string]string) (value string, end int) {
-	const builders = "path join resolve cwd getcwd"
+	const builders = "path join resolve cwd getcwd expanduser expand_path abspath home homedir"
 	depth := 0
 	for end = i; end < min(len(p), i+maxItems); end++ {
 		word := p.at(end)
@@ -65,6 +73,8 @@ func (p inlineScript) value(i int, vars map[string]string) (value string, end in
 		switch {
 		case p[end].Kind == lex.String && !after:
 			value = path.Join(value, p[end].Text)
+		case among(word, "home homedir") && p.at(end-1) == ".":
+			value = "~"
 		case word == "(" && end > i:
 			depth++
 		case word == ")" && depth > 0:
@@ -85,12 +95,42 @@ func (p inlineScript) value(i int, vars map[string]string) (value string, end in
 	return value, end
 }
 
+// listed returns the pattern of the glob.glob("...") or Path("...").glob("...") at i, or "".
+func (p inlineScript) listed(i int) string {
+	dir, end := p.value(i, nil)
+	if p.at(end) == "glob" {
+		end++
+	}
+	if p.at(end) != "." || !among(p.at(end+1), "glob iglob rglob") {
+		return ""
+	}
+	pattern, _ := p.value(end+3, nil)
+	if pattern == "" {
+		return ""
+	}
+	if p.at(end+1) == "rglob" {
+		dir = path.Join(dir, "**")
+	}
+	return path.Join(dir, pattern)
+}
+
+// removers are the functions that delete a file, whichever module they come from.
+const removers = "unlink unlinkSync rmSync rmdirSync removeSync emptyDirSync rmtree remove_tree rm_rf rm_r remove_dir"
+
 // inlineWrites lists the files that p opens for writing.
 func inlineWrites(p inlineScript, dir string) (list []Write) {
 	vars := map[string]string{}
 	add := func(op Op, file string) {
+		if file == "~" || strings.HasPrefix(file, "~/") {
+			file = home() + file[1:]
+		}
 		if file != "" {
-			list = append(list, Write{Op: op, Path: paths.From(dir, file)})
+			list = append(list, Write{Op: op, Path: paths.From(dir, file), Glob: strings.Contains(file, "*")})
+		}
+	}
+	for i := range p { // in a comprehension, the loop follows the use of its variable
+		if p.at(i) == "for" && p.at(i+2) == "in" {
+			vars[p.at(i+1)] = p.listed(i + 3)
 		}
 	}
 	for i := range p {
@@ -109,9 +149,14 @@ func inlineWrites(p inlineScript, dir string) (list []Write) {
 			mode, _ := p.value(end+3, nil)
 			if method := p.at(end + 1); among(method, "write_text write_bytes") || method == "open" && writeMode(mode) {
 				add(Modify, receiver)
+			} else if method == "unlink" {
+				add(Remove, receiver)
 			}
 		}
 		if p.at(i+1) != "(" {
+			if among(name, removers) && i+1 < len(p) && p[i+1].Kind == lex.String { // Ruby and Perl need no brackets
+				add(Remove, p[i+1].Text)
+			}
 			continue
 		}
 		first, end := p.value(i+2, vars)
@@ -127,7 +172,7 @@ func inlineWrites(p inlineScript, dir string) (list []Write) {
 		case among(name, "copyFile copyFileSync cpSync renameSync"),
 			among(name, "copy copy2 copyfile move rename replace cp mv") && among(p.at(i-2), "shutil os FileUtils"):
 			add(Modify, second)
-		case among(name, "unlinkSync rmSync"), among(name, "remove unlink rmtree") && among(p.at(i-2), "shutil os"):
+		case among(name, removers), among(name, "remove rm rm_f delete") && among(p.at(i-2), "os fs fsp fse promises Deno File FileUtils"):
 			add(Remove, first)
 		}
 	}

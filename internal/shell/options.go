@@ -116,3 +116,39 @@ func (c *Command) Options() (list []string) {
 	}
 	return list
 }
+
+// Has reports whether one of the options, which have spaces between them, was given.
+func (c *Command) Has(names string) bool { return c.options().has(names) }
+
+// IsGlob reports whether an argument holds an unquoted wildcard.
+func (c *Command) IsGlob(arg string) bool { return c.globs[arg] }
+
+// Arguments are a command's, split for a caller who knows its grammar.
+type Arguments struct {
+	// Operands are those that are no options. The first Dashes of them came
+	// before "--"; with no "--", Dashes is -1.
+	Operands []string
+	Dashes   int
+
+	options options
+}
+
+// Split reads args as getopt would. The options in valued take a value.
+func Split(args []string, valued string) Arguments {
+	o := parseOptions(args, valued, false)
+	return Arguments{o.operands, o.dashes, o}
+}
+
+// Has reports whether one of the options was given.
+func (a Arguments) Has(names string) bool { return a.options.has(names) }
+
+// Values lists what the options were given, one for each use.
+func (a Arguments) Values(names string) []string { return a.options.values(names) }
+
+// Operand returns the one at index i, or "".
+func (a Arguments) Operand(i int) string {
+	if i < len(a.Operands) {
+		return a.Operands[i]
+	}
+	return ""
+}

@@ -2,6 +2,7 @@ package shell
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"example.com/crate/internal/paths"
@@ -49,6 +50,10 @@ func (w *walker) output(c *Command) string {
 		return "/" + Unknown + "/" + c.Args[len(c.Args)-1] + "\n"
 	case "pwd":
 		return c.Dir + "\n"
+	case "git":
+		if slices.Contains(args, "--show-toplevel") { // which is where agents nearly always are
+			return c.Dir + "\n"
+		}
 	case "mktemp":
 		return "/tmp/" + Unknown + "\n"
 	case "find":

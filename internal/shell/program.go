@@ -17,6 +17,9 @@ type Program struct {
 	Valued string `toml:"valued"`
 	// Inert lists the options with which it runs and writes nothing.
 	Inert string `toml:"inert"`
+	// Launches says that some of its arguments may be a command, as those of a
+	// program with no entry may.
+	Launches bool `toml:"launches"`
 	// Runs is set for a program that exists to run another.
 	Runs *Wrapper `toml:"runs"`
 	// Writes is set for a program that changes the files that it is given.

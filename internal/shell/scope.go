@@ -24,10 +24,14 @@ type scope struct {
 	*state
 	args []string // $0, $1, ...
 	base Command
+	// source is the text of the script that the statement is in.
+	source string
 }
 
+func home() string { return cmp.Or(os.Getenv("HOME"), "/"+Unknown) }
+
 func newScope(dir string) scope {
-	vars := map[string]string{"HOME": cmp.Or(os.Getenv("HOME"), "/"+Unknown), "TMPDIR": "/tmp"}
+	vars := map[string]string{"HOME": home(), "TMPDIR": "/tmp"}
 	return scope{state: &state{dir: dir, vars: vars}}
 }
 

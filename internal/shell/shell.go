@@ -30,6 +30,9 @@ type Command struct {
 	Args []string
 	// Wrappers names what was peeled off, outermost first.
 	Wrappers []string
+	// Typed is the command as the script spells it, with its wrappers and the
+	// names of its variables.
+	Typed string
 	// Env holds the NAME=value settings that the script gives the command.
 	Env []string
 	// Dir is the folder that it runs in.
@@ -56,6 +59,7 @@ type Command struct {
 	globs     map[string]bool // the arguments that hold an unquoted wildcard
 	stdinFile string
 	programs  []Program // those that packs add
+	guessed   bool      // it is the end of another command's arguments
 }
 
 // Name is the program's name without its folder.
@@ -101,12 +105,28 @@ type Write struct {
 //
 // The programs given are known besides the built-in ones.
 func Parse(script, dir string, programs ...Program) ([]Command, error) {
+	return Parser{Programs: programs}.Parse(script, dir)
+}
+
+// A Parser is [Parse] with more to go on.
+type Parser struct {
+	// Programs are known besides the built-in ones.
+	Programs []Program
+	// Guess also lists what an unknown program would run, were it a launcher.
+	// That suits a caller who looks for a few commands, and not one who counts them.
+	Guess bool
+	// GitAlias, if set, returns what git in dir takes a subcommand to stand for, or "".
+	GitAlias func(dir, name string) string
+}
+
+// Parse is as the function of that name.
+func (p Parser) Parse(script, dir string) ([]Command, error) {
 	if len(script) > MaxScript {
 		return nil, fmt.Errorf("%w: it is over %d MiB", ErrLimit, MaxScript>>20)
 	}
-	w := walker{}
+	w := walker{Parser: p}
 	s := newScope(dir)
-	s.base.programs = programs
+	s.base.programs = p.Programs
 	w.script(script, s)
 	if n := len(w.commands); n > 0 && w.commands[n-1].Next == ";" {
 		w.commands[n-1].Next = ""

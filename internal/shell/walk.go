@@ -17,6 +17,8 @@ import (
 var ErrLimit = errors.New("the command is too large or too deeply nested to check")
 
 type walker struct {
+	Parser
+	aliases   map[string]string // git's, as the script sets them
 	commands  []Command
 	functions map[string]*syntax.Stmt
 	written   map[string]string // files whose whole text the script gave
@@ -55,6 +57,7 @@ func (w *walker) script(text string, s scope) string {
 	if w.err == nil && (w.scopes == 1 || errors.Is(err, ErrLimit)) && err != nil {
 		w.err = fmt.Errorf("parsing the command: %w", err)
 	}
+	s.source = text
 	return w.list(stmts, s)
 }
 

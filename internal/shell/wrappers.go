@@ -17,7 +17,14 @@ func peel(c *Command) bool {
 	}
 	o := program.split(rest)
 	args := o.operands
+	if name == "env" && len(args) > 0 && args[0] == "-" { // the old spelling of -i
+		o = program.split(args[1:])
+		args = o.operands
+	}
 	if script := o.value(how.Script); script != "" {
+		if name == "env" { // which goes on with the words after the string
+			script += " " + text.ShellLine(rest[slices.IndexFunc(rest, func(arg string) bool { return strings.HasSuffix(arg, script) })+1:])
+		}
 		args = []string{"sh", "-c", script}
 	} else if how.Joins && len(args) > 0 {
 		args = []string{"sh", "-c", strings.Join(args, " ")}

@@ -123,20 +123,15 @@ func transfers(c *Command, program string, args []string) (list []Write) {
 }
 
 func gitWrites(c Command) []Write {
-	global := c.leadingOptions()
-	if len(global.operands) == 0 {
-		return nil
-	}
-	for _, dir := range global.values("-C") {
-		c.Dir = paths.From(c.Dir, dir)
-	}
-	o := parseOptions(global.operands[1:], "-s --source -b -B", false)
+	g := c.Git()
+	c.Dir = g.Dir
+	o := parseOptions(g.Args, "-s --source -b -B", false)
 	if o.has("--cached -n --dry-run --check --stat") {
 		return nil
 	}
-	switch global.operands[0] {
+	switch g.Subcommand {
 	case "mv":
-		return transfers(&c, "mv", global.operands[1:])
+		return transfers(&c, "mv", g.Args)
 	case "rm":
 		return c.each(Remove, "", o.operands...)
 	case "apply":
