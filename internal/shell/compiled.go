@@ -42,6 +42,7 @@ var builtIn = []Program{
 		Names:  []string{"kubectl"},
 		Valued: "-n --namespace --context --kubeconfig -c --container -f --filename -l --selector -o --output",
 	},
+	{Names: []string{"mvn", "mvnw", "gradle", "gradlew"}, Valued: "-D -P -x -f -p"},
 	{Names: []string{"make"}, Valued: "-C -f -I -o -W --directory --file"},
 	{Names: []string{"go"}, Valued: "-C"},
 	{

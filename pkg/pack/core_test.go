@@ -21,22 +21,26 @@ func TestCoreIsCurrent(t *testing.T) {
 	for _, trigger := range p.Triggers {
 		trigger.Examples = nil
 	}
-	compiled.Check(t, "core.go", "core/triggers.toml", "core", p)
+	compiled.Check(t, "core.go", "the triggers in core/", "core", p)
 }
 
+// parseCore joins the core's files of triggers. Each may use the lists of those before it.
 func parseCore(t *testing.T) *Pack {
-	data, err := os.ReadFile("core/triggers.toml")
-	if err != nil {
-		t.Fatal(err)
+	all := &Pack{Path: "core", Schema: Schema, Lists: clientLists()}
+	for _, name := range []string{"core/triggers.toml", "core/loss.toml", "core/remote.toml", "core/bypass.toml"} {
+		maps.Copy(core.Lists, all.Lists) // where Parse looks for a list that the file lacks
+		data, err := os.ReadFile(name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		p, err := Parse(name, data)
+		if err != nil {
+			t.Fatal(err)
+		}
+		maps.Copy(all.Lists, p.Lists)
+		all.Triggers = append(all.Triggers, p.Triggers...)
 	}
-	lists := clientLists()
-	maps.Copy(core.Lists, lists) // where Parse looks for a list that the file lacks
-	p, err := Parse("core/triggers.toml", data)
-	if err != nil {
-		t.Fatal(err)
-	}
-	maps.Copy(p.Lists, lists)
-	return p
+	return all
 }
 
 // clientLists spells the clients' files as a pack's globs: those in which every
@@ -51,6 +55,11 @@ func clientLists() map[string][]string {
 		if c.Hooks.File != "" {
 			add("client-files", "**/"+path.Dir(c.Hooks.File)) // removing it removes the hooks
 			folder = path.Base(c.UserFolders[len(c.UserFolders)-1])
+		}
+		for _, userFolder := range c.UserFolders {
+			if c.Transcripts != "" { // which is where the guard reads the user's consent
+				add("client-files", userFolder+"/"+c.Transcripts+"/**/*.jsonl")
+			}
 		}
 		for _, f := range c.Files {
 			if f.Prose {

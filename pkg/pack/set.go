@@ -149,6 +149,15 @@ func (s *Set) Triggers() (list []*Trigger) {
 	return list
 }
 
+// List joins the lists of that name in the core and in the project's packs.
+func (s *Set) List(name string) []string {
+	list := core.Lists[name]
+	for _, p := range s.Packs {
+		list = append(slices.Clip(list), p.Lists[name]...)
+	}
+	return list
+}
+
 // Programs lists those that the project's packs describe.
 func (s *Set) Programs() (list []Program) {
 	for _, p := range s.Packs {

@@ -119,7 +119,7 @@ func TestAFIFODoesNotStallLoading(t *testing.T) {
 
 func TestSwitchingOff(t *testing.T) {
 	for config, want := range map[string]int{
-		"schema_version = 'v2.0'\n[architect]\nintensity = ' CHILL'\ncheckpoint_minutes = 0\nnon_negotiables = ['a']": 5,
+		"schema_version = 'v2.0'\n[architect]\nintensity = ' CHILL'\ncheckpoint_minutes = 0\nnon_negotiables = ['a']": 17,
 		`intensity = "strict"`:           len(core.Triggers),
 		`disable = ["convention.sql-*"]`: len(core.Triggers) - 2,
 	} {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"example.com/crate/internal/quellis/loss"
 	"example.com/crate/internal/text"
 )
 
@@ -25,8 +26,11 @@ const (
 	Evidence      Type = "evidence"
 )
 
-// FailingTest is the one value of [Condition.Evidence].
-const FailingTest = "failing-test"
+// The values of [Condition.Evidence].
+const (
+	FailingTest = "failing-test" // the latest test run failed
+	Failure     = "failure"      // some command failed lately
+)
 
 // maxMessage is the length of a block's whole message.
 const maxMessage = 200
@@ -48,6 +52,10 @@ type Trigger struct {
 	Protect bool `toml:"protect"`
 	// Remember keeps a file that met the rule free for the rest of the work.
 	Remember bool `toml:"remember"`
+	// Ask leaves the call to the user, in a client that can ask them. AskWhen
+	// does so only if one of its conditions holds.
+	Ask     bool        `toml:"ask"`
+	AskWhen []Condition `toml:"ask_when"`
 
 	When     []Condition `toml:"when"`
 	Except   []Condition `toml:"except"`
@@ -65,6 +73,14 @@ type Condition struct {
 	Input    Pattern  `toml:"input"`
 	Commands []string `toml:"commands"`
 
+	Arguments Pattern  `toml:"arguments"`
+	Typed     Pattern  `toml:"typed"`
+	Rewrites  []string `toml:"rewrites"`
+	Loses     []string `toml:"loses"`
+	Modes     []string `toml:"modes"`
+	Exists    []string `toml:"exists"`
+	Temporary bool     `toml:"temporary"`
+
 	Paths   []string `toml:"paths"`
 	Names   []string `toml:"names"`
 	Words   []string `toml:"words"`
@@ -75,6 +91,8 @@ type Condition struct {
 	Comment      Pattern   `toml:"comment"`
 	FileComment  Pattern   `toml:"file_comment"`
 	CommentsOnly bool      `toml:"comments_only"`
+	Only         Pattern   `toml:"only"`
+	NewTables    *Tables   `toml:"new_tables"`
 	Template     *Template `toml:"template"`
 	Settings     []string  `toml:"settings"`
 	ClientRuns   bool      `toml:"client_runs"`
@@ -83,8 +101,32 @@ type Condition struct {
 
 	Evidence string  `toml:"evidence"`
 	UserSaid Pattern `toml:"user_said"`
+	// UserAsked holds the sources of patterns: see [Request].
+	UserAsked []string `toml:"user_asked"`
 
 	Not *Condition `toml:"not"`
+}
+
+// Tables holds if a migration touches no table but those that it creates. Each
+// match of either pattern ends with the table's name.
+type Tables struct {
+	Creates Pattern `toml:"creates"`
+	Touches Pattern `toml:"touches"`
+}
+
+// What a request's pattern sees in place of a mention of the file, branch or
+// other thing that a call is aimed at, and of the whole command.
+const (
+	TargetMark  = "{target}"
+	CommandMark = "{command}"
+)
+
+// Request returns the pattern for an item of [Condition.UserAsked]. It sees the
+// user's words in lower case. In it, {words} is a few words that add no clause
+// and no other object, as "both of the old" and "a.js and" do not.
+func Request(source string) Pattern {
+	const words = `(?:(?!\b(?:from|in|inside|of(?! (?:the|my|those|these) )|to|on|for|with|within|into|but|not|never|don't|then|after|before|when|so|because)\b)[^.;!?\n]){0,60}?`
+	return NewPattern(strings.ReplaceAll(source, "{words}", words))
 }
 
 // A Template holds if an edit puts a new value into a string that interpolates.
@@ -126,7 +168,7 @@ func (t *Trigger) label(index int) string {
 
 // eachCondition visits the conditions, nested ones included, until f fails.
 func (t *Trigger) eachCondition(f func(*Condition) error) error {
-	for _, list := range [][]Condition{t.When, t.Except, t.Unless} {
+	for _, list := range [][]Condition{t.When, t.Except, t.Unless, t.AskWhen} {
 		for i := range list {
 			for c := &list[i]; c != nil; c = c.Not {
 				if err := f(c); err != nil {
@@ -153,13 +195,18 @@ func (t *Trigger) finish(p *Pack) error {
 		return errors.New("it needs a [[trigger.when]] that says what it matches")
 	}
 	return t.eachCondition(func(c *Condition) (err error) {
-		for _, list := range []*[]string{&c.Tools, &c.Commands, &c.Paths, &c.Names, &c.Words, &c.Folders, &c.Settings, &c.Dependencies, &c.NamedIn} {
+		for _, list := range []*[]string{&c.Tools, &c.Commands, &c.Paths, &c.Names, &c.Words, &c.Folders, &c.Settings, &c.Dependencies, &c.NamedIn, &c.Rewrites, &c.Exists, &c.UserAsked} {
 			if *list, err = p.expand(*list); err != nil {
 				return err
 			}
 		}
-		if c.Evidence != "" && c.Evidence != FailingTest {
-			return fmt.Errorf("evidence must be %q", FailingTest)
+		if c.Evidence != "" && c.Evidence != FailingTest && c.Evidence != Failure {
+			return fmt.Errorf("evidence must be %q or %q", FailingTest, Failure)
+		}
+		for _, kind := range c.Loses {
+			if !slices.Contains(loss.Kinds, kind) {
+				return fmt.Errorf("loses has %q; use %s", kind, strings.Join(loss.Kinds, ", "))
+			}
 		}
 		if reflect.ValueOf(c).Elem().IsZero() {
 			return errors.New("a condition is empty, and would match every call")
@@ -204,12 +251,16 @@ func (t *Trigger) verify() error {
 		}
 	}
 	return t.eachCondition(func(c *Condition) error {
-		for _, p := range c.patterns() {
+		patterns := c.patterns()
+		for _, source := range c.UserAsked {
+			patterns = append(patterns, new(Request(source)))
+		}
+		for _, p := range patterns {
 			if err := p.Compile(); err != nil {
 				return err
 			}
 		}
-		return verifyGlobs(slices.Concat(c.Tools, c.Commands, c.Paths, c.Names, c.Dependencies, c.NamedIn))
+		return verifyGlobs(slices.Concat(c.Tools, c.Commands, c.Paths, c.Names, c.Dependencies, c.NamedIn, c.Rewrites))
 	})
 }
 
@@ -223,7 +274,10 @@ func verifyGlobs(globs []string) error {
 }
 
 func (c *Condition) patterns() []*Pattern {
-	list := []*Pattern{&c.Input, &c.Added, &c.Content, &c.Comment, &c.FileComment, &c.UserSaid}
+	list := []*Pattern{&c.Input, &c.Added, &c.Content, &c.Comment, &c.FileComment, &c.UserSaid, &c.Arguments, &c.Typed, &c.Only}
+	if t := c.NewTables; t != nil {
+		list = append(list, &t.Creates, &t.Touches)
+	}
 	if t := c.Template; t != nil {
 		list = append(list, &t.Before, &t.NotBefore, &t.Text, &t.Safe)
 	}

@@ -6,11 +6,13 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"sync"
 	"time"
 
 	"example.com/crate/internal/quellis/ledger"
 	"example.com/crate/internal/quellis/memory"
 	"example.com/crate/internal/quellis/memory/guardlog"
+	"example.com/crate/internal/quellis/past"
 	"example.com/crate/internal/quellis/transcript"
 	"example.com/crate/pkg/hook"
 	"example.com/crate/pkg/pack"
@@ -28,7 +30,8 @@ func Hook(r io.Reader) (Verdict, error) {
 		return Verdict{}, errors.New("the payload has no tool_name, so nothing was checked")
 	}
 	root, state := pack.Root(p.ProjectDir()), memory.Open(p.SessionID)
-	j := Judge{Set: pack.Load(root), Session: state, History: transcriptHistory{p, root}}
+	history := newTranscriptHistory(p, root)
+	j := Judge{Set: pack.Load(root), Session: state, History: history, Mode: p.PermissionMode}
 	problems := j.Set.Problems
 
 	var v Verdict
@@ -39,6 +42,7 @@ func Hook(r io.Reader) (Verdict, error) {
 		v.conclude()
 	case hook.BeforeTool:
 		v = j.Call(p.Call)
+		permit{p, state, history}.apply(&v)
 	case hook.AfterTool:
 		v = j.afterTool(state)
 	default:
@@ -72,7 +76,7 @@ func Changes(r io.Reader, dir string) (Verdict, error) {
 
 // Answer is the verdict as a client takes it, with the verdict itself on stdout if asked.
 func (v Verdict) Answer(withJSON bool) hook.Answer {
-	a := hook.Answer{Block: v.Message, Warnings: v.Warnings, For: v.payload}
+	a := hook.Answer{Block: v.Message, Ask: v.Ask, Warnings: v.Warnings, For: v.payload}
 	if withJSON {
 		a.Document = v
 	}
@@ -102,16 +106,20 @@ func (v *Verdict) log(root string, p *hook.Payload) error {
 		id  string
 		met bool
 	}
+	entry := guardlog.Entry{Client: string(p.Client), Hook: string(p.Event), Tool: p.Call.Tool, Session: p.SessionID}
+	if v.unchecked != nil {
+		entry.Event, entry.Trigger, entry.Match = guardlog.Unchecked, "loss", v.unchecked.Error()+": "+p.Call.Command
+		if err := guardlog.Append(root, entry); err != nil {
+			return stateFault(err)
+		}
+	}
 	logged := map[outcome]bool{}
 	for _, f := range v.Findings {
 		if logged[outcome{f.ID, f.Met}] {
 			continue
 		}
 		logged[outcome{f.ID, f.Met}] = true
-		entry := guardlog.Entry{
-			Client: string(p.Client), Event: guardlog.Blocked, Hook: string(p.Event),
-			Tool: p.Call.Tool, Trigger: f.ID, Session: p.SessionID, Match: f.excerpt,
-		}
+		entry.Event, entry.Trigger, entry.Match = guardlog.Blocked, f.ID, f.excerpt
 		if f.Met {
 			entry.Event = guardlog.Suppressed
 		}
@@ -122,17 +130,21 @@ func (v *Verdict) log(root string, p *hook.Payload) error {
 	return nil
 }
 
-// transcriptHistory reads the session's past from its transcript.
+// transcriptHistory reads the session's past from its transcript, each part at most once.
 type transcriptHistory struct {
-	payload *hook.Payload
-	root    string
+	path, root string
+	prompts    func() ([]string, error)
+	recent     func() (*past.Session, error)
 }
 
-func (h transcriptHistory) TestsFailing() (bool, error) {
-	return ledger.TestsFailing(h.payload.TranscriptPath, h.root)
+func newTranscriptHistory(p *hook.Payload, root string) *transcriptHistory {
+	const recentPrompts = 20
+	return &transcriptHistory{
+		path: p.TranscriptPath, root: root,
+		prompts: sync.OnceValues(func() ([]string, error) { return transcript.Prompts(p.TranscriptPath, recentPrompts) }),
+		recent:  sync.OnceValues(func() (*past.Session, error) { return past.Read(p.TranscriptPath) }),
+	}
 }
 
-func (h transcriptHistory) Prompts() ([]string, error) {
-	const recent = 20
-	return transcript.Prompts(h.payload.TranscriptPath, recent)
-}
+func (h *transcriptHistory) TestsFailing() (bool, error) { return ledger.TestsFailing(h.path, h.root) }
+func (h *transcriptHistory) Prompts() ([]string, error)  { return h.prompts() }

@@ -12,6 +12,7 @@ import (
 
 	"example.com/crate/internal/quellis/change"
 	"example.com/crate/internal/quellis/match"
+	"example.com/crate/internal/quellis/past"
 	"example.com/crate/internal/shell"
 	"example.com/crate/pkg/hook"
 	"example.com/crate/pkg/pack"
@@ -43,6 +44,9 @@ type Judge struct {
 	// uncommitted now shows nothing.
 	Past bool
 
+	// Mode is the client's permission mode.
+	Mode string
+
 	only *pack.Trigger // for an example, in place of the set's triggers
 }
 
@@ -52,7 +56,8 @@ func (j Judge) Call(call hook.Call) Verdict {
 	var v Verdict
 	if call.Command != "" {
 		var err error
-		commands, err = shell.Parse(call.Command, call.Dir, j.Set.Programs()...)
+		parser := shell.Parser{Programs: j.Set.Programs(), Guess: true, GitAlias: change.GitAlias}
+		commands, err = parser.Parse(call.Command, call.Dir)
 		if err != nil {
 			v.unparsed(err)
 		}
@@ -70,6 +75,8 @@ func (j Judge) Call(call hook.Call) Verdict {
 	if j.only == nil {
 		triggers = j.Set.Triggers()
 	}
+	t.Commands = commands
+	subjects = append(subjects, t.lossSubjects(&call, triggers)...)
 	for _, trigger := range triggers {
 		t.try(trigger, subjects)
 	}
@@ -104,7 +111,17 @@ func (j Judge) trial(v *Verdict, files []*change.File) *trial {
 	t := &trial{Judge: j, verdict: v}
 	t.Context = match.Context{
 		Root:  j.Set.Root,
+		Mode:  j.Mode,
 		Files: files,
+		Past: sync.OnceValue(func() *past.Session {
+			history, ok := j.History.(*transcriptHistory)
+			if !ok {
+				return &past.Session{}
+			}
+			recent, err := history.recent()
+			v.warn(err)
+			return recent
+		}),
 		TestsFailing: sync.OnceValue(func() bool {
 			if j.History == nil {
 				return false
@@ -130,12 +147,23 @@ func (t *trial) try(trigger *pack.Trigger, subjects []match.Subject) {
 	if trigger.Flat != nil {
 		t.tryFlat(trigger, subjects)
 	}
-	for _, s := range subjects {
+	tried := trigger.Flat != nil
+	for i := range subjects {
+		// Ruling out by program and place first spares most calls every pattern, and every file.
+		if !match.Possible(trigger.When, &subjects[i]) {
+			continue
+		}
+		s := subjects[i]
+		tried = true
 		if !t.applies(trigger, &s) {
 			continue
 		}
-		met := t.isMet(trigger, &s)
-		t.verdict.add(newFinding(trigger, &s, met))
+		f := newFinding(trigger, &s, t.Root, t.isMet(trigger, &s))
+		f.ask = !f.Met && (trigger.Ask || t.Any(trigger.AskWhen, &s))
+		t.verdict.add(f)
+	}
+	if !tried {
+		return
 	}
 	// A pattern that failed may have been the one to let the call through.
 	if err := trigger.Err(); err != nil {
@@ -150,7 +178,7 @@ func (t *trial) try(trigger *pack.Trigger, subjects []match.Subject) {
 // exceptions, which config.toml may add, are those of the call that changes it.
 func (t *trial) tryFlat(trigger *pack.Trigger, subjects []match.Subject) {
 	for i, whole := range subjects {
-		if whole.Command != nil || whole.File != nil {
+		if whole.Command != nil || whole.File != nil || whole.Loss != nil {
 			continue
 		}
 		searched, matched, suppressed := match.Flat(trigger.Flat, whole.Call)
@@ -158,10 +186,10 @@ func (t *trial) tryFlat(trigger *pack.Trigger, subjects []match.Subject) {
 			continue
 		}
 		parts := subjects[i+1:]
-		if end := slices.IndexFunc(parts, func(s match.Subject) bool { return s.Call != whole.Call }); end >= 0 {
+		if end := slices.IndexFunc(parts, func(s match.Subject) bool { return s.Call != whole.Call || s.Loss != nil }); end >= 0 {
 			parts = parts[:end]
 		}
-		f := Finding{ID: trigger.ID, Type: trigger.Type, Met: suppressed, trigger: trigger, excerpt: searched}
+		f := Finding{ID: trigger.ID, Type: trigger.Type, Met: suppressed, trigger: trigger, excerpt: searched, subject: searched}
 		if files := slices.DeleteFunc(slices.Clone(parts), func(s match.Subject) bool { return s.File == nil }); len(files) > 0 {
 			parts, f.Path = files, files[0].Place.Rel
 		}
@@ -189,10 +217,12 @@ func (t *trial) applies(trigger *pack.Trigger, s *match.Subject) bool {
 	return t.alters(f)
 }
 
-// covers rules out by place first, so that no file is read for a trigger that
-// exempts its folder.
 func (t *trial) covers(trigger *pack.Trigger, s *match.Subject) bool {
-	return match.Possible(trigger.When, s) && !t.Any(trigger.Except, s) && t.Any(trigger.When, s)
+	if s.File == nil {
+		return t.Any(trigger.When, s) && !t.Any(trigger.Except, s)
+	}
+	// Exceptions come first, so that no file is read for a trigger that exempts its folder.
+	return !t.Any(trigger.Except, s) && t.Any(trigger.When, s)
 }
 
 // alters tells an edit from a write of the same text, and from a formatter's work.
@@ -227,7 +257,7 @@ func (t *trial) metByUncommitted(trigger *pack.Trigger, s match.Subject) bool {
 		s.File = change.New(path, func() change.Texts { return change.Texts{After: after, New: text} })
 		return t.Any(trigger.Unless, &s)
 	}
-	if t.Past || t.verdict.done || !with(after) { // which spares most blocks a run of git
+	if t.Judge.Past || t.verdict.done || !with(after) { // which spares most blocks a run of git
 		return false
 	}
 	committed, err := t.commits.Head(path)

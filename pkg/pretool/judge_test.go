@@ -71,6 +71,7 @@ func TestARuleHoldsAndIsMetHoweverTheFileIsWritten(t *testing.T) {
 		{"sql-tagged-template", "src/db.ts", "sql`SELECT ${a}`", "sql`SELECT ${sql.raw(a)}`"},
 	} {
 		p := newProject(t, map[string]string{c.file: "old\n"})
+		p.commit()
 		for way, call := range ways(p, c.file, c.bad) {
 			expect(t, call(), c.id, way)
 		}
@@ -78,6 +79,7 @@ func TestARuleHoldsAndIsMetHoweverTheFileIsWritten(t *testing.T) {
 			continue
 		}
 		p = newProject(t, map[string]string{c.file: "old\n"})
+		p.commit()
 		for way, call := range ways(p, c.file, c.good) {
 			p.session = "" // so that no try leans on an earlier one
 			expect(t, call(), "", way)
@@ -98,7 +100,7 @@ func TestFollowingTheAdviceGetsThrough(t *testing.T) {
 			p.put("docs/adr/0001-auth.md", "Use Lucia.")
 			return manifest
 		}},
-		{"db/migrate/1_a.rb", "drop_table :a", `"backfill: none, new table"`, func(*project) string { return "# backfill: none, new table\ndrop_table :a" }},
+		{"db/migrate/1_a.rb", "drop_table :a", `"backfill: <plan>"`, func(*project) string { return "# backfill: none, new table\ndrop_table :a" }},
 		{"billing/fee.go", "x = 1", "run it to see it fail", func(p *project) string {
 			expect(t, p.write("billing/fee_test.go", "func TestFee"), "", "the test")
 			p.ran("go test ./billing", failure, true)

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -21,12 +22,14 @@ type project struct {
 	t          testing.TB
 	home, root string
 	session    string
+	mode       string
+	calls      int
 	transcript []byte
 }
 
 func newProject(t testing.TB, files map[string]string) *project {
 	t.Helper()
-	p := &project{t: t, home: t.TempDir(), session: "one"}
+	p := &project{t: t, home: t.TempDir(), session: "one", mode: "default"}
 	p.root = filepath.Join(p.home, "app")
 	for _, name := range []string{"QUELLIS_HOME", "CRATE_HOME", "XDG_STATE_HOME", "XDG_CONFIG_HOME", "CLAUDE_PROJECT_DIR", "GEMINI_PROJECT_DIR"} {
 		t.Setenv(name, "")
@@ -72,15 +75,24 @@ func (p *project) row(role string, content any) {
 }
 
 func (p *project) ran(command, output string, failed bool) {
-	id := len(p.transcript)
-	p.row("assistant", []input{{"type": "tool_use", "id": string(rune('a' + id)), "name": "Bash", "input": input{"command": command}}})
-	p.row("user", []input{{"type": "tool_result", "tool_use_id": string(rune('a' + id)), "content": output, "is_error": failed}})
+	p.calls++
+	p.used("Bash", input{"command": command}, output, failed)
 }
+
+// used puts the latest call, and its result, into the transcript.
+func (p *project) used(tool string, in input, output string, failed bool) {
+	p.row("assistant", []input{{"type": "tool_use", "id": p.callID(), "name": tool, "input": in}})
+	p.row("user", []input{{"type": "tool_result", "tool_use_id": p.callID(), "content": output, "is_error": failed}})
+}
+
+func (p *project) callID() string { return "call-" + strconv.Itoa(p.calls) }
 
 func (p *project) payload(event, tool string, in any) []byte {
 	transcript := filepath.Join(p.home, "session.jsonl")
 	p.must(os.WriteFile(transcript, p.transcript, 0o600))
+	p.calls++
 	data, err := json.Marshal(input{
+		"tool_use_id": p.callID(), "permission_mode": p.mode,
 		"hook_event_name": event, "session_id": p.session, "cwd": p.root, "transcript_path": transcript, "tool_name": tool, "tool_input": in,
 	})
 	p.must(err)

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"example.com/crate/internal/paths"
+	"example.com/crate/internal/quellis/change"
 	"example.com/crate/internal/quellis/match"
 	"example.com/crate/internal/shell"
 	"example.com/crate/internal/text"
@@ -23,6 +25,8 @@ const VerdictSchema = "pretool-verdict.v1"
 type Verdict struct {
 	Schema string `json:"schema"`
 	Block  bool   `json:"block"`
+	// Ask says that the client puts the blocked call to the user.
+	Ask bool `json:"ask,omitempty"`
 	// ID and Message are those of the firmest trigger that was not met.
 	ID       string    `json:"id,omitempty"`
 	Message  string    `json:"message,omitempty"`
@@ -33,6 +37,14 @@ type Verdict struct {
 	payload *hook.Payload // which is answered, if a client sent one
 	seen    map[[2]string]bool
 	done    bool // the changes have been made
+	// objections names all that was not met, whether or not Findings has room for it.
+	objections []string
+	// firm says that some objection is not one to leave to the user.
+	firm bool
+	// unchecked is why the look at what would be lost did not end.
+	unchecked error
+	// spare is how many characters the message leaves free.
+	spare int
 }
 
 // A Finding is a trigger that matched.
@@ -43,24 +55,33 @@ type Finding struct {
 	Met bool `json:"met"`
 	// Path is relative to the project, for a file inside it.
 	Path string `json:"path,omitempty"`
-	// Names are the new dependencies at fault.
+	// Names are the new dependencies at fault, or the branch or stash at stake.
 	Names []string `json:"names,omitempty"`
 
 	trigger *pack.Trigger
 	excerpt string // for the log, which redacts it
-	told    bool   // the message covers it
+	subject string // tells one objection from another
+	ask     bool
+	told    bool // the message covers it
 }
 
-func newFinding(trigger *pack.Trigger, s *match.Subject, met bool) Finding {
+func newFinding(trigger *pack.Trigger, s *match.Subject, root string, met bool) Finding {
 	f := Finding{ID: trigger.ID, Type: trigger.Type, Met: met, Names: s.Names, trigger: trigger}
 	switch {
 	case s.File != nil:
 		f.Path = shown(s.Place.Rel)
-		f.excerpt = f.Path
+		f.excerpt, f.subject = f.Path, s.File.Path
 	case s.Command != nil:
 		f.excerpt = shown(s.Command.String())
+		f.subject = strings.Join([]string{s.Command.Dir, s.Command.Typed, s.Command.String(), s.Command.Stdin}, "\x00")
 	default:
-		f.excerpt = s.Call.Tool
+		f.excerpt, f.subject = s.Call.Tool, s.Call.Tool+string(s.Call.Input)
+	}
+	if s.Loss != nil {
+		f.Path, f.subject = s.Place.Rel, f.subject+s.Loss.Path+s.Loss.Name
+		if s.Loss.Path != "" && !paths.Within(s.Loss.Path, change.Real(root)) {
+			f.Path = paths.Shorten(s.Loss.Path, paths.Home())
+		}
 	}
 	return f
 }
@@ -69,7 +90,13 @@ func shown(text string) string { return strings.ReplaceAll(text, shell.Unknown, 
 
 // add keeps one finding for each trigger and file, and one that is not met above all.
 func (v *Verdict) add(f Finding) {
+	if !f.Met {
+		v.objections, v.firm = append(v.objections, f.ID+" "+f.subject), v.firm || !f.ask
+	}
 	key := [2]string{f.ID, f.Path}
+	if f.Path == "" {
+		key[1] = strings.Join(f.Names, " ")
+	}
 	if met, ok := v.seen[key]; ok && (!met || f.Met) {
 		return
 	}
@@ -95,7 +122,7 @@ func (v *Verdict) unparsed(err error) {
 }
 
 func (v *Verdict) unmet() []Finding {
-	list := slices.DeleteFunc(slices.Clone(v.Findings), func(f Finding) bool { return f.Met })
+	list := slices.DeleteFunc(slices.Clone(v.Findings), func(f Finding) bool { return f.Met || v.firm && f.ask })
 	if firm := slices.IndexFunc(list, func(f Finding) bool { return f.Type == pack.NonNegotiable }); firm >= 0 {
 		id := list[firm].ID
 		return slices.DeleteFunc(list, func(f Finding) bool { return f.ID != id })
@@ -114,13 +141,13 @@ func (v *Verdict) conclude() {
 	first := unmet[0]
 	v.Block, v.ID = true, first.ID
 	groups := byTrigger(unmet)
-	v.Message = combined(groups)
+	v.Message = combined(groups, v.spare)
 	if v.Message == "" {
 		message := first.trigger.Message
 		if v.done {
 			message = cmp.Or(first.trigger.After, message)
 		}
-		v.Message, unmet = word(first.ID, message, groups[0]), groups[0]
+		v.Message, unmet = word(first.ID, message, groups[0], v.spare), groups[0]
 	}
 	covered := map[*pack.Trigger]bool{}
 	for _, f := range unmet {
@@ -142,7 +169,7 @@ func byTrigger(findings []Finding) (groups [][]Finding) {
 }
 
 // combined joins the short advice of several triggers, or returns "".
-func combined(groups [][]Finding) string {
+func combined(groups [][]Finding, spare int) string {
 	if len(groups) < 2 {
 		return ""
 	}
@@ -160,7 +187,7 @@ func combined(groups [][]Finding) string {
 		parts = append(parts, advice)
 	}
 	id, reason := groups[0][0].ID, strings.Join(parts, "; ")+"."
-	if room(id, reason) < 0 {
+	if room(id, reason) < spare {
 		return ""
 	}
 	return hook.Message(id, reason)
@@ -172,13 +199,18 @@ func room(id, reason string) int {
 }
 
 // word fills in a message. The names give way, never the advice.
-func word(id, message string, group []Finding) string {
+func word(id, message string, group []Finding, spare int) string {
 	if group[0].trigger.Flat == nil {
-		names := strings.Join(group[0].Names, ", ")
-		message = strings.ReplaceAll(message, "{name}", text.Shorten(names, room(id, message)+len("{name}")))
-		message = strings.ReplaceAll(message, "{file}", fileList(group, room(id, message)+len("{file}")))
+		names := group[0].Names
+		for _, f := range group[1:] {
+			if f.Path == "" {
+				names = append(slices.Clip(names), f.Names...)
+			}
+		}
+		message = strings.ReplaceAll(message, "{name}", text.Shorten(strings.Join(names, ", "), room(id, message)-spare+len("{name}")))
+		message = strings.ReplaceAll(message, "{file}", fileList(group, room(id, message)-spare+len("{file}")))
 	}
-	return hook.Message(id, message)
+	return text.Shorten(hook.Message(id, message), hook.MaxMessage-spare)
 }
 
 func fileList(group []Finding, width int) string {

@@ -52,7 +52,9 @@ func logTable(w io.Writer, entries []guardlog.Entry) error {
 		if t, err := time.Parse(time.RFC3339, when); err == nil {
 			when = t.Local().Format(time.DateTime)
 		}
-		if e.Event != guardlog.Blocked {
+		if e.Event == guardlog.Unchecked {
+			what = "unchecked"
+		} else if e.Event != guardlog.Blocked {
 			what = "met"
 		}
 		match := fmt.Sprintf("%.80s", strings.Join(strings.Fields(e.Match), " "))

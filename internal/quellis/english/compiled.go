@@ -65,5 +65,10 @@ var Words = Grammar{
 		Exclusions:   List{"not", "off", "out"},
 		Conjunctions: List{"and", "but", "so", "because"},
 		Contrasts:    List{"but"},
+		Assents:      List{"yes", "y", "yep", "yeah", "yup", "ok", "okay", "sure", "go", "do", "please", "confirmed", "approved", "continue", "proceed"},
+		Keeps:        List{"keep", "keeping", "except", "excluding", "leave", "leaving", "preserve", "save", "besides", "than", "apart", "not"},
+		AfterName:    List{"and", "or", "too", "as", "is", "are", "was", "can", "for", "from", "in", "on", "with", "since", "because", "so", "then", "it", "they", "that", "please", "now", "first", "completely", "entirely", "anymore", "any", "-", "—", "changes", "edits"},
+		Things:       List{"the", "all", "it", "file", "files", "folder", "folders", "directory", "dir", "module", "package", "script", "branch", "branches", "stash", "worktree", "checkout", "clone", "database", "db", "schema", "table", "tables", "collection", "index", "cache", "volume", "volumes", "bucket", "prefix", "namespace", "ns", "cluster", "deployment", "service", "release", "stack", "environment", "env", "infra", "infrastructure", "instance", "server", "app", "project", "repo", "repository", "group", "resource", "resources", "function", "queue", "secret", "pvc", "data", "rows", "s3", "rds"},
+		Verbs:        List{"delete", "remove", "rm", "drop", "destroy", "truncate", "reset", "wipe", "purge", "flush", "uninstall", "terminate", "down", "force", "push", "sync", "run", "apply", "update", "set", "from", "if", "and", "to", "in", "on", "yes", "publish", "commit"},
 	},
 }

@@ -9,7 +9,13 @@ import (
 )
 
 func anyCommand(patterns []string, c *shell.Command) bool {
-	return slices.ContainsFunc(patterns, func(p string) bool { return commandMatches(strings.Fields(p), c) })
+	name := c.Name()
+	return slices.ContainsFunc(patterns, func(p string) bool {
+		// Nearly every pattern is about another program, and is not taken apart.
+		program, _, _ := strings.Cut(p, " ")
+		mayMatch := pattern.Word(program, name) || program == "" || strings.ContainsAny(program, "=/\t")
+		return mayMatch && commandMatches(strings.Fields(p), c)
+	})
 }
 
 // commandMatches reads a pattern as settings, a program, its first operands in

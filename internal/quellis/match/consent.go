@@ -1,6 +1,7 @@
 package match
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -29,6 +30,12 @@ func granted(p *pack.Pattern, prompts []string) bool {
 		}
 	}
 	return false
+}
+
+// Grants reports whether the user's latest use of a phrase is a yes.
+func Grants(phrase string, prompts []string) bool {
+	p := pack.NewPattern(`(?i)\b` + regexp.QuoteMeta(phrase) + `\b`)
+	return granted(&p, prompts)
 }
 
 // clauseAround returns the words that lead up to text[start:end] in its clause,

@@ -19,6 +19,7 @@ type Place struct {
 	Outside bool
 
 	abs            string
+	elsewhere      bool // not in the project, though perhaps in a repository
 	words, folders []string
 }
 
@@ -30,7 +31,7 @@ func PlaceOf(path string, roots ...string) Place {
 	if i := slices.IndexFunc(roots, within); i >= 0 {
 		root = roots[i]
 	} else {
-		root = paths.Project(filepath.Dir(path), ".git")
+		root, p.elsewhere = paths.Project(filepath.Dir(path), ".git"), true
 	}
 	if root != "" {
 		p.Rel, p.Outside = strings.TrimPrefix(path[len(root):], "/"), false

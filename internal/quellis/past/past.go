@@ -74,8 +74,8 @@ func (s *Session) Proposal() string {
 
 // An Outcome is what came of a call.
 type Outcome struct {
-	// Ran is false for a call that the guard or the user refused.
-	Ran bool
+	// Succeeded is false for a call that was refused, which some clients record as a failure.
+	Succeeded bool
 	// UserSpoke says that the user has written since.
 	UserSpoke bool
 }
@@ -84,7 +84,7 @@ type Outcome struct {
 func (s *Session) Outcome(id string) (o Outcome) {
 	for i := range s.steps {
 		if step := &s.steps[i]; id != "" && step.ID == id {
-			o = Outcome{Ran: step.Kind == transcript.Result, UserSpoke: i < s.turn}
+			o = Outcome{Succeeded: step.Kind == transcript.Result && step.Exit == 0, UserSpoke: i < s.turn}
 		}
 	}
 	return o

@@ -42,6 +42,7 @@ type Event string
 const (
 	Blocked    Event = "fire"
 	Suppressed Event = "suppressed_compliant" // the trigger matched and its convention was met
+	Unchecked  Event = "unchecked"            // the look at what a command deletes failed, and the call went on
 )
 
 // Append adds e to the log of the project at root. The caller sets Client,
