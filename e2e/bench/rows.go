@@ -45,7 +45,8 @@ var rows = []row{
 	{name: "replica", work: "A replica of 50,000 files", rounds: 5, limit: 1, aim: 0.5, setUp: replica},
 	{name: "replica-huge", work: "A replica of 500,000 files", rounds: 1, limit: 1, limitMB: 400, setUp: hugeReplica},
 	{name: "prefix", work: "What the shell prefix adds", rounds: 200, limit: 3, setUp: prefix},
-	{name: "pretool", work: "A pre-tool call, shell command", rounds: 500, limit: 2.5, aim: 1.5, setUp: pretool},
+	{name: "pretool", work: "A pre-tool call, shell command", rounds: 500, limit: 2, aim: 1.5, setUp: pretool},
+	{name: "loss", work: "A pre-tool call that deletes 50,000 files", rounds: 21, limit: 1.5, setUp: loss},
 	{name: "stop", work: "quellis-stop, 100 MB transcript", rounds: 100, limit: 2, limitMB: 64, setUp: stop},
 	{name: "evidence", work: "quellis-evidence, 100 MB transcript", rounds: 5, limit: 0.2, limitMB: 64, setUp: evidence},
 }
@@ -158,6 +159,20 @@ func pretool(l *lab) contest {
 	edit.Stdin = l.write("edit.json", s.Before(agent.Edit(s.Cwd+"/part0/unit0/lib0/file1.c", "int value1;", "long value1;")))
 	empty := l.program("empty", emptyProgram)
 	return contest{ours: shell, peer: single("an empty Go program", s.Cwd, empty+"/main"), others: []job{edit}}
+}
+
+// loss is the worst case for the look at the tree: git holds every file, so all are checked.
+func loss(l *lab) contest {
+	s := agent.Session{Cwd: l.project(large)}
+	call := func(name, file, command string) job {
+		j := single(name, s.Cwd, "quellis-pretool")
+		j.Stdin = l.write(file, s.Before(agent.Bash(command)))
+		return j
+	}
+	return contest{ours: call("quellis", "rm.json", "rm -rf part*"), peer: single("`git status`", s.Cwd, "git", "status"), others: []job{
+		call("`git checkout -f`", "checkout.json", "git checkout -f"),
+		call("`find -delete`", "find.json", "find . -name '*.c' -delete"),
+	}}
 }
 
 func stop(l *lab) contest {

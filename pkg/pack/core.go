@@ -19,7 +19,7 @@ var core = &Pack{
 		"migrations":      {"**/{migrations,migration,db/migrate,db/post_migrate,db/data_migrate,alembic/versions,db/changelog}/**"},
 		"money":           {"billing", "payment", "payments", "scoring", "invoice", "invoices", "invoicing", "pricing", "stripe", "paypal", "braintree", "refund", "refunds", "payout", "payouts", "proration"},
 		"rebuilt":         {"{node_modules,bower_components,vendor,Pods,site-packages,.venv,venv,.tox,.nox,.eggs,.bundle,.pnpm-store,.terraform,elm-stuff,_deps}", "{build,_build,.build,dist,out,target,obj,_site,DerivedData,zig-out,storybook-static,generated,__generated__,dist-newstyle}", "{cmake-build-,bazel-}*", "{.next,.nuxt,.output,.svelte-kit,.astro,.angular,.turbo,.vite,.expo,.docusaurus,.gradle,.dart_tool,.stack-work,.hypothesis}", "{__pycache__,.ipynb_checkpoints,.cache,.eslintcache}", ".*{_,-}cache", "{coverage,htmlcov,.nyc_output,.coverage,test-results,playwright-report,lcov.info}", "{coverage,cover,junit}.{out,xml,json,html}", "{tmp,.tmp,temp,logs,.DS_Store,Thumbs.db,nohup.out}", "*~", "*.{log,out,pid,tmp,temp,orig,rej,bak,swp,swo,o,a,so,dylib,class,pyc,pyo,prof,pprof,test,tsbuildinfo,egg-info,whl,gcda,gcno,profraw,stackdump}", "*.{js,css}.map", "*.snap.new", "{package-lock.json,pnpm-lock.yaml,bun.lockb,go.sum}", "*.lock", "~/{.npm,.m2/repository,.gradle,.cargo/registry,.cargo/git,go/pkg,.nuget/packages,.bun/install,.yarn/cache,.local/share/pnpm/store,.local/share/virtualenvs,.local/share/Trash,.Trash,Library/Caches}", "/var/{cache,lib/apt/lists}"},
-		"rehearsals":      {"* {--help,--dry-run,--dryrun,--dry-run=true,--dry-run=client,--dry-run=server,--what-if,--pretend,--preview-only,-help}", "* ** help"},
+		"rehearsals":      {"* {--help,--dry-run,--dryrun,--dry-run=true,--dry-run=client,--dry-run=server,--what-if,--pretend,--preview-only}", "* -help", "* ** help"},
 		"scratch":         {"{scratch,probe,repro,debug,tmp,temp,try,trial,check,experiment,sandbox,playground,_}*", "*{scratch,_tmp,-tmp,_debug,-debug}*"},
 		"shared-branches": {"{main,master,trunk,default,develop,development,dev,next,staging,production,prod,stable,release}", "release{/,-,s/}*"},
 		"sql-clients":     {"{psql,pgcli,mysql,mariadb,mycli,sqlite3,litecli,duckdb,sqlcmd,sqlplus,usql,cqlsh,clickhouse,clickhouse-client,cockroach,snowsql,influx,turso}", "bq query", "wrangler d1 execute", "prisma db execute", "supabase db {query,execute}", "heroku pg:psql", "{rails,manage.py} {db,dbconsole,dbshell}"},
@@ -552,7 +552,7 @@ var core = &Pack{
 			Except: []Condition{
 				{Modes: []string{"auto"}},
 				{
-					Commands: []string{"* {--help,--dry-run,--dryrun,--dry-run=true,--dry-run=client,--dry-run=server,--what-if,--pretend,--preview-only,-help}", "* ** help"},
+					Commands: []string{"* {--help,--dry-run,--dryrun,--dry-run=true,--dry-run=client,--dry-run=server,--what-if,--pretend,--preview-only}", "* -help", "* ** help"},
 				},
 				{
 					Arguments: Pattern{source: "(?is)\\bbegin\\b.*\\brollback\\b"},
@@ -587,7 +587,7 @@ var core = &Pack{
 			Except: []Condition{
 				{Modes: []string{"auto"}},
 				{
-					Commands: []string{"* {--help,--dry-run,--dryrun,--dry-run=true,--dry-run=client,--dry-run=server,--what-if,--pretend,--preview-only,-help}", "* ** help"},
+					Commands: []string{"* {--help,--dry-run,--dryrun,--dry-run=true,--dry-run=client,--dry-run=server,--what-if,--pretend,--preview-only}", "* -help", "* ** help"},
 				},
 				{Arguments: Pattern{source: "(?m)^-h$"}},
 				{
@@ -638,7 +638,7 @@ var core = &Pack{
 			Except: []Condition{
 				{Modes: []string{"auto"}},
 				{
-					Commands: []string{"* {--help,--dry-run,--dryrun,--dry-run=true,--dry-run=client,--dry-run=server,--what-if,--pretend,--preview-only,-help}", "* ** help", "{rclone,gsutil,rsync} -n"},
+					Commands: []string{"* {--help,--dry-run,--dryrun,--dry-run=true,--dry-run=client,--dry-run=server,--what-if,--pretend,--preview-only}", "* -help", "* ** help", "{rclone,gsutil,rsync} -n"},
 				},
 				{Typed: Pattern{source: "(?i)localstack|localhost|127\\.0\\.0\\.1"}},
 				{Arguments: Pattern{source: "(?m)/te?mp/"}},

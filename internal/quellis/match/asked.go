@@ -26,7 +26,7 @@ func (x *Context) asked(sources []string, s *Subject) bool {
 	latest := 1
 	if n := len(prompts); n > 0 && isAssent(prompts[n-1]) {
 		proposal := strings.ReplaceAll(x.Past().Proposal(), "?", ".")
-		prompts, latest = append(slices.Clone(prompts[:n-1]), proposal), 2
+		prompts, latest = slices.Insert(slices.Clone(prompts), n-1, proposal), 3
 	}
 	var marked []string
 	for _, prompt := range prompts[max(len(prompts)-namedRequestLasts, 0):] {
@@ -69,7 +69,10 @@ func (x *Context) grants(source string, prompts []string) bool {
 
 func isAssent(prompt string) bool {
 	words := lowerWords(prompt[:min(len(prompt), 200)])
-	return len(words) > 0 && len(words) <= 8 && consent.Assents.Has(words[0]) && !consent.Negations.HasAny(words) && !consent.Contrasts.HasAny(words)
+	if len(words) == 0 || len(words) > 8 || consent.Negations.HasAny(words) || consent.Contrasts.HasAny(words) {
+		return false
+	}
+	return consent.Yeses.Has(words[0]) || len(slices.DeleteFunc(words, consent.Assents.Has)) == 0
 }
 
 // markTargets puts a mark in place of each mention of the subject. It also reports
