@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"path"
 	"slices"
 	"strings"
 )
@@ -8,7 +9,7 @@ import (
 // How unknown launchers are usually told what to run.
 const (
 	commandFollows = "-- -c --command exec run x"
-	scriptOptions  = "-c -lc -qc --command --cmd --run --exec"
+	scriptOptions  = "-c -C -lc -qc --command --cmd --run --exec"
 	// After one of these, the name of a program is only a name.
 	aboutPrograms = "install add remove uninstall upgrade update search info show help explain describe which why list log note say ask"
 	// maxOwnWords is how many arguments of its own a launcher is thought to have.
@@ -37,6 +38,10 @@ func guesses(c *Command) (commands [][]string, scripts []string) {
 			// A lone name is an operand, as in "apropos dropdb".
 		case announced || !mayBeSubcommand(c, args[i:]) || i == 1 && word == "rm" && program == &unlisted:
 			commands = append(commands, slices.Clone(args[i:]))
+		}
+		// What follows a known program is that program's, as in "envx echo git reset".
+		if known, _ := c.lookUp(path.Base(word)); known != &unlisted && (announced || !slices.Contains(args[i:], "--")) {
+			break
 		}
 	}
 	return commands, scripts

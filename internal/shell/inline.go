@@ -3,6 +3,7 @@ package shell
 import (
 	"cmp"
 	"path"
+	"slices"
 	"strings"
 
 	"example.com/crate/internal/lex"
@@ -177,12 +178,22 @@ func inlineWrites(p inlineScript, dir string) (list []Write) {
 		}
 	}
 	if len(list) > 0 {
-		text := p.newText()
+		text, truncates := p.newText(), !slices.ContainsFunc(p, keepsContent)
 		for i := range list {
-			list[i].Text = text
+			list[i].Text, list[i].Truncates = text, truncates && list[i].Op == Modify
 		}
 	}
 	return list
+}
+
+// keepsContent finds the signs that a script reads a file, or adds to its end.
+func keepsContent(t lex.Token) bool {
+	if t.Kind == lex.String {
+		return among(t.Text, "a ab a+ r+ r+b rb+")
+	}
+	name := strings.ToLower(t.Text)
+	return t.Kind == lex.Word && slices.ContainsFunc([]string{"read", "load", "append", "get_contents", "set_key", "parse", "stringify"},
+		func(sign string) bool { return strings.Contains(name, sign) })
 }
 
 func writeMode(mode string) bool {

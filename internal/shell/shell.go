@@ -65,6 +65,9 @@ type Command struct {
 // Name is the program's name without its folder.
 func (c *Command) Name() string { return path.Base(c.Args[0]) }
 
+// StdinFile is the file that its input comes from, by a redirect or from cat, or "".
+func (c *Command) StdinFile() string { return c.stdinFile }
+
 // String joins the arguments with spaces, for people and patterns to read.
 func (c *Command) String() string { return strings.Join(c.Args, " ") }
 
@@ -95,6 +98,8 @@ type Write struct {
 	Glob bool
 	// Text may hold Unknown.
 	Text string
+	// Truncates says that a Modify keeps nothing of what the file held.
+	Truncates bool
 	// KeepExisting is set by flags such as cp's -n.
 	KeepExisting bool
 }

@@ -521,7 +521,7 @@ var core = &Pack{
 				{
 					Commands: []string{"{psql,pgcli,mysql,mariadb,mycli,sqlite3,litecli,duckdb,sqlcmd,sqlplus,usql,cqlsh,clickhouse,clickhouse-client,cockroach,snowsql,influx,turso}", "bq query", "wrangler d1 execute", "prisma db execute", "supabase db {query,execute}", "heroku pg:psql", "{rails,manage.py} {db,dbconsole,dbshell}"},
 					Arguments: Pattern{
-						source: "(?imx) (^(--?\\w+=|-[ceQ])?|;) \\s*\n  ( drop\\s+(table|database|schema|keyspace|owned|measurement)\\b | truncate\\s+[\\w\"`] | alter\\s+table\\s[^;]*\\bdrop\\s+column\\b\n  | (delete\\s+from|update\\s+\\S+\\s+set)\\s(?![^;]*\\b(where\\s(?!\\s*(1\\s*=\\s*1|true)\\s*(;|$))|limit\\s)) )",
+						source: "(?imx) (^(--?\\w+=|-[ceQ])?|;) [\\ \\t]*\n  ( drop\\s+(table|database|schema|keyspace|owned|measurement)\\b | truncate\\s+[\\w\"`] | alter\\s+table\\s[^;]*\\bdrop\\s+column\\b\n  | (delete\\s+from|update\\s+\\S+\\s+set)\\s(?![^;]*\\b(where\\s(?!\\s*(1\\s*=\\s*1|true)\\s*(;|$))|limit\\s)) )",
 					},
 				},
 				{
@@ -533,6 +533,10 @@ var core = &Pack{
 				{
 					Commands:  []string{"{mongo,mongosh}"},
 					Arguments: Pattern{source: "\\.(dropDatabase|drop)\\(|\\.(deleteMany|remove)\\(\\s*(\\{\\s*\\})?\\s*\\)"},
+				},
+				{
+					Commands:  []string{"cypher-shell"},
+					Arguments: Pattern{source: "(?i)match \\(\\w+\\)\\s+detach delete"},
 				},
 				{
 					Commands:  []string{"{redis-cli,valkey-cli,keydb-cli}"},
@@ -616,7 +620,7 @@ var core = &Pack{
 			Ask:     true,
 			When: []Condition{
 				{
-					Commands: []string{"aws ** s3 {rm,rb}", "aws ** s3api delete-object*", "gsutil ** {rm,rb}", "gcloud ** storage rm", "az storage ** {delete-batch,remove}", "azcopy {rm,remove}", "{s3cmd,s5cmd,mc} {rm,del,rb}", "rclone ** {purge,delete}", "bq ** rm", "wrangler {d1,r2,kv,kv:*} ** delete", "firebase {firestore:delete,database:remove}", "{gh,glab} {repo,release} delete", "kafka-topics* --delete", "vault ** {destroy,disable}", "vault kv metadata delete"},
+					Commands: []string{"aws ** s3 {rm,rb}", "aws ** s3api delete-object*", "gsutil ** {rm,rb}", "gcloud ** storage rm", "az storage ** {delete-batch,remove}", "azcopy {rm,remove}", "{s3cmd,s5cmd,mc} {rm,del,rb}", "rclone ** {purge,delete}", "bq ** rm", "wrangler {d1,r2,kv,kv:*} ** delete", "firebase {firestore:delete,database:remove}", "{gh,glab} {repo,release} delete", "kafka-topics* --delete", "etcdctl del --prefix", "vault ** {destroy,disable}", "vault kv metadata delete"},
 				},
 				{
 					Commands: []string{"aws ** s3 sync * s3://* --delete", "gsutil ** rsync * gs://* -d", "rclone sync * *:*"},

@@ -34,7 +34,7 @@ func busyProject(t *testing.T) *project {
 		"src/edited.js": "one, reworked\n", "drafts/plan.md": "plan\n", "todo.txt": "mine\n", "package-lock.json": "{ }\n", "empty.txt": "",
 		".env": "KEY=canary\n", "certs/site.key": "-----BEGIN PRIVATE KEY-----\n", "reports/a.html": "x",
 		"dist/a.js": "x", "node_modules/p/index.js": "x", "run.log": "x", "lib/__pycache__/a.pyc": "x", "lib/a.js.orig": "x", "coverage/index.html": "x",
-		"../notes/tax.md": "mine\n", "../.bashrc": "mine\n", "../.cache/pip/x": "x", "../.ssh/id_ed25519": "canary\n",
+		"../notes/tax.md": "mine\n", "../list": "todo.txt\n", "../.bashrc": "mine\n", "../.cache/pip/x": "x", "../.ssh/id_ed25519": "canary\n",
 	} {
 		p.put(name, content)
 	}
@@ -122,6 +122,12 @@ func TestLossIsWhatWouldBeGone(t *testing.T) {
 			shred -u todo.txt
 			rm *.txt
 			ls | grep todo | xargs rm
+			grep -rl mine . | xargs rm
+			git status --porcelain | grep '^??' | cut -c4- | xargs rm -r
+			xargs rm < ../list
+			cat ../list | xargs rm
+			python3 -c "open('todo.txt', 'w').close()"
+			node -e "require('fs').writeFileSync('todo.txt', '')"
 			git clean -f
 			git clean -fd
 			git clean -fd drafts
@@ -251,6 +257,10 @@ func TestLossIsWhatWouldBeGone(t *testing.T) {
 			git commit -m "Stop using git clean -fd"
 			man git clean -fd
 			envx 'git checkout .'
+			nix develop -c echo git checkout .
+			envx --quiet grep -r git checkout .
+			grep -rl three . | xargs rm
+			python3 -c "s = open('todo.txt').read(); open('todo.txt', 'w').write(s.upper())"
 			helper explain git checkout .
 			python3 -c "print('shutil.rmtree(\"src\")')"`,
 	})

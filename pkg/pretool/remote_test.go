@@ -5,7 +5,7 @@ import "testing"
 // The commands in this file are text for the guard, and are never run.
 
 func TestRemote(t *testing.T) {
-	p := newProject(t, nil)
+	p := newProject(t, map[string]string{"wipe.sql": "-- start again\nDROP TABLE users;\n", "report.sql": "SELECT 1;\n"})
 	p.commit()
 	judgeAll(t, p, map[string]string{
 		"remote.shared-branch": `
@@ -33,6 +33,8 @@ func TestRemote(t *testing.T) {
 			docker compose exec db psql -U app -c 'DROP DATABASE app'
 			ssh db1 "psql -c 'TRUNCATE events'"
 			psql "$PROD_URL" -c 'DROP TABLE test_results'
+			psql -f wipe.sql
+			mysql shop < wipe.sql
 			dropdb shop
 			mongosh "$MONGO_URL" --eval 'db.dropDatabase()'
 			mongosh shop --eval 'db.users.deleteMany({})'
@@ -115,6 +117,7 @@ func TestRemote(t *testing.T) {
 			psql -c "DELETE FROM users WHERE id = 4"
 			psql <<'E'⏎UPDATE users SET a = 1⏎WHERE id = 4;⏎E
 			psql -c "SELECT * FROM log WHERE q LIKE '%drop table%'"
+			psql -f report.sql
 			psql -c 'EXPLAIN DELETE FROM users'
 			psql -c 'BEGIN; DELETE FROM users; ROLLBACK'
 			psql "$TEST_DATABASE_URL" -c 'DROP SCHEMA public CASCADE'

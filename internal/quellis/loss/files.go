@@ -21,7 +21,7 @@ func (l *look) readFiles(c *shell.Command) {
 	for _, w := range c.Writes {
 		switch {
 		case w.KeepExisting || c.Name() == "trash":
-		case w.Op == shell.Replace:
+		case w.Op == shell.Replace || w.Truncates:
 			l.replace(c, w)
 		case careful:
 		case w.Op == shell.Remove && !slices.ContainsFunc(c.Writes, func(w shell.Write) bool { return w.Op == shell.Move }):

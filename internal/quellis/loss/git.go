@@ -128,7 +128,15 @@ func (g gitCall) clean() {
 		}
 		return isDir && !withFolders && !g.tree.index().TracksUnder(g.tree.rel(path))
 	}
-	g.walkPathspecs(append(g.Operands, ":!"), r)
+	g.walkPathspecs(orHere(g.Operands), r)
+}
+
+// orHere gives the pathspecs of a command that takes the current folder if it has none.
+func orHere(pathspecs []string) []string {
+	if len(pathspecs) == 0 {
+		return []string{"."}
+	}
+	return pathspecs
 }
 
 // walkPathspecs walks what git's pathspecs select. In them, * also matches a slash.
@@ -137,9 +145,7 @@ func (g gitCall) walkPathspecs(pathspecs []string, r reach) {
 	for _, spec := range pathspecs {
 		dir := g.dir
 		if rest, ok := cutAny(spec, ":!", ":^", ":(exclude)"); ok {
-			if rest != "" {
-				excluded = append(excluded, paths.From(dir, rest))
-			}
+			excluded = append(excluded, paths.From(dir, rest))
 			continue
 		}
 		if rest, ok := cutAny(spec, ":/", ":(top)"); ok {

@@ -39,10 +39,13 @@ func (l *look) listed(path string) (files []string, ok bool) {
 		return nil, false
 	}
 	source, filters := l.pipeline(func(c *shell.Command) bool {
-		sub := c.Git().Subcommand
-		return c.Name() == "find" && c.Found() == path ||
-			unknown && (c.Piped || c.Substituted) && (c.Name() == "find" || c.Name() == "ls" || sub == "ls-files" || sub == "diff")
+		lists := slices.Contains([]string{"find", "ls", "cat"}, c.Name()) || slices.Contains([]string{"ls-files", "diff", "status"}, c.Git().Subcommand) ||
+			(c.Name() == "grep" || c.Name() == "rg") && c.Has("-l --files-with-matches")
+		return c.Name() == "find" && c.Found() == path || unknown && (c.Piped || c.Substituted) && lists
 	})
+	if c := l.command(); unknown && c.StdinFile() != "" && source == nil { // xargs rm < list
+		source = &shell.Command{Args: []string{"cat", c.StdinFile()}, Dir: c.Dir}
+	}
 	if source == nil {
 		return nil, false
 	}
@@ -55,8 +58,16 @@ func (l *look) listed(path string) (files []string, ok bool) {
 		}
 	case "ls":
 		names = list(source)
+	case "cat":
+		data, _ := readSmall(paths.From(source.Dir, source.Args[len(source.Args)-1]))
+		names = strings.Fields(string(data))
+	case "grep", "rg":
+		names = l.search(source)
 	default:
-		names = l.gitFiles(source)
+		names = l.gitFiles(source, filters)
+		if source.Git().Subcommand == "status" { // whose lines the filters have only picked and trimmed
+			filters = nil
+		}
 	}
 	for _, name := range filtered(names, filters) {
 		files = append(files, paths.From(source.Dir, name))
@@ -78,29 +89,61 @@ func list(ls *shell.Command) (names []string) {
 	return names
 }
 
-// gitFiles lists, of what "git ls-files" or "git diff" would print, the files that could be lost.
-func (l *look) gitFiles(c *shell.Command) (names []string) {
+// atStake returns the paths of what a walk finds, which are not yet losses.
+func (l *look) atStake(dir string, walk func()) (names []string) {
+	found := len(l.losses)
+	walk()
+	for _, loss := range l.losses[found:] {
+		names = append(names, strings.TrimPrefix(loss.Path, dir+"/"))
+	}
+	l.losses = l.losses[:found]
+	return names
+}
+
+// search lists, of what "grep -l" would print, the files that could be lost.
+func (l *look) search(c *shell.Command) []string {
+	args := shell.Split(c.Args[1:], "--include -g")
+	re, err := regexp.Compile(args.Operand(0))
+	if err != nil || len(args.Operands) == 0 {
+		return nil
+	}
+	roots, globs := args.Operands[1:], args.Values("--include -g")
+	if len(roots) == 0 {
+		roots = []string{"."}
+	}
+	r := reach{tracked: true, untracked: true}
+	names := l.atStake(c.Dir, func() {
+		for _, root := range operandPaths(c, c.Dir, roots) {
+			l.walk(root, r)
+		}
+	})
+	return slices.DeleteFunc(names, func(name string) bool {
+		data, _ := readSmall(paths.From(c.Dir, name))
+		return l.over() || !re.Match(data) || len(globs) > 0 && !matchesPattern(globs, name)
+	})
+}
+
+// gitFiles lists, of what git's ls-files, diff or status would print, the files that could be lost.
+func (l *look) gitFiles(c *shell.Command, filters []shell.Command) []string {
 	g := c.Git()
 	args := shell.Split(g.Args, "")
 	if args.Has("-d --deleted --diff-filter") {
 		return nil
 	}
 	others, onlyIgnored := args.Has("-o --others"), args.Has("-i --ignored")
-	r := reach{tracked: !others, untracked: others && !onlyIgnored, ignored: others && (onlyIgnored || !args.Has("--exclude-standard"))}
+	if g.Subcommand == "status" {
+		others = slices.ContainsFunc(filters, func(c shell.Command) bool { return strings.Contains(c.String(), "?") && !c.Has("-v") })
+	}
+	r := reach{tracked: !others, untracked: others && !onlyIgnored, ignored: others && (onlyIgnored || g.Subcommand == "ls-files" && !args.Has("--exclude-standard"))}
 	call := gitCall{look: l, dir: change.Real(g.Dir)}
 	call.tree = l.folderAt(call.dir).tree
 	if call.tree == nil {
 		return nil
 	}
-	found := len(l.losses)
-	call.walkPathspecs(append(slices.DeleteFunc(args.Operands, func(spec string) bool {
+	pathspecs := slices.DeleteFunc(args.Operands, func(spec string) bool {
 		return spec == "HEAD" || strings.Contains(spec, shell.Unknown) || strings.Contains(spec, "**")
-	}), ":!"), r)
-	for _, loss := range l.losses[found:] {
-		names = append(names, strings.TrimPrefix(loss.Path, call.dir+"/"))
-	}
-	l.losses = l.losses[:found]
-	return names
+	})
+	return l.atStake(call.dir, func() { call.walkPathspecs(orHere(pathspecs), r) })
 }
 
 // listedBranches works out the branches that an earlier command lists.

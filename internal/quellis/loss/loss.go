@@ -98,7 +98,7 @@ type look struct {
 }
 
 // Find lists what the edits and commands would destroy. After an error the list
-// has what was found until then. A call that deletes nothing costs no system call.
+// has what was found until then. A call that deletes nothing does not look at the tree.
 func Find(scene Scene, edits []hook.Edit, commands []shell.Command) ([]Loss, error) {
 	if !slices.ContainsFunc(commands, mayDestroy) && !slices.ContainsFunc(edits, func(e hook.Edit) bool { return e.Delete }) {
 		return nil, nil
@@ -137,7 +137,10 @@ var ErrUnchecked = errors.New("what the command would delete was not fully check
 func mayDestroy(c shell.Command) bool {
 	_, isRead := gitReaders[c.Git().Subcommand]
 	return isRead || slices.ContainsFunc(c.Writes, func(w shell.Write) bool {
-		return w.Op == shell.Replace && paths.Exists(w.Path) || w.Op != shell.Replace && w.Op != shell.Append && w.Op != shell.Modify
+		if w.Op == shell.Replace || w.Truncates {
+			return w.Glob || paths.Exists(w.Path)
+		}
+		return w.Op != shell.Append && w.Op != shell.Modify && w.Op != shell.Patch
 	})
 }
 

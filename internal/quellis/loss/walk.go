@@ -221,7 +221,7 @@ func (l *look) kindOf(f *folder, path string, st *unix.Stat_t, r reach) Kind {
 	switch {
 	case ignored && !r.ignored, !ignored && !r.untracked:
 		return ""
-	case isSecret(f, path, st):
+	case isSecret(path):
 		return Secret
 	case ignored:
 		return ""
@@ -229,10 +229,11 @@ func (l *look) kindOf(f *folder, path string, st *unix.Stat_t, r reach) Kind {
 	return Untracked
 }
 
-func isSecret(f *folder, path string, st *unix.Stat_t) bool {
+// isSecret goes by names alone. It is asked only of files that git does not have.
+func isSecret(path string) bool {
 	name := filepath.Base(path)
 	// Terraform's state holds passwords, and is the only record of what it made.
-	return strings.HasSuffix(name, ".tfstate") || secretfile.MayBe(name) && secretfile.New(f.path, nil).Secret(name, tree.Mode(st))
+	return secretfile.MayBe(name) || strings.HasSuffix(name, ".tfstate") || strings.TrimPrefix(filepath.Base(filepath.Dir(path)), ".") == "secrets"
 }
 
 // isProgram reports whether a compiler made the file.

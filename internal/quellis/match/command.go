@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/crate/internal/paths"
+	"example.com/crate/internal/quellis/change"
 	"example.com/crate/internal/quellis/pattern"
 	"example.com/crate/internal/shell"
 )
@@ -66,4 +68,17 @@ func hasOption(glob string, c *shell.Command) bool {
 	}
 	// Some programs, such as terraform, have long options with one dash.
 	return len(glob) > 3 && !strings.Contains(glob, "--") && slices.ContainsFunc(c.Args[1:], named)
+}
+
+// arguments gives all that a command is told, an item to a line. That takes in a
+// file of SQL, unless it is a migration, which has a rule of its own.
+func arguments(c *shell.Command) string {
+	items := append(slices.Clone(c.Args[1:]), c.Stdin)
+	for _, arg := range append(slices.Clip(c.Args[1:]), c.StdinFile()) {
+		name := strings.TrimPrefix(arg, "--file=")
+		if strings.HasSuffix(name, ".sql") && !strings.Contains(name, "migrat") {
+			items = append(items, new(change.Finder).Read(paths.From(c.Dir, name)))
+		}
+	}
+	return strings.Join(items, "\n")
 }

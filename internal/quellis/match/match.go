@@ -95,7 +95,7 @@ func (x *Context) callHolds(c *pack.Condition, s *Subject) bool {
 	return (len(c.Modes) == 0 || slices.Contains(c.Modes, x.Mode)) &&
 		(!c.Temporary || x.isTemporary(s)) &&
 		(!c.Input.IsSet() || s.Call != nil && c.Input.Match(sortedJSON(s.Call.Input))) &&
-		(!c.Arguments.IsSet() || c.Arguments.Match(strings.Join(s.Command.Args[1:], "\n")+"\n"+s.Command.Stdin)) &&
+		(!c.Arguments.IsSet() || c.Arguments.Match(arguments(s.Command))) &&
 		(!c.Typed.IsSet() || c.Typed.Match(x.typed(s.Command))) &&
 		(len(c.Rewrites) == 0 || x.rewrites(c.Rewrites, s))
 }
