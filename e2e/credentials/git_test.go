@@ -46,7 +46,8 @@ func TestGit(t *testing.T) {
 		confined(a, git, `git fetch origin && ! git fetch planted`).OK().Says("crate allow remote " + site + "other.git")
 		a.Sh(`cd inner && crate run --credential git -- git fetch`).Exits(125).Says("may have set the remote")
 
-		a.Sh(`crate-plan build --credential git | sed 's|^{|{"remotes":["'"$1"'"],|' | crate-exec -- git fetch planted`, site+"other.git").OK()
+		a.Run("crate", "allow", "remote", site+"other.git").OK()
+		confined(a, git, `git fetch planted`).OK()
 		a.Sh(`git remote add own ` + site + `ssh.git`).OK()
 		confined(a, git, `git fetch own`).OK()
 
@@ -149,11 +150,11 @@ func TestSigning(t *testing.T) {
 		"gpg": `gpg -q --batch --passphrase '' --quick-gen-key 'Test <test@example.com>' ed25519 && git config --global commit.gpgSign true`,
 	} {
 		t.Run(name, func(t *testing.T) {
-			a := harness.New(t) // ssh-keygen wants a user that the system knows
+			a := harness.New(t)              // ssh-keygen wants a user that the system knows
 			a.Setenv("GNUPGHOME", a.Outside) // short enough for the agent's socket
 			defer a.Run("gpgconf", "--kill", "all")
 			a.Sh(`git init -q && ` + setUp).OK()
-			confined(a, "", `git commit --allow-empty -m x`).Exits(128)
+			confined(a, "", `git commit --allow-empty -m x`).Exits(128).Says("your signing key", "`crate allow credential git`")
 			confined(a, git, `git commit --allow-empty -m x && git tag -sm v v1`).OK()
 			a.Sh(`git verify-commit HEAD && git verify-tag v1`).OK()
 

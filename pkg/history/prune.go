@@ -19,7 +19,6 @@ import (
 // After a failure it carries on, and reports the first.
 func Prune(home string, p Policy) (*Report, error) {
 	return withStore(home, p, func(s *store) {
-		s.trimCheckpoints(p)
 		now := time.Now()
 		var rest []Item
 		var total int64
@@ -51,7 +50,7 @@ func Prune(home string, p Policy) (*Report, error) {
 // grace is how long pruning that nobody asked for spares an item of any size:
 // a run may yet be undone, and a cache is part of the work in hand.
 func grace(item Item) time.Duration {
-	if item.Kind != kindCache {
+	if item.Kind == kindRun {
 		return 24 * time.Hour
 	}
 	return time.Hour

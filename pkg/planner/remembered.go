@@ -53,6 +53,9 @@ func (b *builder) remember(prof *profile.Profile, o *Options) error {
 	o.Debug = o.Debug || slices.Contains(grants, allowed.Grant{Kind: allowed.Debug})
 	o.Env = slices.Concat(o.Env, grants.Values(allowed.Env))
 	o.Hosts, o.Ports = slices.Concat(o.Hosts, grants.Values(allowed.Host)), slices.Concat(o.Ports, grants.Ports())
+	// A login that has lapsed must not stop the runs that don't use it.
+	o.OptionalCredentials = slices.Concat(o.OptionalCredentials, grants.Values(allowed.Credential))
+	o.Remotes = slices.Concat(o.Remotes, grants.Values(allowed.Remote))
 	return nil
 }
 

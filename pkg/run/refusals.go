@@ -51,7 +51,7 @@ func (r *records) decided(d proxy.Decision) {
 	r.refusals.mu.Lock()
 	defer r.refusals.mu.Unlock()
 	if list := r.refusals.list; !d.Allowed && (len(list) < most || r.refusals.keepAll) && !slices.Contains(list, refused) {
-		r.refusals.list = append(list, refused)
+		r.refusals.list = append(r.refusals.list, refused)
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"example.com/crate/internal/crate/remote"
 	"example.com/crate/internal/text"
 	"example.com/crate/pkg/plan"
 )
@@ -118,6 +119,12 @@ func (g Grant) normal() (Grant, error) {
 		if strings.ContainsAny(g.Value, "=$ /:@") {
 			return g, errors.New("give a variable's name alone, with no $ and no value, as in: crate allow env DATABASE_URL")
 		}
+	case Remote:
+		url, err := remote.Parse(g.Value)
+		if err != nil {
+			return g, err
+		}
+		g.Value = url.String()
 	case Read, Write, Socket:
 		g.Value = filepath.Clean(g.Value)
 		if !filepath.IsAbs(g.Value) && (!filepath.IsLocal(g.Value) || g.Value[0] == '~' || g.Value[0] == '$') {

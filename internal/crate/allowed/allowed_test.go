@@ -26,11 +26,11 @@ func TestAnyGrantComesBackAsItWasAdded(t *testing.T) {
 	letters := []rune(`ab "'\#=[]{}é$~*`)
 	want := Grants{{Host, "*.example.com"}, {Port, "5432"}, {Env, "A_B"}, {Kind: Debug}}
 	for range 200 {
-		name := "/x"
+		name := []rune("/x")
 		for range random.IntN(8) {
-			name += string(letters[random.IntN(len(letters))])
+			name = append(name, letters[random.IntN(len(letters))])
 		}
-		want = append(want, Grant{[]Kind{Read, Write, Socket}[random.IntN(3)], name})
+		want = append(want, Grant{[]Kind{Read, Write, Socket}[random.IntN(3)], string(name)})
 	}
 	testtree.Must(t, s.Add(want))
 	if got, err := s.Read(); err != nil || !slices.Equal(got, want.sorted()) {
@@ -96,7 +96,7 @@ func TestTheWorkspaceCannotChooseItsStore(t *testing.T) {
 		{"/app", "/app/vendor/trusted/.git", "/app"},
 		{"/main", "/bare.git", "/bare.git"},
 	} {
-		if got := For(c.workspace, &plan.Git{Dir: c.common, CommonDir: c.common}); got != For(c.want, nil) {
+		if got := For(c.workspace, &plan.Git{Dir: c.common + "/worktrees/w", CommonDir: c.common}); got != For(c.want, nil) {
 			t.Errorf("%+v gets %+v", c, got)
 		}
 	}

@@ -82,6 +82,8 @@ func (r Request) Check(kind Kind, value string) (g Grant, warning string, err er
 		} else if _, set := os.LookupEnv(g.Value); !set {
 			warning = "no variable of that name is set now; the name is remembered all the same"
 		}
+	case Credential:
+		err = credential.Check(g.Value)
 	}
 	return g, warning, err
 }

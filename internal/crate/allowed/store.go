@@ -36,12 +36,12 @@ type Store struct {
 
 // For gives the store of a workspace. Call it before a command has run there.
 //
-// Nothing in the workspace chooses the store. A git folder counts only if it lies
-// outside, where package workspace has seen it point back; otherwise the
-// workspace's own path decides, which also holds across a later git init.
+// Nothing in the workspace chooses the store. A linked worktree gets that of its
+// repository only if that lies outside, where package workspace has seen it point
+// back. Otherwise the workspace's own path decides, also across a later git init.
 func For(workspace string, git *plan.Git) Store {
 	s := Store{Repository: workspace}
-	if git != nil && !paths.Within(git.CommonDir, workspace) {
+	if git != nil && git.Dir != git.CommonDir && !paths.Within(git.CommonDir, workspace) {
 		s.Repository = strings.TrimSuffix(git.CommonDir, "/.git")
 	}
 	if dir := profile.Dir(); dir != "" {

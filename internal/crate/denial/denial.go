@@ -59,7 +59,7 @@ func Explain(in Input) []record.Denial {
 	lines := splitLines(in.Output)
 	hints := Hints(in.Output, in.Guarantees)
 	for _, h := range hints {
-		add(record.Denial{Access: record.Read, Target: h.Target, Reason: h.Reason, Flag: h.Flag}, h.Flag != "" && !j.has(h.Flag))
+		add(j.hinted(h))
 	}
 	for _, c := range complaints(lines) {
 		d, ok := j.confirm(c)
@@ -117,11 +117,6 @@ func AllowCommand(flag string) string {
 		return ""
 	}
 	return "crate allow " + words
-}
-
-// has reports whether the plan already holds what a hint's flag would add.
-func (j *Judge) has(flag string) bool {
-	return flag == "--allow-debug" && j.in.Plan.Debug
 }
 
 func flag(name, value string) string { return name + " " + text.ShellWord(value) }

@@ -47,3 +47,16 @@ func Hints(output []byte, guarantees map[record.Guarantee]record.Level) (found [
 	}
 	return found
 }
+
+// hinted gives the denial that a hint stands for, unless the plan already has its flag.
+func (j *Judge) hinted(h Hint) (record.Denial, bool) {
+	d := record.Denial{Access: record.Read, Target: h.Target, Reason: h.Reason, Flag: h.Flag}
+	for _, c := range j.in.Plan.Credentials {
+		if h.Flag == "--credential "+c.Kind {
+			// An optional one lets the run start with no login, and without a word.
+			d.Reason, d.Flag = "none was found that works; a run with "+h.Flag+" says why", ""
+			return d, c.Optional
+		}
+	}
+	return d, h.Flag != "" && (h.Flag != "--allow-debug" || !j.in.Plan.Debug)
+}

@@ -52,8 +52,14 @@ var hints = []Hint{
 	},
 	{
 		Under:      "syscalls",
-		Complaints: []string{"credentials.cc", "no usable sandbox", "suid sandbox helper", "zygote_host_impl", "failed to move to new namespace"},
+		Complaints: []string{"credentials.cc", "no usable sandbox", "suid sandbox helper", "failed to move to new namespace"},
 		Advice:     "Chromium can't start its own sandbox inside this one; give it --no-sandbox",
+		Covers:     []string{"/chromium", "/google-chrome", "/.pki"},
+	},
+	{
+		Under:      "files",
+		Complaints: []string{"failed to create headless user data directory"},
+		Advice:     "Chromium can't write your browser profile; give it --no-sandbox --user-data-dir=\"$(mktemp -d)\"",
 		Covers:     []string{"/chromium", "/google-chrome", "/.pki"},
 	},
 	{

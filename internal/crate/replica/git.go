@@ -93,7 +93,8 @@ func (r *Replica) copyRepository(replica tree.Dir, workTree string) error {
 	if g.Dir != g.CommonDir && gitconfig.Last(config, "extensions.refstorage") == "reftable" {
 		r.warn("HEAD in the replica is the main work tree's, since a linked work tree's reftable can't be copied; use --direct if the command needs git")
 	}
-	if _, err := to.Stat("objects/info/alternates"); err == nil {
+	// For the workspace's own repository, a failed run's report names the exact folder.
+	if _, err := to.Stat("objects/info/alternates"); err == nil && dotGit != ".git" {
 		r.warn("%s borrows objects from another repository; git in the replica needs --read on that one, or git repack -a first", dotGit)
 	}
 	if borrows {
