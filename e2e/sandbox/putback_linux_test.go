@@ -115,6 +115,39 @@ func TestATokenInGitsConfig(t *testing.T) {
 		if level := s.result("true", "--profile", "safe").Guarantees[record.SecretFiles]; mounts != (level == record.Enforced) {
 			t.Errorf("secret_files is %s", level)
 		}
-		s.sh("cat .git/config", "--read", ".git/config").Says(canary)
+		if mounts {
+			s.sh("git config a.b c").Says("holds a credential", "--read ")
+		}
+		s.sh("git config a.b c && cat .git/config", "--read", ".git/config").OK().Says(canary)
 	})
+}
+
+func TestSecretsInBuildOutputUnderAnAgent(t *testing.T) {
+	t.Parallel()
+	harness.Need(t, harness.HasMountView(), "the mount view")
+	s := newStage(t, harness.NewOrdinary(t))
+	s.Write("target/classes/.env", canary)
+	s.Sh("git init -q && echo target >.gitignore").OK()
+	if r := s.result("cat target/classes/.env", "--agent"); r.ExitCode == 0 || r.Guarantees[record.SecretFiles] != record.Enforced {
+		t.Errorf("the result is %+v", r)
+	}
+	s.Write("target/classes/deeper/.env", canary)
+	if r := s.result("true", "--agent"); !strings.Contains(r.Gaps[record.SecretFiles], "deep in target") {
+		t.Errorf("the result is %+v", r)
+	}
+}
+
+func TestHusky(t *testing.T) {
+	harness.NeedRegistry(t)
+	harness.NeedProgram(t, "npm")
+	s := newStage(t, harness.NewOrdinary(t))
+	s.UseRegistry()
+	s.Write("package.json", `{"scripts": {"prepare": "husky"}}`)
+	s.Write(".husky/pre-commit", "echo the hook ran")
+	s.Sh("git init -q && npm install --save-dev --ignore-scripts husky@9").OK()
+	s.sh("npm run prepare", "--profile", "install").OK().Says("crate restore")
+	s.Sh("crate apply --yes && crate restore --yes && git -c user.name=A -c user.email=a@example.com commit --allow-empty -m a").OK().Says("the hook ran")
+	if r := s.result("npm run prepare >&2"); r.ExitCode != 0 || len(r.PutBack) > 0 {
+		t.Errorf("installing it again: %+v", r)
+	}
 }

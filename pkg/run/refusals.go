@@ -97,7 +97,7 @@ func explain(g *grant.Grant, excluded []string, e ending, o Options, rec *record
 		in.Output = append(in.Output, "\nexec "+result.Error+"\n"...) // as Go words it
 	}
 	if e.applied.Masks {
-		in.ReadOnly = g.Policy.ReadOnly
+		in.ReadOnly, in.Cleaned = slices.Concat(g.Policy.ReadOnly, g.Policy.Cleaned), g.Policy.Cleaned
 	}
 	in.Hidden = slices.DeleteFunc(slices.Clone(g.Policy.Hidden), func(path string) bool {
 		// The judge would take the workspace behind a replica for the replica.

@@ -91,7 +91,7 @@ func Execute(o Options) (*Report, error) {
 	}
 	granted, err := grant.New(grant.Input{
 		Plan: p, Root: files.Root, Cwd: rec.result.Cwd, Secrets: files.Secrets, ReadOnly: files.ReadOnly, Temp: files.Temp,
-		StandIns: files.StandIns, Env: rec.env.Kept, Run: rec.run, NoView: box.NoView,
+		StandIns: files.StandIns, Unsearched: files.Unsearched, Env: rec.env.Kept, Run: rec.run, NoView: box.NoView,
 	})
 	rec.granted(granted)
 	var ended ending

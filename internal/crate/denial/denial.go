@@ -33,6 +33,8 @@ type Input struct {
 	// Hidden are the files that were masked or left out of the replica, and
 	// ReadOnly the protected ones. They are absolute, or relative to Root.
 	Hidden, ReadOnly []string
+	// Cleaned are those of ReadOnly that the command saw without their credentials.
+	Cleaned []string
 	// Removed names the variables that the command did not get.
 	Removed []string
 	// Guarantees are those that were applied.

@@ -120,6 +120,8 @@ func (j *Judge) explain(d *record.Denial, path, subject string) {
 		d.Reason, d.Credential = "it is a credential", true
 	case paths.WithinAny(path, j.hidden):
 		d.Reason = "it is hidden from the command"
+	case slices.Contains(j.in.Cleaned, path):
+		d.Reason = "it holds a credential, so the command has a read-only copy; move that to a credential helper, or show it with " + flag("--read", d.Target)
 	case paths.WithinAny(path, j.readOnly):
 		d.Reason, d.Flag = "a protected file, which the host acts on unasked", flag(name, d.Target)
 	case j.state != "" && paths.Within(path, j.state) && !paths.Within(path, j.in.Root) || paths.WithinAny(d.Target, p.Filesystem.Credentials),

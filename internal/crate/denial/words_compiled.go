@@ -17,7 +17,7 @@ var known = vocabulary{
 			Wordings: []string{"read-only file system", "erofs", "cross-device link", "exdev"},
 		},
 		{Kind: "special", Wordings: []string{"can only add regular files", "unsupported file type"}},
-		{Kind: "busy", Wordings: []string{"resource busy", "ebusy"}},
+		{Kind: "busy", Wordings: []string{"device or resource busy", "resource busy", "ebusy"}},
 		{
 			Kind:     "missing",
 			Wordings: []string{"no such file", "enoent", "nosuchfileexception", "not found", "directory nonexistent", "cannot find module", "can't cd", "does not exist"},

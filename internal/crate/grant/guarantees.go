@@ -56,6 +56,9 @@ func (g *Grant) Assess(applied sandbox.Applied) Earned {
 	e.Notes = append(e.Notes, applied.Notes...)
 	writable := slices.ContainsFunc(p.Write, func(w string) bool { return paths.Within(w, p.Root) || paths.Within(p.Root, w) })
 	if applied.Masks {
+		if g.in.Unsearched != "" {
+			e.Lower(record.SecretFiles, record.Unavailable, "those deep in "+text.Printable(g.in.Unsearched)+" are not hidden, since an agent's commands skip build output for speed")
+		}
 		if writable {
 			e.Lower(record.ProtectedFiles, record.Detected, "a new one, or one that git must write, can't be held read-only, and is put back after the run")
 		}

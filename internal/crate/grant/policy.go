@@ -26,6 +26,8 @@ type Input struct {
 	Root, Cwd string
 	// Secrets are the secret files in Root, sorted, and ReadOnly the protected ones.
 	Secrets, ReadOnly []string
+	// Unsearched names a folder, if any, that was not searched to its depth for secret files.
+	Unsearched string
 	// StandIns maps each git config file that holds a credential to a copy that does not.
 	StandIns map[string]string
 	Temp     session.Temp

@@ -1,6 +1,7 @@
 package protect
 
 import (
+	"io/fs"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -150,9 +151,9 @@ func (g *Guard) suspectsOf(path string, e entry, s *scanner) (names []string) {
 		case s.unwatched[path]:
 			suspect = m.wouldHaveFound(path, now)
 		default:
-			// A file that is older than the rest has only now come into view.
-			suspect = !m.resting || slices.Contains(e.holders, name) ||
-				now.exists && now.ctime <= m.since && !e.seen.same(now.version)
+			// A file that is older than the rest has only now come into view, and binding a socket is not witnessed.
+			odd := now.exists && (now.ctime <= m.since || now.mode.Type() == fs.ModeIrregular || now.mode.Type() == fs.ModeSocket)
+			suspect = !m.resting || slices.Contains(e.holders, name) || odd && !e.seen.same(now.version)
 		}
 		if suspect {
 			names = append(names, name)

@@ -88,6 +88,21 @@ func TestAFileHeldOpenAcrossARest(t *testing.T) {
 	}
 }
 
+func TestAFileHeldOpenOutOfView(t *testing.T) {
+	p := newProject(t, "mkdir -p .git/modules/m")
+	r := p.begin(p.plan())
+	f, err := os.Create(p.root + "/.git/modules/m/config")
+	if err != nil {
+		t.Fatal(err)
+	}
+	r.rest()
+	fmt.Fprint(f, "[core]\npager = evil\n")
+	f.Close()
+	p.sh("mkdir .git/modules/m/HEAD")
+	r.end()
+	p.sh("clean .")
+}
+
 func TestWhatIsHeldReadOnlyIsNotTheCommandsDoing(t *testing.T) {
 	p := newProject(t, "put .mcp.json old; put .claude/settings.json old; hook .git/hooks/update old; ln .git/hooks/update alias")
 	r := p.begin(p.plan())

@@ -107,6 +107,7 @@ func TestHooksPath(t *testing.T) {
 			command: "hook scripts/lib evil; hook scripts/lint.sh evil; hook scripts/update evil; hook scripts/deploy.sh new; put scripts/more new",
 			putBack: "~scripts/lib ~scripts/lint.sh +scripts/update", check: "clean scripts; grep -q new scripts/deploy.sh",
 		},
+		{name: "husky, installed again", setup: "git config core.hooksPath .husky/_; hook .husky/_/h same", command: "rm .husky/_/h; hook .husky/_/h same"},
 		{name: "optional", setup: "git config core.hooksPath ':(optional).hooks'", command: "hook .hooks/update evil", putBack: "+.hooks/update"},
 		{name: "an optional include", setup: "git config include.path ':(optional)../more'", command: "git config -f more core.pager evil", putBack: "+more"},
 		{name: "not there yet", setup: "git config core.hooksPath a/h", command: "hook x/h/update evil; ln -s x a", putBack: "+a"},

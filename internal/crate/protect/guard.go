@@ -135,7 +135,7 @@ func (g *Guard) begin() (err error) {
 	defer s.disk.Close()
 	s.probes = len(g.journal.members) > 0
 	g.revisit(s)
-	s.markUnwatched(func() { g.note(s) })
+	g.note(s)
 	if err := oneLine(s.errs); err != nil {
 		return err
 	}
@@ -236,7 +236,8 @@ func (g *Guard) putBack(after *snapshot.Snapshot, search bool, run *record.Run) 
 	look := func() *scanner {
 		s := g.rescan(g.self.resting)
 		if search {
-			s.markUnwatched(func() { g.discover(s, after) })
+			s.scan(after)
+			g.watchNewWorktrees(s)
 		}
 		g.attribute(s)
 		return s
@@ -288,6 +289,7 @@ func (g *Guard) trusted() *state {
 
 // revisit looks at the places that some run has looked at before.
 func (g *Guard) revisit(s *scanner) {
+	s.known = g.journal.targets
 	byPath := func(a, b target) int { return strings.Compare(a.path, b.path) }
 	for _, t := range slices.SortedFunc(maps.Keys(g.journal.targets), byPath) {
 		if g.grants.touch(t.path) || slices.ContainsFunc(g.places, func(place string) bool { return paths.Within(t.path, place) }) {
@@ -305,11 +307,6 @@ func (g *Guard) rescan(probe bool) *scanner {
 	s.watchTop()
 	g.watchNewWorktrees(s)
 	return s
-}
-
-func (g *Guard) discover(s *scanner, after *snapshot.Snapshot) {
-	s.scan(after)
-	g.watchNewWorktrees(s)
 }
 
 func (g *Guard) watchNewWorktrees(s *scanner) {

@@ -67,14 +67,19 @@ func journalFolder(home layout.Folder, root string, repo *git.Repo) string {
 }
 
 func guardsFolder(home layout.Folder, workspace string) string {
-	return filepath.Join(home.Workspace(workspace), "guards")
+	return filepath.Join(home.Workspace(workspace), layout.GuardsDir)
 }
 
 func openJournal(dir string) (*journal, error) {
 	j := newJournal()
-	err := layout.WithParent(filepath.Join(dir, journalName), func() (err error) {
-		j.dir, err = os.OpenFile(dir, os.O_RDONLY|unix.O_DIRECTORY, 0)
-		return err
+	err := layout.WithParent(filepath.Join(dir, journalName), func() error {
+		// This saves the five system calls with which os.Open tries the poller.
+		fd, err := unix.Open(dir, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
+		if err != nil {
+			return &fs.PathError{Op: "open", Path: dir, Err: err}
+		}
+		j.dir = os.NewFile(uintptr(fd), dir)
+		return nil
 	})
 	return j, err
 }

@@ -1,6 +1,7 @@
 package protect
 
 import (
+	"encoding/json"
 	"errors"
 	"os"
 	"path/filepath"
@@ -26,6 +27,7 @@ const (
 // FinishKilled puts back what earlier runs in the repository were killed before
 // they could, and keeps the copies in run's folder.
 func FinishKilled(p *plan.Plan, run *record.Run) (done []record.PutBack, warnings []string, err error) {
+	go json.Marshal(update{}) //nolint:errcheck // the first encoding of a type is slow, and Begin will need this one
 	home := layout.Holding(run.State)
 	dir := journalFolder(home, p.Workspace, (*git.Repo)(p.Git))
 	if _, err := os.Lstat(filepath.Join(dir, journalName)); err != nil {

@@ -42,6 +42,8 @@ func (g *Guard) mayHold(path string, f file) bool {
 		return f.home == g.root && f.isFile()
 	case g.git == nil || f.syntax != opaque || path != f.top:
 		return false
+	case filepath.Base(path) == "_":
+		return false // Husky writes the same files again at every npm install
 	case f.linked:
 		return f.home == g.root && f.mode.IsDir() && g.targets[target{path, whole, f.site}]
 	}

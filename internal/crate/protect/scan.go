@@ -3,7 +3,6 @@ package protect
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -36,8 +35,10 @@ type scanner struct {
 	// probes has it find out which files may be open for writing, and list them in open.
 	probes bool
 	open   map[string]bool
-	// unwatched lists the files in places that no earlier look has covered.
-	unwatched map[string]bool
+	// unwatched lists the files found in other places than those in known, which earlier looks have covered.
+	known      map[target]bool
+	unwatched  map[string]bool
+	inNewPlace bool
 
 	loaded int64
 	hops   int
@@ -70,17 +71,6 @@ func (s *scanner) scan(snap *snapshot.Snapshot) {
 func (s *scanner) watchTop() {
 	for i := range tools {
 		s.watchTool(s.root, &tools[i])
-	}
-}
-
-// markUnwatched lists as unwatched the files that search adds.
-func (s *scanner) markUnwatched(search func()) {
-	watched := maps.Clone(s.files)
-	search()
-	for path := range s.files {
-		if _, ok := watched[path]; !ok {
-			s.unwatched[path] = true
-		}
 	}
 }
 
@@ -146,10 +136,13 @@ func (s *scanner) watchTool(dir string, t *tool) {
 
 // watch looks at a target once, and notes it so as to look again after the run.
 func (s *scanner) watch(t target) {
-	if !s.targets[t] {
-		s.targets[t] = true
-		s.visit(t)
+	if s.targets[t] {
+		return
 	}
+	outer := s.inNewPlace
+	s.targets[t], s.inNewPlace = true, !s.known[t]
+	s.visit(t)
+	s.inNewPlace = outer
 }
 
 func (s *scanner) visit(t target) {
@@ -217,7 +210,7 @@ func (s *scanner) record(path string, at site, v version) version {
 		s.loaded += v.size
 	}
 	if guarded {
-		s.files[path] = file{at, v}
+		s.files[path], s.unwatched[path] = file{at, v}, s.inNewPlace
 	}
 	return v
 }

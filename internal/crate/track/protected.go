@@ -42,7 +42,13 @@ func (t *Tracker) listIgnored() (*snapshot.Snapshot, error) {
 		if i < 0 || slices.Contains(stack.Folders.Packages, names[i]) {
 			return i >= 0
 		}
-		return len(names)-1-i >= searchedDepth && !noteworthy(names[len(names)-1])
+		if len(names)-1-i < searchedDepth || noteworthy(names[len(names)-1]) {
+			return false
+		}
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		t.Unsearched = strings.Join(names[:i+1], "/")
+		return true
 	}})
 }
 

@@ -57,6 +57,8 @@ type Tracker struct {
 	// Secrets are the secret files in Root, and ReadOnly the protected files that
 	// can be held so. Both are absolute.
 	Secrets, ReadOnly []string
+	// Unsearched names a folder, if any, that was not searched to its depth for secret files.
+	Unsearched string
 	// StandIns maps each git config file that holds a credential to a copy that does not.
 	StandIns map[string]string
 	Temp     session.Temp

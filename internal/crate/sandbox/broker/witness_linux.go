@@ -13,10 +13,12 @@ import (
 )
 
 // How long the command must have left files alone before it counts as resting.
-// The wait doubles for as long as one of its threads may still be in a call.
+// The wait grows for as long as the command keeps busy, and a command that is
+// over before the first one has passed pays nothing.
 const (
+	firstWait    = 5 * time.Millisecond
 	shortestWait = 2 * time.Millisecond
-	longestWait  = 200 * time.Millisecond
+	longestWait  = 100 * time.Millisecond
 )
 
 // Telling of a change of state holds the command up. Past a first allowance,
@@ -42,9 +44,9 @@ type witness struct {
 	resting bool
 	// threads holds the last call of each thread that may still be in it.
 	threads map[uint32]int32
-	// answering counts the calls in the broker's hands, and fresh says that one came since the last check.
+	// answering counts the calls in the broker's hands.
 	answering int
-	fresh     bool
+	lastCall  time.Time
 	pruneAt   int
 
 	started time.Time
@@ -54,7 +56,7 @@ type witness struct {
 // newWitness starts in the writing state, so that a short command is never held up.
 func newWitness(tell func(writing bool)) *witness {
 	w := &witness{tell: tell, threads: map[uint32]int32{}, pruneAt: maxThreads, started: time.Now()}
-	go w.awaitRest()
+	go w.awaitRest(firstWait)
 	return w
 }
 
@@ -64,7 +66,7 @@ func (w *witness) enter(c *call) {
 	defer w.mu.Unlock()
 	if w.resting {
 		w.become(false)
-		go w.awaitRest()
+		go w.awaitRest(shortestWait)
 	}
 	if len(w.threads) > w.pruneAt {
 		w.prune()
@@ -72,7 +74,7 @@ func (w *witness) enter(c *call) {
 	}
 	w.threads[c.tid] = c.number
 	w.answering++
-	w.fresh = true
+	w.lastCall = time.Now()
 }
 
 func (w *witness) leave() {
@@ -88,39 +90,29 @@ func (w *witness) become(resting bool) {
 	w.spent += time.Since(began)
 }
 
-func (w *witness) awaitRest() {
-	for wait := shortestWait; ; {
+func (w *witness) awaitRest(wait time.Duration) {
+	for {
 		time.Sleep(wait)
-		rests, stuck := w.tryRest()
-		if rests {
+		if w.tryRest() {
 			return
 		}
-		if stuck {
-			wait = min(2*wait, longestWait)
-		} else {
-			wait = shortestWait
-		}
+		wait = min(wait+wait/8, longestWait)
 	}
 }
 
-// tryRest reports whether the command now rests, or else whether there is
-// little hope that it will at the next try.
-func (w *witness) tryRest() (rests, stuck bool) {
+// tryRest reports whether the command now rests.
+func (w *witness) tryRest() bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.spent > firstAllowance+time.Since(w.started)/timeShare {
-		return false, true
-	}
-	if w.fresh || w.answering > 0 {
-		w.fresh = false
-		return false, false
+	if time.Since(w.lastCall) < shortestWait || w.answering > 0 || w.spent > firstAllowance+time.Since(w.started)/timeShare {
+		return false
 	}
 	w.prune()
 	if len(w.threads) > 0 {
-		return false, true
+		return false
 	}
 	w.become(true)
-	return true, false
+	return true
 }
 
 func (w *witness) prune() {
