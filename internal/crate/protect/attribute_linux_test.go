@@ -1,6 +1,7 @@
 package protect
 
 import (
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -8,6 +9,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"golang.org/x/sys/unix"
 
 	"example.com/crate/internal/testtree"
 )
@@ -85,6 +88,35 @@ func TestAFileHeldOpenAcrossARest(t *testing.T) {
 		f.Close()
 		r.end()
 		p.sh("clean .")
+	}
+}
+
+func TestAFileMappedAcrossARest(t *testing.T) {
+	p := newProject(t, "put .envrc mine")
+	r := p.begin(p.plan())
+	f, err := os.OpenFile(p.root+"/.envrc", os.O_RDWR, 0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	memory, err := unix.Mmap(int(f.Fd()), 0, 4, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
+	if err = errors.Join(err, f.Close()); err != nil {
+		t.Fatal(err)
+	}
+	r.rest()
+	copy(memory, "evil")
+	_ = unix.Munmap(memory)
+	if got := r.end(); got != "~.envrc" {
+		t.Errorf("put back %q", got)
+	}
+}
+
+func BenchmarkCheck(b *testing.B) {
+	p := newProject(b, "put .envrc mine; put .claude/settings.json mine; hook .git/hooks/pre-commit mine")
+	r := p.begin(p.plan())
+	for b.Loop() {
+		if _, err := r.Check(nil, r.run); err != nil {
+			b.Fatal(err)
+		}
 	}
 }
 

@@ -108,12 +108,15 @@ func (g *Guard) beginShared() error {
 		return err
 	}
 	dir := journalFolder(home, g.root, g.git)
+	if dir != guardsFolder(home, g.root) {
+		// This keeps another workspace's folder from being pruned while it is still empty.
+		if index, err := layout.JoinIndex(filepath.Dir(dir)); err == nil {
+			defer index.Close()
+		}
+	}
 	j, err := openJournal(dir)
 	if err != nil {
 		return err
-	}
-	if dir != guardsFolder(home, g.root) {
-		j.index, _ = layout.JoinIndex(filepath.Dir(dir))
 	}
 	g.journal, g.sums.path = j, filepath.Join(home.Workspace(g.root), "sums")
 	if err := g.begin(); err != nil {

@@ -28,8 +28,6 @@ type journal struct {
 	members map[string]*member
 
 	dir, file *os.File
-	// index keeps the folder from being pruned, where it is another workspace's.
-	index *os.File
 	// unsaved is what the other runs have not been told yet.
 	unsaved update
 }
@@ -130,7 +128,6 @@ func (j *journal) unlock() (err error) {
 func (j *journal) close() {
 	j.file.Close()
 	j.dir.Close()
-	j.index.Close()
 }
 
 func (j *journal) path(name string) string { return filepath.Join(j.dir.Name(), name) }
