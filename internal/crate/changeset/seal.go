@@ -44,6 +44,10 @@ func realPath(workspace string) string {
 type Backup struct {
 	// Unread lists what could not be copied.
 	Unread []string
+	// Doubts, if set, picks the changes that must never be undone or redone. Seal
+	// lists them in Doubted, and leaves their old versions for a person to fetch.
+	Doubts  func(snapshot.Change) bool
+	Doubted []string
 
 	run   *record.Run
 	start *snapshot.Snapshot
@@ -116,7 +120,7 @@ func (b *Backup) seal(j Journal, progress io.Writer) (*Set, error) {
 	defer t.close()
 	diff, err := compareUnlocking(t.workspace, b.start, snapshot.Options{EnterGit: true})
 	if err == nil {
-		s.Changes = diff.Changes
+		s.Changes = slices.DeleteFunc(diff.Changes, b.leavesOut)
 		if b.top != 0 && b.top != top {
 			was, is := snapshot.Stat{Exists: true, Mode: b.top}, snapshot.Stat{Exists: true, Mode: top}
 			s.Changes = slices.Insert(s.Changes, 0, snapshot.NewChange(".", was, is))
@@ -131,9 +135,17 @@ func (b *Backup) seal(j Journal, progress io.Writer) (*Set, error) {
 	}
 	_ = os.Remove(s.path(startFile))
 	if !slices.Contains(diff.Unreadable, ".") {
-		b.dropUnchanged(s, diff.Unreadable)
+		b.dropUnchanged(s, slices.Concat(diff.Unreadable, b.Doubted))
 	}
 	return s, nil
+}
+
+func (b *Backup) leavesOut(c snapshot.Change) bool {
+	if b.Doubts == nil || !b.Doubts(c) {
+		return false
+	}
+	b.Doubted = append(b.Doubted, c.Path)
+	return true
 }
 
 // keepVersions copies, for each change, the version that only the workspace has,

@@ -59,6 +59,8 @@ type Guard struct {
 	rests    []period
 	sums     sums
 	warnings []string
+	// sightings are from the start and the end of a run that can be undone.
+	sightings []sighting
 }
 
 // Begin notes the protected files in root, which is p's workspace or its
@@ -223,6 +225,9 @@ func (g *Guard) inTurn(do func()) {
 func (g *Guard) Restore(after *snapshot.Snapshot, run *record.Run) (done []record.PutBack, err error) {
 	g.inTurn(func() {
 		done, err = g.putBack(after, true, run)
+		if g.sightings != nil {
+			g.sight()
+		}
 		g.end()
 	})
 	return done, err

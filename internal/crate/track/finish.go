@@ -90,6 +90,9 @@ func (t *Tracker) writeDiff(after *snapshot.Snapshot, putBack []record.PutBack) 
 		} else {
 			t.diff.Changes, t.diff.Unreadable = set.Outline(), nil
 		}
+		if doubted := t.backup.Doubted; doubted != nil {
+			t.warn("undo will leave alone the protected files that another run may have changed: %s", text.Some(doubted))
+		}
 	}
 	if unread := t.diff.Unreadable; len(unread) > 0 {
 		t.warn("changes went unseen in folders that could not be read: %s", text.Some(unread))

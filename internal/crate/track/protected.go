@@ -63,6 +63,10 @@ func (t *Tracker) findGuarded() (err error) {
 	if t.guard, err = protect.Begin(t.plan, t.Root, t.listed); err != nil {
 		return err
 	}
+	if t.backup != nil {
+		t.guard.NoteSuspects()
+		t.backup.Doubts = t.guard.Doubts
+	}
 	t.ReadOnly = t.guard.ReadOnly(t.options.Command)
 	if t.plan.Mode == plan.Replica {
 		return nil
