@@ -14,6 +14,10 @@ const (
 	VerificationQuery = "verification-query"
 	ScanOutput        = "scan-output"
 	DiffConfirmation  = "diff-confirmation"
+	Build             = "build"
+	Lint              = "lint"
+	TypeCheck         = "type-check"
+	ProgramRun        = "program-run"
 )
 
 // The values of [Runner.Changes].

@@ -11,6 +11,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
 )
 
 // Read returns the entries for the project at root, oldest first, and the
@@ -70,4 +71,16 @@ func parse(r io.Reader) (entries []Entry, skipped int, err error) {
 		}
 	}
 	return entries, skipped, lines.Err()
+}
+
+// UnbackedClaims picks the claims that the stop hook blocked at or after since.
+// Match is the claim, and Trigger its gate.
+func UnbackedClaims(entries []Entry, since time.Time) (claims []Entry) {
+	for _, e := range entries {
+		at, _ := time.Parse(time.RFC3339, e.Timestamp) // an entry with no time is older than any
+		if e.Hook == "Stop" && e.Event == Blocked && !at.Before(since.Truncate(time.Millisecond)) {
+			claims = append(claims, e)
+		}
+	}
+	return claims
 }
