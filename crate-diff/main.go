@@ -29,9 +29,11 @@ Examples:
 type flags struct {
 	Snapshot snapshotCmd `cmd:"" help:"Print the state of a folder as JSON."`
 	Compare  compareCmd  `cmd:"" help:"Print what changed since a snapshot as JSON."`
-	Show     showCmd     `cmd:"" help:"Print a summary of a run's changes and a patch."`
+	Show     showCmd     `cmd:"" help:"Print a summary and a patch of a run, or of STEP or STEP..STEP of the timeline."`
 	Apply    applyCmd    `cmd:"" help:"Bring a replica's changes into the workspace."`
-	Undo     undoCmd     `cmd:"" help:"Reverse an apply, or a run started with --undoable."`
+	Undo     undoCmd     `cmd:"" help:"Reverse a run or an apply."`
+	Timeline timelineCmd `cmd:"" help:"List the steps that changed this workspace."`
+	Rewind   rewindCmd   `cmd:"" help:"Take the workspace back to just before a step."`
 	Restore  restoreCmd  `cmd:"" help:"Bring back the kept copy of a protected file that a run put back."`
 	Log      logCmd      `cmd:"" help:"List this workspace's runs, newest first."`
 	Prune    pruneCmd    `cmd:"" help:"Remove old runs, replicas and caches."`

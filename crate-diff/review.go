@@ -11,16 +11,20 @@ type target struct {
 	Args []string `arg:"" optional:"" name:"run-and-paths" help:"A run's id, its last four or more digits, or its folder (default: this workspace's latest run of that kind), then the paths to take (default: all)."`
 }
 
-// with opens the run and hands it to do.
-func (t target) with(do func(*review.Review) error) error {
-	console := review.Console{
+func console() review.Console {
+	c := review.Console{
 		Out: os.Stdout, Err: os.Stderr, Name: tool.Name,
 		Terminal: cli.IsTerminal(os.Stdout), Colour: cli.Colour(os.Stdout),
 	}
 	if cli.IsTerminal(os.Stdin) {
-		console.In = os.Stdin
+		c.In = os.Stdin
 	}
-	r, err := review.Open(t.Args, console)
+	return c
+}
+
+// with opens the run and hands it to do.
+func (t target) with(do func(*review.Review) error) error {
+	r, err := review.Open(t.Args, console())
 	if err != nil {
 		return err
 	}
@@ -38,7 +42,11 @@ type showCmd struct {
 }
 
 func (c *showCmd) Run() error {
-	return c.Target.with(func(r *review.Review) error { return r.Show(review.ShowOptions{Summary: c.Summary, Patch: c.Patch}) })
+	o := review.ShowOptions{Summary: c.Summary, Patch: c.Patch}
+	if args := c.Target.Args; len(args) > 0 && review.NamesSteps(args[0]) {
+		return review.ShowSteps(console(), args[0], args[1:], o)
+	}
+	return c.Target.with(func(r *review.Review) error { return r.Show(o) })
 }
 
 type moveFlags struct {

@@ -20,7 +20,7 @@ type execFlags struct {
 	Out      string   `placeholder:"DIR" help:"Write the run's records in DIR."`
 	Timeout  duration `placeholder:"DURATION" help:"End the command after this long, such as 90s or 10m."`
 	NoDiff   bool     `help:"Don't record which files changed."`
-	Undoable bool     `help:"Keep a copy of the workspace, so that crate undo can reverse a direct run."`
+	Undoable bool     `help:"Copy the whole workspace first, so that crate undo covers ignored folders and large files too."`
 	Strict   bool     `help:"Refuse to run if a guarantee is unavailable."`
 	NoMounts bool     `help:"Do without the mount view."`
 	Agent    bool     `help:"Run one of a coding agent's commands: silently, and sharing a temp folder and listeners with the others."`

@@ -85,15 +85,16 @@ func holdsRefs(path string) bool {
 // Values maps each ref to an id in hex, or to "ref: NAME". Those outside refs/,
 // such as HEAD and MERGE_HEAD, are the work tree's own.
 func (r Refs) Values() map[string]string {
-	values := parseRefs(r.shared)
+	values := ParseRefs(r.shared)
 	if r.own != nil {
 		maps.DeleteFunc(values, func(name, _ string) bool { return !strings.HasPrefix(name, "refs/") })
-		maps.Copy(values, parseRefs(r.own))
+		maps.Copy(values, ParseRefs(r.own))
 	}
 	return values
 }
 
-func parseRefs(files map[string]string) map[string]string {
+// ParseRefs is Values for the text of a git folder's files, by their names in it.
+func ParseRefs(files map[string]string) map[string]string {
 	values := map[string]string{}
 	for line := range strings.Lines(files["packed-refs"]) {
 		if id, name, ok := strings.Cut(strings.TrimSpace(line), " "); ok && id != "#" {
@@ -124,7 +125,7 @@ func (r Refs) Head() string {
 // Branch names the branch that the work tree has checked out, or is empty.
 func (r *Repo) Branch() string {
 	const maxTables = 64 // HEAD is in no loose ref, so only reftables need be read
-	head := parseRefs(readRefFiles(r.Dir, maxTables))["HEAD"]
+	head := ParseRefs(readRefFiles(r.Dir, maxTables))["HEAD"]
 	if name, ok := strings.CutPrefix(head, "ref: refs/heads/"); ok {
 		return name
 	}

@@ -51,12 +51,14 @@ type Result struct {
 	Mechanisms []string            `json:"mechanisms,omitempty"`
 	Guarantees map[Guarantee]Level `json:"guarantees"`
 	// Gaps says, for each guarantee that is not enforced, why and how to gain it.
-	Gaps       map[Guarantee]string `json:"gaps,omitempty"`
-	Denials    []Denial             `json:"denials"`
-	PutBack    []PutBack            `json:"put_back,omitempty"`
-	Changes    Counts               `json:"changes"`
-	RemovedEnv []string             `json:"removed_env,omitempty"`
-	Warnings   []string             `json:"warnings,omitempty"`
+	Gaps    map[Guarantee]string `json:"gaps,omitempty"`
+	Denials []Denial             `json:"denials"`
+	PutBack []PutBack            `json:"put_back,omitempty"`
+	// Step is the number that crate timeline gives the run, if it changed the workspace.
+	Step       int64    `json:"step,omitempty"`
+	Changes    Counts   `json:"changes"`
+	RemovedEnv []string `json:"removed_env,omitempty"`
+	Warnings   []string `json:"warnings,omitempty"`
 }
 
 // Status says how a run ended.

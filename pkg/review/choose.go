@@ -92,7 +92,7 @@ func concernsApply(run *record.Run) bool {
 // concernsUndo passes over the plain runs that changed nothing.
 func concernsUndo(run *record.Run) bool {
 	result, err := run.Result()
-	return err != nil || result.Changes != record.Counts{} || changeset.Peek(run) != nil
+	return err != nil || result.Changes != record.Counts{} || result.Step > 0 || changeset.Peek(run) != nil
 }
 
 // earlier points to the latest other run that fits the verb.

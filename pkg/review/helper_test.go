@@ -58,6 +58,7 @@ const (
 	direct how = iota
 	undoable
 	replica
+	agent
 )
 
 // begin starts a run as crate-exec does.
@@ -66,6 +67,7 @@ func (p *project) begin(how how) (*record.Run, *track.Tracker) {
 	w, err := workspace.At(p.root)
 	must(p.t, err)
 	pl := &plan.Plan{Schema: plan.Schema, Workspace: p.root, Git: w.Git, Mode: plan.Direct}
+	pl.Filesystem.Write = []string{p.root}
 	if how == replica {
 		pl.Mode = plan.Replica
 	}
@@ -73,7 +75,7 @@ func (p *project) begin(how how) (*record.Run, *track.Tracker) {
 	must(p.t, err)
 	run.Audit(record.RunStarted{Workspace: p.root, Mode: pl.Mode})
 	must(p.t, run.WriteJSON(record.PlanFile, pl))
-	tracker, err := track.Begin(run, pl, track.Options{Undoable: how == undoable})
+	tracker, err := track.Begin(run, pl, track.Options{Label: "test", Undoable: how == undoable, Watch: how == agent})
 	must(p.t, err)
 	p.id, p.replica = run.ID, tracker.Root
 	return run, tracker
@@ -88,7 +90,7 @@ func (p *project) run(how how, command func(root string)) {
 	changes, err := tracker.Finish(track.Ended{})
 	must(p.t, err)
 	p.warnings = strings.Join(changes.Warnings, "\n")
-	must(p.t, run.Finish(&record.Result{Command: []string{"test"}}))
+	must(p.t, run.Finish(&record.Result{Step: changes.Step, Command: []string{"test"}}))
 }
 
 // writing is a command that writes files.

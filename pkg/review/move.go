@@ -25,8 +25,7 @@ type MoveOptions struct {
 // took out. It lists them and asks first.
 func (r *Review) Apply(o MoveOptions) error { return r.move(applying, o) }
 
-// Undo reverses an apply, or a direct run that was started as undoable. It lists
-// what it will do and asks first.
+// Undo reverses an apply or a direct run. It lists what it will do and asks first.
 func (r *Review) Undo(o MoveOptions) error { return r.move(undoing, o) }
 
 // An operation is what tells apply from undo.
@@ -56,7 +55,9 @@ func (r *Review) move(op operation, o MoveOptions) error {
 		return err
 	}
 	set, err := r.openSet(op)
-	if err != nil {
+	if errors.Is(err, changeset.ErrNone) {
+		return r.moveWithoutSet(op, o)
+	} else if err != nil {
 		return err
 	}
 	picked, err := r.selection(set.Workspace)
@@ -90,17 +91,20 @@ func (r *Review) openSet(op operation) (*changeset.Set, error) {
 	if err := r.checkKeptHere(); err != nil {
 		return nil, err
 	}
-	set, err := changeset.Open(r.run)
-	if !errors.Is(err, changeset.ErrNone) {
-		return set, err
-	}
-	why := "was not started with --undoable"
+	return changeset.Open(r.run)
+}
+
+// moveWithoutSet deals with a run that kept no copies of its own.
+func (r *Review) moveWithoutSet(op operation, o MoveOptions) error {
+	why := "changed nothing that a checkpoint holds, and was not started with --undoable"
 	if started, err := r.run.Started(); err == nil && started.Mode == plan.Replica {
 		why = "ended before it recorded the changes in " + changeset.ReplicaRoot(r.run, started.Workspace)
 	} else if op.direction == changeset.Apply {
 		why = "ran in the workspace itself"
+	} else if err := r.undoSteps(o); !errors.Is(err, errNoSteps) {
+		return err
 	}
-	return nil, refuse("run %s %s, so there is nothing to %s%s", r.run.ID, why, op.verb, r.earlier(op.verb, op.fits))
+	return refuse("run %s %s, so there is nothing to %s%s", r.run.ID, why, op.verb, r.earlier(op.verb, op.fits))
 }
 
 func (op operation) fits(run *record.Run) bool {

@@ -53,7 +53,7 @@ func (r *Review) Show(o ShowOptions) error {
 		r.list(out, groups, done)
 		r.listRefused(out)
 	}
-	p := &patch{Console: r.Console, out: out}
+	p := &printer{Console: r.Console, out: out}
 	var folded []string
 	if !o.Summary {
 		p.versions = r.versions(set, root)

@@ -41,7 +41,7 @@ new mode 100755
 	contains(t, p.apply("nod_modules").Error(), "nod_modules is neither a run nor a path")
 }
 
-func TestShowOfAPlainRunTakesOldTextFromGit(t *testing.T) {
+func TestShowOfAPlainRunTakesOldTextFromCheckpointsOrGit(t *testing.T) {
 	p := newProject(t, "clean", "committed\n", "dirty", "committed\n", "gone", "bye\n")
 	testtree.Commit(t, p.root)
 	p.write("dirty", "uncommitted\n")
@@ -50,6 +50,8 @@ func TestShowOfAPlainRunTakesOldTextFromGit(t *testing.T) {
 		p.remove("gone")
 	})
 	p.write("moved-on", "not the run's\n")
+	contains(t, p.show(review.ShowOptions{Patch: true}), "-uncommitted\n+new\n", "+first\n")
+	p.forgetCheckpoints()
 	got := p.show(review.ShowOptions{Patch: true})
 	contains(t, got, "-committed\n+new\n", "+hello\n", "-bye\n")
 	equal(t, strings.Count(got, "diff --git"), 3)

@@ -25,9 +25,10 @@ func TestUndoKeepsWhatItReplacesAndOnlyWhatChanged(t *testing.T) {
 	contains(t, testtree.Read(state, "audit.ndjson"), `"event":"undo"`)
 }
 
-func TestUndoNeedsAnUndoableRun(t *testing.T) {
+func TestUndoNeedsACheckpointOrAnUndoableRun(t *testing.T) {
 	p := newProject(t)
 	p.run(direct, p.writing("a", ""))
+	p.forgetCheckpoints()
 	p.refuses(p.undo, "was not started with --undoable")
 	p.refuses(p.apply, "ran in the workspace itself")
 }

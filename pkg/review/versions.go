@@ -5,21 +5,27 @@ import (
 	"sync"
 
 	"example.com/crate/internal/crate/changeset"
+	"example.com/crate/internal/crate/checkpoint"
+	"example.com/crate/internal/crate/patch"
 	"example.com/crate/internal/crate/secretfile"
 	"example.com/crate/internal/git"
 	"example.com/crate/internal/tree"
 	"example.com/crate/pkg/plan"
+	"example.com/crate/pkg/record"
 	"example.com/crate/pkg/snapshot"
 )
 
 // versions finds the content that a run's changed files had before and after it:
-// in the run's own copies, in the tree if a file is untouched since, or in git.
+// in the run's own copies, in checkpoints, in the tree if a file is untouched since, or in git.
 type versions struct {
 	before, after, tree tree.Dir // -1 where there is none
 	secrets             *secretfile.Judge
 	index               func() *git.Index
 	repo                func() *git.Objects
 	opened              *git.Objects
+	// saved has what the checkpoints around the run hold of its changes.
+	saved    map[string]checkpoint.Change
+	timeline *checkpoint.Timeline
 }
 
 func (r *Review) versions(set *changeset.Set, root string) *versions {
@@ -28,6 +34,9 @@ func (r *Review) versions(set *changeset.Set, root string) *versions {
 	if set != nil {
 		v.before, _ = tree.Open(set.BeforeRoot())
 		v.after, _ = tree.Open(set.AfterRoot())
+	}
+	if place, err := placeOf(r.run); err == nil && set == nil {
+		v.findSaved(place, r.run)
 	}
 	p, err := r.run.Plan()
 	if err != nil {
@@ -45,7 +54,21 @@ func (r *Review) versions(set *changeset.Set, root string) *versions {
 	return v
 }
 
+func (v *versions) findSaved(place checkpoint.Place, run *record.Run) {
+	t, err := checkpoint.ReadTimeline(place)
+	if err != nil {
+		return // the other sources remain
+	}
+	v.timeline, v.saved = t, map[string]checkpoint.Change{}
+	for _, c := range checkpoint.Combine(stepsOf(t, run)) {
+		v.saved[c.Path] = c
+	}
+}
+
 func (v *versions) close() {
+	if v.timeline != nil {
+		v.timeline.Close()
+	}
 	for _, dir := range []tree.Dir{v.before, v.after, v.tree} {
 		dir.Close()
 	}
@@ -60,6 +83,12 @@ func (v *versions) read(store tree.Dir, path string, version snapshot.Stat) (con
 	if known {
 		return content, true
 	}
+	for _, saved := range []checkpoint.Version{v.saved[path].After, v.saved[path].Before} {
+		if saved.Source && saved.Mtime == version.Mtime && saved.Size == version.Size && !v.ambiguous(path) {
+			content, err := v.timeline.Content(saved)
+			return content, err == nil
+		}
+	}
 	if st, err := v.tree.Stat(path); err == nil && snapshot.StatOf(&st) == version {
 		return readEntry(v.tree, path, version)
 	}
@@ -71,8 +100,14 @@ func (v *versions) read(store tree.Dir, path string, version snapshot.Stat) (con
 		return "", false
 	}
 	// A filter, or git's line-end conversion, makes the blob differ from the file.
-	_, data, err := v.repo().Read(e.ID, maxPatchFile)
+	_, data, err := v.repo().Read(e.ID, patch.MaxFile)
 	return string(data), err == nil && int64(len(data)) == version.Size
+}
+
+// ambiguous reports whether size and time fail to tell a file's two saved versions apart.
+func (v *versions) ambiguous(path string) bool {
+	c := v.saved[path]
+	return c.Before.Mtime == c.After.Mtime && c.Before.Size == c.After.Size && c.Before.ID != c.After.ID
 }
 
 func readEntry(dir tree.Dir, path string, version snapshot.Stat) (string, bool) {
@@ -80,6 +115,6 @@ func readEntry(dir tree.Dir, path string, version snapshot.Stat) (string, bool) 
 		target, err := dir.Readlink(path)
 		return target, err == nil
 	}
-	data, err := dir.ReadFile(path, maxPatchFile)
+	data, err := dir.ReadFile(path, patch.MaxFile)
 	return string(data), err == nil
 }

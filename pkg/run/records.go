@@ -16,6 +16,7 @@ import (
 	"example.com/crate/internal/crate/grant"
 	"example.com/crate/internal/crate/sandbox"
 	"example.com/crate/internal/crate/track"
+	"example.com/crate/internal/text"
 	"example.com/crate/pkg/history"
 	"example.com/crate/pkg/plan"
 	"example.com/crate/pkg/record"
@@ -139,9 +140,19 @@ func (r *records) ended(e ending, fault error) {
 	r.closeLogs()
 }
 
+// label names the run on the timeline.
+func (r *records) label() string {
+	words := make([]string, len(r.result.Command))
+	for i, word := range r.result.Command {
+		words[i] = text.ShellWord(word)
+	}
+	return cmp.Or(r.result.Label, strings.Join(words, " "))
+}
+
 // changed takes down what happened to the files. earned is what the result holds.
 func (r *records) changed(c track.Changes, earned grant.Earned) {
 	r.result.Changes, r.result.PutBack, r.report.changes, r.report.tracked = c.Counts, c.PutBack, c.Line, c.Tracked
+	r.result.Step = c.Step
 	r.warn(c.Warnings...)
 	if c.NotPutBack != nil {
 		earned.Lower(record.ProtectedFiles, record.Unavailable, c.NotPutBack.Error())

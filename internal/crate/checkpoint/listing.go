@@ -3,195 +3,268 @@ package checkpoint
 import (
 	"bufio"
 	"cmp"
-	"encoding/binary"
-	"fmt"
+	"hash/crc32"
 	"io"
-	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
-	"strings"
-	"time"
+	"sort"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
 
-	"example.com/crate/internal/crate/state"
-	"example.com/crate/internal/document"
 	"example.com/crate/pkg/snapshot"
 )
 
-// A File is the state of a file or link. With no Mode, it is gone.
-type File struct {
-	Path string `json:"path"`
-	// ID is git's for the content. It is empty if the file was too costly to
-	// read: then any write counts as a change.
-	ID string `json:"id,omitempty"`
-	// Mode is git's: 0o100644, 0o100755 or 0o120000.
-	Mode uint32 `json:"mode,omitempty"`
-	Size int64  `json:"size,omitempty"`
-	// Ctime, which no command can set, and Inode tell that the file was not
-	// written since. Ctime is zero if it was too recent to tell that.
-	Ctime int64  `json:"ctime,omitempty"`
-	Inode uint64 `json:"inode,omitempty"`
+// An entry is a path's latest version, and the means to tell that it still is.
+type entry struct {
+	path string
+	Version
+	// ctime, which no command can set, and inode tell that a file was not written
+	// since. ctime is zero if it was too recent to tell that.
+	ctime int64
+	inode uint64
 }
 
-const (
-	modePlain = 0o100644
-	modeExec  = 0o100755
-	modeLink  = 0o120000
-)
-
-func isFile(st snapshot.Stat) bool {
-	return st.Exists && (st.Mode.IsRegular() || st.Mode&fs.ModeSymlink != 0)
+func (e *entry) describes(st snapshot.Stat) bool {
+	return e.ctime == st.Ctime && e.inode == st.Inode && e.Size == st.Size && e.Mode == st.Mode
 }
 
-func fileOf(path string, st snapshot.Stat) File {
-	f := File{Path: path, Mode: modePlain, Size: st.Size, Ctime: st.Ctime, Inode: st.Inode}
-	if st.Mode&fs.ModeSymlink != 0 {
-		f.Mode = modeLink
-	} else if st.Mode&0o100 != 0 {
-		f.Mode = modeExec
+// entryHeader is the length of a stored entry without its path.
+const entryHeader = versionSize + 8 + 8 + 4
+
+func appendEntry(b []byte, e *entry) []byte {
+	b = appendVersion(b, &e.Version)
+	b = le.AppendUint64(b, uint64(e.ctime))
+	b = le.AppendUint64(b, e.inode)
+	b = le.AppendUint32(b, uint32(len(e.path)))
+	return append(b, e.path...)
+}
+
+// pathAt returns the path of the entry at the start of b, which it shares, and
+// the entry's length. That is zero if no entry is whole.
+func pathAt(b []byte) (path string, size int) {
+	if len(b) <= entryHeader {
+		return "", 0
 	}
-	return f
+	n := int(le.Uint32(b[entryHeader-4:]))
+	if entryHeader+n > len(b) {
+		return "", 0
+	}
+	return unsafe.String(&b[entryHeader], n), entryHeader + n
 }
 
-func (f *File) exists() bool { return f.Mode != 0 }
-
-func (f *File) describes(st snapshot.Stat) bool {
-	return f.Ctime == st.Ctime && f.Inode == st.Inode && f.Size == st.Size
+func (e *entry) decode(b []byte) (size int) {
+	e.path, size = pathAt(b)
+	if size == 0 {
+		*e = entry{}
+		return 0
+	}
+	e.Version.decode(b)
+	e.ctime, e.inode = int64(le.Uint64(b[versionSize:])), le.Uint64(b[versionSize+8:])
+	return size
 }
 
-// comparePaths gives the order of a walk, in which a slash precedes every other byte.
-func comparePaths(a, b string) int {
-	for i := range min(len(a), len(b)) {
-		switch {
-		case a[i] == b[i]:
-		case a[i] == '/':
-			return -1
-		case b[i] == '/':
-			return 1
-		default:
-			return cmp.Compare(a[i], b[i])
+// A listing is the workspace as the latest checkpoint saw it. Its file has
+// entries in the order of a walk, which every run reads in place, and then the
+// newer entries that overrule them. Paths that it gives last until it is closed.
+type listing struct {
+	mark   listingMark
+	mapped []byte
+	sorted []byte
+	newer  []entry
+	// starts has the offset of each sorted entry, once one has been looked up.
+	starts []int
+}
+
+// A listingMark says which file is the listing, and how much of it counts.
+type listingMark struct {
+	Number, Sorted, Length int64
+	Sum                    uint32
+}
+
+func openListing(path string, mark listingMark) (*listing, error) {
+	l := &listing{mark: mark}
+	var err error
+	if l.mapped, err = mapFile(path, mark.Length); err != nil {
+		return nil, err
+	}
+	if mark.Sorted > mark.Length || crc32.ChecksumIEEE(l.mapped) != mark.Sum {
+		l.close()
+		return nil, damaged(path + " is not as it was written")
+	}
+	l.sorted = l.mapped[:mark.Sorted]
+	var newer []entry
+	for rest := l.mapped[mark.Sorted:]; len(rest) > 0; {
+		var e entry
+		rest = rest[cmp.Or(e.decode(rest), len(rest)):]
+		newer = append(newer, e)
+	}
+	l.overrule(newer)
+	return l, nil
+}
+
+// mapFile maps the first bytes of one of the store's files, which never change.
+func mapFile(path string, length int64) ([]byte, error) {
+	if length == 0 {
+		return nil, nil
+	}
+	fd, err := unix.Open(path, unix.O_RDONLY|unix.O_NOFOLLOW|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return nil, unopened(path, err)
+	}
+	defer unix.Close(fd)
+	var st unix.Stat_t
+	if unix.Fstat(fd, &st) != nil || st.Size < length {
+		return nil, damaged(path + " is cut short")
+	}
+	return unix.Mmap(fd, 0, int(length), unix.PROT_READ, unix.MAP_SHARED)
+}
+
+func (l *listing) close() {
+	if l != nil && l.mapped != nil {
+		_ = unix.Munmap(l.mapped)
+	}
+}
+
+// overrule lays entries over the listing. Of two for a path, the later stays.
+func (l *listing) overrule(entries []entry) {
+	all := slices.Concat(l.newer, entries)
+	order := make([]int, len(all))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortFunc(order, func(a, b int) int { return cmp.Or(ComparePaths(all[a].path, all[b].path), b-a) })
+	l.newer = make([]entry, 0, len(all))
+	for n, i := range order {
+		if n == 0 || all[i].path != all[order[n-1]].path {
+			l.newer = append(l.newer, all[i])
 		}
 	}
-	return cmp.Compare(len(a), len(b))
 }
 
-// A listing is a file of records in the order of a walk: a header of size,
-// ctime, inode, mode and two lengths, then the id and the path. It is read in
-// place on every run, which JSON would not allow.
-const (
-	listingSuffix = ".v1"
-	headerSize    = 3*8 + 2 + 2 + 4
-	keptListings  = 8
-)
-
-func writeListing(dir string, fill func(add func(File))) (string, error) {
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return "", err
-	}
-	name := state.NewID(time.Now()) + listingSuffix
-	err := document.ReplaceWith(filepath.Join(dir, name), 0o600, func(w io.Writer) error {
-		out := bufio.NewWriterSize(w, 64<<10)
-		fill(func(f File) {
-			le, b := binary.LittleEndian, out.AvailableBuffer()
-			b = le.AppendUint64(le.AppendUint64(le.AppendUint64(b, uint64(f.Size)), uint64(f.Ctime)), f.Inode)
-			b = le.AppendUint32(le.AppendUint16(le.AppendUint16(b, uint16(f.Mode)), uint16(len(f.ID))), uint32(len(f.Path)))
-			_, _ = out.Write(append(append(b, f.ID...), f.Path...)) // Flush reports it
-		})
-		return out.Flush()
-	})
-	pruneListings(dir)
-	return name, err
-}
-
-// pruneListings drops the oldest. Their receipts then hold for no tree.
-func pruneListings(dir string) {
-	entries, _ := os.ReadDir(dir)
-	entries = slices.DeleteFunc(entries, func(e fs.DirEntry) bool {
-		info, err := e.Info()
-		// Runs side by side each make their own, and all are in use.
-		return !strings.HasSuffix(e.Name(), listingSuffix) || err != nil || time.Since(info.ModTime()) < time.Minute
-	})
-	for _, e := range entries[:max(0, len(entries)-keptListings)] {
-		_ = os.Remove(filepath.Join(dir, e.Name()))
-	}
-}
-
-// openListing maps a listing for the life of the process. Listings never change.
-func openListing(dir, name string) (string, error) {
-	if !strings.HasSuffix(name, listingSuffix) || filepath.Base(name) != name {
-		return "", fmt.Errorf("no listing is called %q: %w", name, fs.ErrNotExist)
-	}
-	f, err := state.Open(filepath.Join(dir, name), os.O_RDONLY)
-	if err != nil {
-		return "", err
-	}
-	defer f.Close()
-	info, err := f.Stat()
-	if err != nil || info.Size() == 0 {
-		return "", err
-	}
-	data, err := unix.Mmap(int(f.Fd()), 0, int(info.Size()), unix.PROT_READ, unix.MAP_SHARED)
-	return unsafe.String(unsafe.SliceData(data), len(data)), err
-}
-
-// pageOut frees the memory that reading a listing took. It can still be read.
-func pageOut(listing string) {
-	_ = unix.Madvise(unsafe.Slice(unsafe.StringData(listing), len(listing)), unix.MADV_DONTNEED)
-}
-
-// A cursor moves through a listing with newer files laid over it.
+// A cursor moves through a listing in the order of a walk.
 type cursor struct {
 	// head does not exist at the end.
-	head    File
-	listing string
-	files   []File
+	head   entry
+	sorted []byte
+	newer  []entry
 }
 
-func newCursor(listing string, files []File) *cursor {
-	c := &cursor{listing: listing, files: files}
+func (l *listing) all() *cursor {
+	c := &cursor{sorted: l.sorted, newer: l.newer}
 	c.next()
 	return c
 }
 
+// from starts at path, or at what follows it.
+func (l *listing) from(path string) *cursor {
+	if l.starts == nil {
+		for at := 0; at < len(l.sorted); {
+			_, size := pathAt(l.sorted[at:])
+			l.starts = append(l.starts, at)
+			at += cmp.Or(size, len(l.sorted))
+		}
+	}
+	c := &cursor{}
+	i := sort.Search(len(l.starts), func(i int) bool {
+		other, _ := pathAt(l.sorted[l.starts[i]:])
+		return ComparePaths(other, path) >= 0
+	})
+	if i < len(l.starts) {
+		c.sorted = l.sorted[l.starts[i]:]
+	}
+	c.newer = l.newer[sort.Search(len(l.newer), func(i int) bool { return ComparePaths(l.newer[i].path, path) >= 0 }):]
+	c.next()
+	return c
+}
+
+func (l *listing) find(path string) Version {
+	if c := l.from(path); c.head.path == path {
+		return c.head.Version
+	}
+	return Version{}
+}
+
 func (c *cursor) next() {
 	for {
-		size := decode(c.listing, &c.head)
+		size := c.head.decode(c.sorted)
 		order := -1
-		if len(c.files) > 0 {
+		if len(c.newer) > 0 {
 			order = 1
 			if size > 0 {
-				order = comparePaths(c.head.Path, c.files[0].Path)
+				order = ComparePaths(c.head.path, c.newer[0].path)
 			}
 		}
 		if order <= 0 {
-			c.listing = c.listing[size:]
+			c.sorted = c.sorted[size:]
 		}
 		if order < 0 {
 			return
 		}
-		c.head, c.files = c.files[0], c.files[1:]
-		if c.head.exists() {
+		c.head, c.newer = c.newer[0], c.newer[1:]
+		if c.head.Exists {
 			return
 		}
 	}
 }
 
-// decode reads the first record and returns its size, or zero if none is whole.
-func decode(listing string, f *File) int {
-	if len(listing) >= headerSize {
-		le, b := binary.LittleEndian, []byte(listing[:headerSize])
-		path := headerSize + int(le.Uint16(b[26:]))
-		if end := path + int(le.Uint32(b[28:])); end <= len(listing) {
-			*f = File{
-				Path: listing[path:end], ID: listing[headerSize:path], Mode: uint32(le.Uint16(b[24:])),
-				Size: int64(le.Uint64(b)), Ctime: int64(le.Uint64(b[8:])), Inode: le.Uint64(b[16:]),
+// skipFolder moves past what a folder holds.
+func (c *cursor) skipFolder(dir string) {
+	for c.head.Exists && beneath(c.head.path, dir) {
+		c.next()
+	}
+}
+
+// hasRoomFor reports whether entries may be appended. Each run sorts the newer
+// ones, so past a small share of the whole the file is written anew.
+func (l *listing) hasRoomFor(updates []*update) bool {
+	const usualEntry = entryHeader + 40
+	return l.mark.Length > 0 && l.mark.Length-l.mark.Sorted+int64(len(updates))*usualEntry < 8<<10+l.mark.Sorted/64
+}
+
+// appendTo adds updates to the listing's file, and returns the mark that takes them in.
+func (l *listing) appendTo(path string, updates []*update) (listingMark, error) {
+	var b []byte
+	for _, u := range updates {
+		b = appendEntry(b, &u.entry)
+	}
+	mark := l.mark
+	mark.Length += int64(len(b))
+	mark.Sum = crc32.Update(mark.Sum, crc32.IEEETable, b)
+	return mark, writeAt(path, b, l.mark.Length)
+}
+
+// writeListing makes a new file of the entries that fill adds, in the order of a walk.
+func writeListing(path string, number int64, fill func(add func(*entry))) (listingMark, error) {
+	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC|unix.O_NOFOLLOW, 0o600)
+	if err != nil {
+		return listingMark{}, err
+	}
+	mark, sum := listingMark{Number: number}, crc32.NewIEEE()
+	out := bufio.NewWriterSize(io.MultiWriter(f, sum), 64<<10)
+	fill(func(e *entry) {
+		n, _ := out.Write(appendEntry(out.AvailableBuffer(), e)) // Flush reports a failure
+		mark.Length += int64(n)
+	})
+	err = cmp.Or(out.Flush(), f.Close())
+	mark.Sorted, mark.Sum = mark.Length, sum.Sum32()
+	return mark, err
+}
+
+// merge calls add for each entry that the listing has once updates, in the order of a walk, are made.
+func (l *listing) merge(updates []*update, add func(*entry)) {
+	known := l.all()
+	for _, u := range updates {
+		for ; known.head.Exists && ComparePaths(known.head.path, u.path) <= 0; known.next() {
+			if known.head.path != u.path {
+				add(&known.head)
 			}
-			return end
+		}
+		if u.Exists {
+			add(&u.entry)
 		}
 	}
-	*f = File{}
-	return 0
+	for ; known.head.Exists; known.next() {
+		add(&known.head)
+	}
 }

@@ -1,29 +1,20 @@
-// Package checkpoint records the state of the tree at the end of a run, so that
-// the run's outcome can later be tied to exactly that source.
-//
-// A receipt names a listing, shared by many runs, and holds the files that
-// differ from it. All of it lives in the state folder, out of a confined
-// command's reach. Git's index is within that reach, so it only seeds the
-// listing of a workspace in which nothing has run yet.
 package checkpoint
 
 import (
+	"cmp"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
-	"time"
-	"unicode/utf8"
 
 	"golang.org/x/sys/unix"
 
+	"example.com/crate/internal/crate/checkpoint/cover"
 	"example.com/crate/internal/crate/state"
 	"example.com/crate/internal/document"
 	"example.com/crate/internal/git"
-	"example.com/crate/internal/paths"
-	"example.com/crate/pkg/plan"
 	"example.com/crate/pkg/record"
 	"example.com/crate/pkg/snapshot"
 )
@@ -32,12 +23,8 @@ import (
 const Schema = "receipt.v1"
 
 const (
-	fileName   = "receipt.json"
-	treesDir   = "trees"
-	latestName = "latest.json"
-	maxSize    = 16 << 20
-	// maxFiles is how many files may differ from the listing before a new one is made.
-	maxFiles = 200
+	fileName = "receipt.json"
+	maxSize  = 16 << 20
 	maxEdits = 1000
 )
 
@@ -55,11 +42,12 @@ type Receipt struct {
 	Logs string `json:"logs,omitempty"`
 }
 
-// A Tree is a listing, and the files that differ from it in its order.
+// A Tree names the checkpoint that holds the workspace as the run left it.
 type Tree struct {
-	Listing string     `json:"listing"`
-	Format  git.Format `json:"format"`
-	// Index fingerprints git's index, which need not be read again while it stays the same.
+	Listing string `json:"listing"`
+	// Format is the hash function of its ids.
+	Format git.Format `json:"format"`
+	// Index and Files are in the receipts of earlier versions alone.
 	Index string `json:"index,omitempty"`
 	Files []File `json:"files,omitempty"`
 }
@@ -72,148 +60,21 @@ type Edit struct {
 	Same bool `json:"same,omitempty"`
 }
 
-// Run is what Write needs to know of a run.
-type Run struct {
-	// Root is where the command ran: the workspace or its replica.
-	Root string
-	// Before and After are the snapshots of Root, or nil if none were taken.
+// Ran is what a receipt needs to know of a run.
+type Ran struct {
+	// Before and After are the snapshots of where the command ran.
 	Before, After *snapshot.Snapshot
-	// Base is the snapshot of the workspace from which a replica was made.
-	Base *snapshot.Snapshot
-	// Protected says that the command could reach none of the run's records.
-	Protected bool
+	// Original is, for a run in a replica, the workspace as the run ended.
+	Original *snapshot.Snapshot
 }
 
-// Write records the tree for a run that has ended and whose logs are complete.
-// A run without snapshots or protection gets no receipt.
-func Write(run *record.Run, p *plan.Plan, in Run) error {
-	home := string(state.Holding(run.State))
-	dir := filepath.Join(record.WorkspaceDir(home, p.Workspace), treesDir)
-	if !in.Protected && slices.ContainsFunc(p.Filesystem.Write, func(w string) bool { return paths.Within(home, w) || paths.Within(w, home) }) {
-		// The command could have forged any receipt. None holds without its listing.
-		return wrap(os.RemoveAll(dir))
-	}
-	if !in.Protected || in.Before == nil || in.After == nil {
-		return nil
-	}
-	r := &Receipt{Schema: Schema, Replica: in.Root != p.Workspace, Logs: logsMark(run)}
-	if err := r.take(run, p, in, dir); err != nil {
-		return wrap(err)
-	}
-	return wrap(document.ReplaceJSON(filepath.Join(run.State, fileName), r))
-}
-
-func wrap(err error) error {
-	if err != nil {
-		return fmt.Errorf("this run has no receipt: %w", err)
-	}
-	return nil
-}
-
-func (r *Receipt) take(run *record.Run, p *plan.Plan, in Run, dir string) (err error) {
-	now, started := in.After, in.Before.Started()
-	if r.Replica {
-		// The copy was made before the first snapshot.
-		started, _ = state.ParseID(run.ID)
-		if now, err = in.Base.Retake(snapshot.Options{SkipIgnored: true}); err != nil {
-			return err
-		}
-	}
-	s, err := newScanner(p.Workspace, p.Git, now)
-	if err != nil {
-		return err
-	}
-	defer s.root.Close()
-	s.budget = &budget{files: hashFiles, bytes: hashBytes}
-
-	var latest Receipt
-	var listing string
-	if document.ReadFile(filepath.Join(dir, latestName), Schema, maxSize, &latest) == nil {
-		listing, err = openListing(dir, latest.Listing)
-		defer pageOut(listing)
-	}
-	same := map[string]bool{}
-	r.Tree = latest.Tree
-	if r.Listing == "" || err != nil {
-		err = r.seed(s, dir, firstRun(run, p.Workspace), started)
-	} else {
-		err = r.update(s, dir, listing, func(old, now File) {
-			if old.ID != "" && old.ID == now.ID && old.describes(in.Before.Lookup(now.Path)) {
-				same[now.Path] = true
-			}
-		})
-	}
-	if err != nil {
-		return err
-	}
-	r.noteEdits(s, in, same, started)
-	if r.Listing == latest.Listing && r.Index == latest.Index && slices.Equal(r.Files, latest.Files) {
-		return nil
-	}
-	return document.ReplaceJSON(filepath.Join(dir, latestName), Receipt{Schema: Schema, Tree: r.Tree})
-}
-
-func firstRun(run *record.Run, workspace string) bool {
-	for other := range record.Recent(string(state.Holding(run.State)), workspace) {
-		if other.ID != run.ID {
-			return false
-		}
-	}
-	return true
-}
-
-// seed makes a workspace's first listing.
-func (t *Tree) seed(s *scanner, dir string, first bool, started time.Time) (err error) {
-	mark, written := indexMark(s.git)
-	s.format, s.checkTracked = git.SHA1, true
-	if s.git != nil {
-		s.format = s.git.Format()
-	}
-	s.trustIndex = first && written < started.UnixNano()
-	*t = Tree{Format: s.format, Index: mark}
-	t.Listing, err = writeListing(dir, func(add func(File)) {
-		s.scan(&cursor{}, func(_, now File) { add(now) })
-	})
-	return err
-}
-
-// update brings t up to the snapshot, and tells changed of each file that it looked at anew.
-func (t *Tree) update(s *scanner, dir, listing string, changed func(old, now File)) (err error) {
-	mark, _ := indexMark(s.git)
-	s.format, s.checkTracked, t.Index = t.Format, mark != t.Index, mark
-	known := t.Files
-	// Of two entries for a path, the newer stays.
-	files := append(s.changes(listing, known, changed), known...)
-	slices.SortStableFunc(files, func(a, b File) int { return comparePaths(a.Path, b.Path) })
-	t.Files = slices.CompactFunc(files, func(a, b File) bool { return a.Path == b.Path })
-	// JSON would alter a name that is not UTF-8.
-	if len(t.Files) <= maxFiles && !slices.ContainsFunc(t.Files, func(f File) bool { return !utf8.ValidString(f.Path) }) {
-		return nil
-	}
-	t.Files = nil
-	t.Listing, err = writeListing(dir, func(add func(File)) {
-		kept := newCursor(listing, known)
-		s.scan(newCursor(listing, known), func(_, now File) {
-			for ; kept.head.exists() && comparePaths(kept.head.Path, now.Path) <= 0; kept.next() {
-				if kept.head.Path != now.Path {
-					add(kept.head)
-				}
-			}
-			if now.exists() {
-				add(now)
-			}
-		})
-		for ; kept.head.exists(); kept.next() {
-			add(kept.head)
-		}
-	})
-	return err
-}
-
-// noteEdits lists the files written since the run began, by anyone.
-func (r *Receipt) noteEdits(s *scanner, in Run, same map[string]bool, started time.Time) {
+// WriteReceipt ties a run, whose logs are complete, to the checkpoint taken at its end.
+func WriteReceipt(run *record.Run, p Place, at Point, in Ran) error {
+	r := &Receipt{Schema: Schema, Tree: Tree{Listing: at.name, Format: git.SHA256}, Replica: in.Original != nil, Logs: logsMark(run)}
+	judge := cover.New(p.Workspace, (*git.Repo)(p.Git))
+	defer judge.Close()
 	add := func(e Edit) {
-		if r.MoreEdits || s.ignored(e.Path, false) && !s.index().Tracked(e.Path) {
+		if r.MoreEdits || !isSource(judge, e.Path) {
 			return
 		}
 		r.MoreEdits = len(r.Edits) == maxEdits
@@ -222,45 +83,65 @@ func (r *Receipt) noteEdits(s *scanner, in Run, same map[string]bool, started ti
 		}
 	}
 	for c := range snapshot.Changes(in.Before, in.After) {
-		if r.MoreEdits {
-			return
-		}
-		if (isFile(c.Before) || isFile(c.After)) && filepath.Base(c.Path) != ".git" {
-			add(Edit{Path: c.Path, Created: !c.Before.Exists, Same: same[c.Path] && !r.Replica})
+		if isFile(c.Before) || isFile(c.After) {
+			add(Edit{Path: c.Path, Created: !c.Before.Exists, Same: at.rewritten[c.Path]})
 		}
 	}
 	if r.Replica {
-		for e := range s.snapshot.All() {
+		// The copy was made before the first snapshot.
+		started, _ := state.ParseID(run.ID)
+		for e := range in.Original.All() {
 			if isFile(e.Stat) && e.Ctime >= started.UnixNano() {
 				add(Edit{Path: e.Path})
 			}
 		}
 	}
+	return document.ReplaceJSON(filepath.Join(run.State, fileName), r)
 }
 
-// indexMark fingerprints git's index and says when it was written.
-func indexMark(g *git.Repo) (mark string, written int64) {
-	if g == nil {
-		return "", 0
+func isFile(st snapshot.Stat) bool { return Version{Mode: st.Mode, Exists: st.Exists}.isFile() }
+
+func isSource(judge *cover.Judge, path string) bool {
+	return GitFolder(path) == "" && judge.Source(path)
+}
+
+// Distrust follows a run that could write the state folder. No earlier receipt
+// holds any longer, and the next checkpoint reads every file again.
+func Distrust(p Place) error {
+	err := os.RemoveAll(filepath.Join(state.Folder(p.Home).Workspace(p.Workspace), releasedDir))
+	s, openErr := openStore(p, false)
+	if openErr != nil {
+		return err
 	}
-	return markOf(filepath.Join(g.Dir, "index"))
+	defer s.close()
+	if s.lock(state.Exclusive) != nil || s.head.Seq == 0 {
+		return err // a damaged store begins anew, under another name
+	}
+	_, _ = rand.Read(s.head.Name[:]) // it never fails
+	var updates []*update
+	for c := s.known.all(); c.head.Exists; c.next() {
+		if c.head.Kept() {
+			u := &update{entry: c.head}
+			u.ctime = 0
+			updates = append(updates, u)
+		}
+	}
+	return cmp.Or(err, s.update(updates))
 }
 
-func markOf(path string) (mark string, written int64) {
+func markOf(path string) string {
 	var st unix.Stat_t
 	if unix.Lstat(path, &st) != nil {
-		return "", 0
+		return ""
 	}
-	return fmt.Sprintf("%d:%d:%d", st.Ino, st.Size, st.Ctim.Nano()), st.Ctim.Nano()
+	return fmt.Sprintf("%d:%d:%d", st.Ino, st.Size, st.Ctim.Nano())
 }
 
 func logsMark(run *record.Run) string {
 	if run.Dir == run.State {
 		return ""
 	}
-	stdout, _ := markOf(filepath.Join(run.Dir, record.StdoutFile))
-	stderr, _ := markOf(filepath.Join(run.Dir, record.StderrFile))
-	return stdout + " " + stderr
+	return markOf(filepath.Join(run.Dir, record.StdoutFile)) + " " + markOf(filepath.Join(run.Dir, record.StderrFile))
 }
 
 // Read returns a run's receipt. The error wraps fs.ErrNotExist if the run has

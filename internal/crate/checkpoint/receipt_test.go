@@ -59,6 +59,8 @@ func (p *project) sh(script string) string {
 	return strings.TrimSpace(string(out))
 }
 
+func (p *project) place() Place { return Place{p.home, p.plan.Workspace, p.plan.Git} }
+
 // record plays a run, and returns it with the error of reading its receipt.
 func (p *project) record(out string, protected bool, command func()) (*record.Run, *Receipt, error) {
 	p.t.Helper()
@@ -67,10 +69,19 @@ func (p *project) record(out string, protected bool, command func()) (*record.Ru
 	defer run.Close()
 	before, err := snapshot.Take(p.plan.Workspace, snapshot.Options{SkipIgnored: true})
 	must(p.t, err)
+	recorder, err := Begin(p.place(), Options{Run: run.ID, Before: before})
+	must(p.t, err)
 	command()
 	after, err := before.Again()
 	must(p.t, err)
-	must(p.t, Write(run, p.plan, Run{p.plan.Workspace, before, after, nil, protected}))
+	if !protected {
+		must(p.t, Distrust(p.place()))
+	}
+	point, err := recorder.End("command", after)
+	must(p.t, err)
+	if protected {
+		must(p.t, WriteReceipt(run, p.place(), point, Ran{Before: before, After: after}))
+	}
 	r, err := Read(run)
 	return run, r, err
 }
@@ -87,8 +98,7 @@ func (p *project) run(script string) *Receipt {
 }
 
 func (p *project) changed(r *Receipt) ([]string, error) {
-	c, err := NewChecker(p.home, p.plan.Workspace, p.plan.Git)
-	must(p.t, err)
+	c := NewChecker(p.home, p.plan.Workspace, p.plan.Git)
 	defer c.Close()
 	return c.Changed(r)
 }
@@ -121,16 +131,6 @@ func TestChanged(t *testing.T) {
 		if err != nil || strings.Join(got, " ") != want {
 			t.Errorf("%s: changed %q, %v; want %q", script, got, err, want)
 		}
-	}
-}
-
-func TestIDsAreGits(t *testing.T) {
-	p := newProject(t, sample)
-	p.run("")
-	r := p.run("echo new >src/new.c")
-	i := slices.IndexFunc(r.Files, func(f File) bool { return f.Path == "src/new.c" })
-	if want := p.sh("git hash-object src/new.c"); i < 0 || r.Files[i].ID != want {
-		t.Errorf("files %v, want src/new.c as %s", r.Files, want)
 	}
 }
 
@@ -172,7 +172,6 @@ func TestForgedIndex(t *testing.T) {
 func TestUnprotected(t *testing.T) {
 	p := newProject(t, sample)
 	honest := p.run("")
-	p.plan.Filesystem.Write = []string{filepath.Dir(p.home)}
 	if _, _, err := p.record("", false, func() {}); !errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("an unprotected run's receipt: %v", err)
 	}
@@ -205,24 +204,27 @@ func TestLargeFileIsNotRead(t *testing.T) {
 	}
 }
 
+// many changes make for a new listing.
+const many = 200
+
 func TestNewListing(t *testing.T) {
 	p := newProject(t, sample+"; mkdir out; echo >out/x")
 	first := p.run("")
-	r := p.run(fmt.Sprintf("echo out >>.gitignore; for i in $(seq %d); do echo $i >src/$i; done", maxFiles+1))
+	r := p.run(fmt.Sprintf("echo out >>.gitignore; for i in $(seq %d); do echo $i >src/$i; done", many+1))
 	p.sh("echo 0 >src/7; echo new >out/x")
 	if got, _ := p.changed(r); r.Listing == first.Listing || !slices.Equal(got, []string{"src/7"}) {
 		t.Errorf("listing %s after %s, changed %q", r.Listing, first.Listing, got)
 	}
 }
 
-// More changes than a receipt holds are merged with the listing and with the files laid over it.
+// Many changes are merged with the listing and with the files laid over it.
 func TestManyChanges(t *testing.T) {
 	p := newProject(t, sample+"; mkdir m; for f in a b c d; do echo >$f; echo >z$f; done")
 	p.run("")
 	p.run("echo 1 >a; rm b; echo 1 >za; rm zb; echo >e")
-	r := p.run(fmt.Sprintf("echo 2 >a; echo >b; rm c e; echo 2 >zc; for i in $(seq %d); do echo $i >m/$i; done", 2*maxFiles))
-	if got, err := p.changed(r); len(r.Files) > 0 || len(got) > 0 || err != nil {
-		t.Fatalf("%d files beside the listing, changed %q, %v", len(r.Files), got, err)
+	r := p.run(fmt.Sprintf("echo 2 >a; echo >b; rm c e; echo 2 >zc; for i in $(seq %d); do echo $i >m/$i; done", 2*many))
+	if got, err := p.changed(r); len(got) > 0 || err != nil {
+		t.Fatalf("changed %q, %v", got, err)
 	}
 	p.sh("echo 1 >a; echo >c; rm d m/99; echo >za; echo >zb; touch zc zd")
 	if got, _ := p.changed(r); !slices.Equal(got, []string{"a", "c", "d", "m/99", "za", "zb"}) {
@@ -268,28 +270,63 @@ func TestChangedProperty(t *testing.T) {
 	})
 }
 
-func FuzzListing(f *testing.F) {
-	f.Add(strings.Repeat("\x01", 26) + "\x01\x00\x01\x00\x00\x00ia")
-	f.Fuzz(func(t *testing.T, listing string) {
-		n := 0
-		for c := newCursor(listing, nil); c.head.exists(); c.next() {
-			n++
-			if n*headerSize > len(listing) {
-				t.Fatal("more files than records")
-			}
+func TestGlobalIgnore(t *testing.T) {
+	for _, setUp := range []string{
+		"mkdir -p ~/.config/git; echo '*.swp' >~/.config/git/ignore",
+		"echo '*.swp' >~/mine; git config --global core.excludesFile '~/mine'",
+	} {
+		t.Setenv("XDG_CONFIG_HOME", "")
+		p := newProject(t, sample+"; "+setUp)
+		r := p.run("echo >src/.b.c.swp")
+		p.sh("echo >src/.a.c.swp; echo >src/c.c")
+		if got, _ := p.changed(r); !slices.Equal(got, []string{"src/c.c"}) || r.Edits != nil {
+			t.Errorf("%s: changed %q, edits %v", setUp, got, r.Edits)
 		}
-	})
+	}
 }
 
-func BenchmarkWrite50000(b *testing.B) {
-	p := newProject(b, `for d in $(seq 500); do mkdir d$d; (cd d$d; touch $(seq -f file%g.c 100)); done
-mkdir build; echo build >.gitignore; git add -A`)
-	p.run("")
-	run, err := record.Start(p.plan.Workspace, "")
-	must(b, err)
-	now, err := snapshot.Take(p.plan.Workspace, snapshot.Options{})
-	must(b, err)
-	for b.Loop() {
-		must(b, Write(run, p.plan, Run{p.plan.Workspace, now, now, nil, true}))
+// The release kept a listing of git's ids, and no content.
+func TestReleasedReceipt(t *testing.T) {
+	p := newProject(t, sample)
+	var listing []byte
+	for _, path := range []string{".gitignore", "src/a.c", "src/b.c", "vendor/v.c"} {
+		info, err := os.Stat(filepath.Join(p.plan.Workspace, path))
+		must(t, err)
+		listing = append(le.AppendUint64(listing, uint64(info.Size())), make([]byte, 16)...)
+		listing = le.AppendUint32(le.AppendUint16(le.AppendUint16(listing, 0o100644), 40), uint32(len(path)))
+		listing = append(listing, p.sh("git hash-object "+path)+path...)
 	}
+	dir := filepath.Join(record.WorkspaceDir(p.home, p.plan.Workspace), "trees")
+	must(t, errors.Join(os.MkdirAll(dir, 0o700), os.WriteFile(filepath.Join(dir, "old.v1"), listing, 0o600)))
+	r := &Receipt{Tree: Tree{Listing: "old.v1", Format: "sha1", Files: []File{{Path: "src/b.c"}}}}
+	p.sh("rm src/b.c; touch src/a.c; echo >x.log")
+	if got, err := p.changed(r); got != nil || err != nil {
+		t.Errorf("changed %q, %v", got, err)
+	}
+	p.sh("echo ONE >src/a.c; echo >src/b.c; echo w >vendor/v.c")
+	if got, _ := p.changed(r); !slices.Equal(got, []string{"src/a.c", "src/b.c", "vendor/v.c"}) {
+		t.Errorf("changed %q", got)
+	}
+}
+
+func FuzzStoredFiles(f *testing.F) {
+	e := &entry{path: "a", Version: Version{Exists: true}}
+	f.Add(appendEntry(nil, e))
+	f.Add(appendStep(nil, &Step{Seq: 1, Changes: []Change{{Path: "a", After: e.Version}}})[stepHeader:])
+	f.Add((&head{Repository: "/r"}).encode())
+	f.Fuzz(func(t *testing.T, data []byte) {
+		n := 0
+		for c := (&listing{sorted: data}).from(""); c.head.Exists; c.next() {
+			n++
+			if n*entryHeader > len(data) {
+				t.Fatal("more entries than records")
+			}
+		}
+		step := &Step{}
+		if step.decode(data) && len(step.Changes)*2*versionSize > len(data) {
+			t.Fatal("more changes than records")
+		}
+		decodeSteps(data, 0)
+		(&head{}).decode(data)
+	})
 }

@@ -1,237 +1,425 @@
 package checkpoint
 
 import (
-	"encoding/hex"
-	"io"
-	"path/filepath"
+	"crypto/sha256"
+	"errors"
+	"io/fs"
+	"slices"
 	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
 
+	"example.com/crate/internal/crate/checkpoint/cover"
 	"example.com/crate/internal/git"
 	"example.com/crate/internal/tree"
-	"example.com/crate/internal/tree/ignore"
-	"example.com/crate/pkg/plan"
 	"example.com/crate/pkg/snapshot"
 )
 
-// What one run may spend on hashing. Other files are known by their stat alone.
-const (
-	hashFiles   = 2000
-	hashBytes   = 32 << 20
-	hashMaxFile = 4 << 20
-)
+// An update is an entry that is no longer as the listing has it.
+type update struct {
+	entry
+	// old is nil if there was none.
+	old *Version
+	// limit is not zero while the content has yet to be read, and bounds its size.
+	limit int64
+}
 
-type budget struct{ files, bytes int64 }
+func (u *update) change() Change {
+	c := Change{Path: u.path, After: u.Version}
+	if u.old != nil {
+		c.Before = *u.old
+	}
+	return c
+}
 
-// A scanner compares a snapshot with the files known before. It consults the
-// ignore rules, git's index and a file's content only where the two differ.
-type scanner struct {
-	path     string
-	root     tree.Dir
-	git      *git.Repo
+// A look says how a scan learns the state of the workspace.
+type look struct {
+	// snapshot, if set, spares reading the folders that it entered.
 	snapshot *snapshot.Snapshot
-	format   git.Format
-	// budget is nil when only a file's old self matters, as in a check.
-	budget *budget
-	// checkTracked is set if git may track an ignored file that is not known.
-	checkTracked bool
-	trustIndex   bool
-	// rejudge applies the ignore rules to known files too.
+	// only, if not nil, lists in the order of a walk the paths that may have changed.
+	only []string
+	// leave lists paths that are taken to be as they were.
+	leave []string
+	// unlocker, if set, makes the look thorough: it goes into the folders and files
+	// that their modes lock, and does not count on git's objects staying as they are.
+	unlocker *tree.Root
+	// sourceOnly leaves git folders as they were, and ignored files unread.
+	sourceOnly bool
+	// entering, if set, is told of each folder before it is read.
+	entering func(path string, dir tree.Dir)
+}
+
+// A scanner compares the workspace with the listing. It consults the ignore
+// rules and git's index only where the two differ.
+type scanner struct {
+	look
+	roots   *roots
+	listing *listing
+	judge   *cover.Judge
+	// index is the path of git's index.
+	index string
+	// rejudge applies the ignore rules to known entries too.
 	rejudge bool
+	// clock is the file system's time before anything was looked at.
+	clock int64
 
-	rules   map[string]*ignore.Rules
-	indexed *git.Index
-	hashed  map[string]File
+	known   *cursor
+	updates []*update
 }
 
-func newScanner(path string, repo *plan.Git, now *snapshot.Snapshot) (*scanner, error) {
-	root, err := tree.Open(path)
-	return &scanner{path: path, root: root, git: (*git.Repo)(repo), snapshot: now, rules: map[string]*ignore.Rules{}, hashed: map[string]File{}}, err
+// roots are the folders that a listing's paths start from.
+type roots struct {
+	workspace, outside tree.Dir
+	outsideName        string
 }
 
-// changes is scan for a run, which may have changed the ignore rules. It lists the
-// files whose stat is not the known one, but only one more than a receipt can hold.
-func (s *scanner) changes(listing string, files []File, each func(old, now File)) (list []File) {
-	collect := func(old, now File) {
-		each(old, now)
-		if len(list) <= maxFiles {
-			list = append(list, now)
+func (s *store) openRoots() (*roots, error) {
+	top, err := tree.Open(s.Workspace)
+	if err != nil {
+		return nil, err
+	}
+	r := &roots{workspace: top, outside: -1, outsideName: s.head.outsideName()}
+	if r.outsideName != "" && tree.CheckReal(s.head.Repository) == nil {
+		r.outside, _ = tree.Open(s.head.Repository)
+	}
+	return r, nil
+}
+
+func (r *roots) close() {
+	r.workspace.Close()
+	r.outside.Close()
+}
+
+func (r *roots) resolve(path string) (tree.Dir, string) {
+	if !strings.HasPrefix(path, outsidePrefix) {
+		return r.workspace, path
+	}
+	_, rest, _ := strings.Cut(path, "/")
+	return r.outside, rest
+}
+
+func (r *roots) folder(path string) (tree.Dir, error) {
+	root, rest := r.resolve(path)
+	return root.Sub(rest)
+}
+
+func (r *roots) stat(path string) (stat snapshot.Stat, names uint64, err error) {
+	root, rest := r.resolve(path)
+	if rest == "" {
+		rest = "."
+	}
+	st, err := root.Stat(rest)
+	if err != nil {
+		return stat, 0, err
+	}
+	return snapshot.StatOf(&st), uint64(st.Nlink), nil //nolint:unconvert // narrower on other systems
+}
+
+// scan finds the entries whose state is not the listing's. It reads no content.
+func (s *store) scan(r *roots, l look) []*update {
+	sc := &scanner{look: l, roots: r, listing: s.known, clock: fileClock(), index: s.head.ownGitFolder() + "/index"}
+	repo := (*git.Repo)(s.Git)
+	if repo == nil {
+		repo = git.At(s.Workspace) // one that the run has made
+	}
+	sc.judge = cover.New(s.Workspace, repo)
+	defer sc.judge.Close()
+	sc.judge.WasSource = func(dir string) bool { return s.known.find(dir).wasSource }
+	if s.head.Seq == 0 {
+		sc.judge.Index() // most files are tracked, and then need no matching
+	}
+	if l.only == nil || !sc.some() {
+		sc.everything()
+	}
+	if s.head.Seq > 0 && sc.rulesChanged() {
+		sc.rejudge = true
+		sc.everything()
+	}
+	return sc.updates
+}
+
+func (s *scanner) everything() {
+	s.known, s.updates = s.listing.all(), nil
+	if name := s.roots.outsideName; name != "" {
+		st, _, _ := s.roots.stat(name)
+		s.visit(name, st, snapshot.Folder{})
+	}
+	var top snapshot.Folder
+	if s.snapshot != nil {
+		top = s.snapshot.Top()
+	}
+	if s.enter("", top) {
+		s.dropBeneath("")
+	}
+}
+
+// some visits the paths that may have changed, each with all that it holds. It
+// gives up at a file that has other names, since no event came for those.
+func (s *scanner) some() (complete bool) {
+	done := outsidePrefix // which holds nothing
+	for _, path := range s.only {
+		dir, _ := tree.Split(path)
+		if beneath(path, done) || dir != "" && !s.listing.find(dir).Kept() {
+			continue
 		}
-		// A file stays known, whatever .git/info/exclude comes to say, until a
-		// .gitignore changes: that is itself part of the tree.
-		s.rejudge = s.rejudge || filepath.Base(now.Path) == ".gitignore" && old.ID != now.ID
-	}
-	s.scan(newCursor(listing, files), collect)
-	if s.rejudge {
-		list, s.checkTracked = nil, true
-		s.scan(newCursor(listing, files), collect)
-	}
-	return list
-}
-
-// scan calls changed, in the order of a walk, for each file that is new, gone or written.
-func (s *scanner) scan(known *cursor, changed func(old, now File)) {
-	s.walk(s.snapshot, "", known, changed)
-	for ; known.head.exists(); known.next() {
-		changed(known.head, File{Path: known.head.Path})
-	}
-}
-
-func (s *scanner) walk(snap *snapshot.Snapshot, top string, known *cursor, changed func(old, now File)) {
-	rejudge := s.rejudge
-	snap.Walk(func(dir, name string, st snapshot.Stat) bool {
-		if top != "" {
-			dir = strings.TrimSuffix(top+"/"+dir, "/")
-		}
-		if !rejudge && isPath(known.head.Path, dir, name) && known.head.describes(st) {
-			known.next()
+		st, names, err := s.roots.stat(path)
+		if err != nil && !tree.Absent(err) || st.Mode.IsRegular() && names > 1 && GitFolder(path) == "" {
 			return false
 		}
-		if name == ".git" {
-			return false
+		s.known, done = s.listing.from(path), path
+		s.visit(path, st, snapshot.Folder{})
+		s.dropBeneath(path)
+	}
+	return true
+}
+
+// rulesChanged reports whether known entries may now be source, or no longer be.
+// A file stays source whatever .git/info/exclude comes to say, until a
+// .gitignore changes: that is itself part of the tree.
+func (s *scanner) rulesChanged() bool {
+	index := false
+	for _, u := range s.updates {
+		_, name := tree.Split(u.path)
+		if name == ".gitignore" && !s.sameContent(u) {
+			return true
 		}
-		path := tree.Join(dir, name)
-		for known.head.exists() && (comparePaths(known.head.Path, path) < 0 || known.head.Path == path && !isFile(st)) {
-			changed(known.head, File{Path: known.head.Path})
-			known.next()
-		}
-		if st.Mode.IsDir() {
-			holdsKnown := !rejudge && strings.HasPrefix(known.head.Path, path+"/")
-			if holdsKnown && (top != "" || snap.Lookup(known.head.Path).Exists) || !s.ignored(path, true) {
+		index = index || u.path == s.index
+	}
+	if !index {
+		return false
+	}
+	for c := s.listing.all(); c.head.Exists; c.next() {
+		if e := &c.head; !e.Source && GitFolder(e.path) == "" {
+			if e.isFile() && s.judge.Index().Tracked(e.path) || !e.Kept() && s.judge.Index().TracksUnder(e.path) {
 				return true
 			}
-			if !holdsKnown && (!s.checkTracked || !s.index().TracksUnder(path)) {
-				return false
-			}
-			// Git tracks files in this ignored folder, which the snapshot may have skipped.
-			if top == "" {
-				if inner, err := snapshot.Take(filepath.Join(s.path, path), snapshot.Options{}); err == nil {
-					s.walk(inner, path, known, changed)
-				}
-			}
-			return top != ""
-		}
-		var old File
-		if known.head.Path == path {
-			old = known.head
-			known.next()
-		}
-		switch {
-		case !isFile(st):
-		case (rejudge || !old.exists()) && s.leftOut(path):
-			if old.exists() {
-				changed(old, File{Path: path})
-			}
-		case !old.describes(st):
-			changed(old, s.identify(old, fileOf(path, st), st))
-		}
-		return false
-	})
-}
-
-func isPath(path, dir, name string) bool {
-	if dir == "" {
-		return path == name
-	}
-	return len(path) == len(dir)+1+len(name) && path[len(dir)+1:] == name && path[len(dir)] == '/' && path[:len(dir)] == dir
-}
-
-// leftOut reports whether a file is ignored and untracked.
-func (s *scanner) leftOut(path string) bool {
-	// With the index at hand, the cheaper question comes first.
-	if s.checkTracked && s.indexed != nil && s.indexed.Tracked(path) {
-		return false
-	}
-	return s.ignored(path, false) && (!s.checkTracked || !s.index().Tracked(path))
-}
-
-func (s *scanner) ignored(path string, isDir bool) bool {
-	dir, _ := tree.Split(path)
-	return s.rulesIn(dir).Match(path, isDir)
-}
-
-func (s *scanner) rulesIn(dir string) *ignore.Rules {
-	rules, ok := s.rules[dir]
-	if ok {
-		return rules
-	}
-	if parent, _ := tree.Split(dir); dir != "" {
-		rules = s.rulesIn(parent)
-	} else {
-		rules = ignore.Repository(s.root)
-	}
-	if text, err := s.root.ReadFile(tree.Join(dir, ".gitignore"), ignore.MaxFile); err == nil {
-		rules = rules.With(dir, text)
-	}
-	s.rules[dir] = rules
-	return rules
-}
-
-func (s *scanner) index() *git.Index {
-	if s.indexed == nil {
-		var err error
-		if s.indexed, err = s.git.Index(); err != nil || s.indexed == nil {
-			s.indexed = &git.Index{} // a damaged index tracks nothing
 		}
 	}
-	return s.indexed
+	return false
 }
 
-// identify gives now its id, if that can be had and is worth having.
-func (s *scanner) identify(old, now File, st snapshot.Stat) File {
-	if s.trustIndex {
-		e, ok := s.index().Lookup(now.Path)
-		if ok && e.Stage == 0 && !e.IntentToAdd && e.Ctime == st.Ctime && e.Mtime == st.Mtime &&
-			e.Size == uint32(st.Size) && e.Inode == uint32(st.Inode) && e.Mtime < s.index().ModTime.UnixNano() {
-			now.ID = e.ID
-			return now
-		}
-	}
-	if f, ok := s.hashed[now.Path]; ok {
-		return f
-	}
-	if b := s.budget; b == nil && old.ID == "" || b != nil && (now.Size > min(hashMaxFile, b.bytes) || b.files == 0) {
-		return now
-	} else if b != nil {
-		b.files, b.bytes = b.files-1, b.bytes-now.Size
-	} else if old.Size != now.Size {
-		return now
-	}
-	// File clocks are coarse: a second write within one tick would look like none.
-	tick := 20 * time.Millisecond
-	if st.Ctime%int64(time.Second) == 0 {
-		tick = 2 * time.Second
-	}
-	recent := time.Since(time.Unix(0, st.Ctime)) < tick
-	now.ID = s.hash(now)
-	if now.ID != "" && recent {
-		now.Ctime = 0
-	}
-	s.hashed[now.Path] = now
-	return now
+func (s *scanner) sameContent(u *update) bool {
+	text, err := s.roots.workspace.ReadFile(u.path, cover.MaxIgnoredFile)
+	return err == nil && u.old != nil && u.old.ID == sha256.Sum256(text)
 }
 
-// hash returns "" unless the file is still as f describes it.
-func (s *scanner) hash(f File) string {
-	if f.Mode == modeLink {
-		target, err := s.root.Readlink(f.Path)
-		if err != nil {
-			return ""
-		}
-		return s.format.ID("blob", []byte(target))
+// enter visits the entries of a folder, and reports whether they could be listed.
+func (s *scanner) enter(dir string, seen snapshot.Folder) bool {
+	if !seen.Entered() {
+		return s.read(dir)
 	}
-	file, err := s.root.File(f.Path)
+	for i := range seen.Len() {
+		name, st := seen.Entry(i)
+		if !s.unchanged(dir, name, st) {
+			s.visit(tree.Join(dir, name), st, seen.Sub(i))
+		}
+	}
+	return true
+}
+
+// read is enter for a folder that no snapshot has.
+func (s *scanner) read(path string) bool {
+	if s.unlocker != nil && !strings.HasPrefix(path, outsidePrefix) && s.locked(path) {
+		s.unlocker.Unlock(path)
+	}
+	dir, err := s.roots.folder(path)
 	if err != nil {
-		return ""
+		return tree.Absent(err)
 	}
-	defer file.Close()
-	h := s.format.Hash("blob", f.Size)
-	_, err = io.CopyN(h, file, f.Size)
-	var st unix.Stat_t
-	if err != nil || unix.Fstat(int(file.Fd()), &st) != nil || !f.describes(snapshot.StatOf(&st)) {
-		return ""
+	defer dir.Close()
+	if s.entering != nil {
+		s.entering(path, dir)
 	}
-	return hex.EncodeToString(h.Sum(nil))
+	var names []string
+	if dir.List(func(name []byte, _ bool) { names = append(names, string(name)) }) != nil {
+		return false
+	}
+	slices.Sort(names)
+	names = slices.Compact(names) // a name can come twice from a folder that is changing
+	stats := make([]snapshot.Stat, len(names))
+	for i, name := range names {
+		var st unix.Stat_t
+		if err := dir.Lstat(name, &st); err == nil {
+			stats[i] = snapshot.StatOf(&st)
+		} else if !tree.Absent(err) {
+			return false
+		}
+	}
+	for i, name := range names {
+		if !s.unchanged(path, name, stats[i]) {
+			s.visit(tree.Join(path, name), stats[i], snapshot.Folder{})
+		}
+	}
+	return true
+}
+
+func (s *scanner) locked(path string) bool {
+	root, rest := s.roots.resolve(tree.Join(path, "."))
+	return errors.Is(unix.Faccessat(int(root), rest, unix.R_OK|unix.X_OK, 0), unix.EACCES)
+}
+
+// unchanged passes over the usual file, without building its path.
+func (s *scanner) unchanged(dir, name string, st snapshot.Stat) bool {
+	e := &s.known.head
+	if !e.describes(st) || !e.Kept() || st.Mode.IsDir() || s.rejudge {
+		return false
+	}
+	start := len(e.path) - len(name)
+	if start < 0 || e.path[start:] != name || !(dir == "" && start == 0 || dir != "" && start == len(dir)+1 && beneath(e.path, dir)) {
+		return false
+	}
+	s.known.next()
+	return true
+}
+
+func (s *scanner) visit(path string, st snapshot.Stat, seen snapshot.Folder) {
+	for s.known.head.Exists && ComparePaths(s.known.head.path, path) < 0 {
+		s.drop()
+	}
+	var old entry
+	if s.known.head.path == path {
+		old = s.known.head
+		s.known.next()
+	}
+	inGit := GitFolder(path) != ""
+	switch {
+	case slices.Contains(s.leave, path), s.sourceOnly && inGit && !s.leadsToIndex(path):
+		s.known.skipFolder(path)
+	// A lock or a socket in a git folder belongs to a process, and must never come back.
+	case !st.Exists, inGit && (st.Mode&fs.ModeIrregular != 0 || !st.Mode.IsDir() && strings.HasSuffix(path, ".lock")):
+		if old.Exists {
+			s.add(old, entry{path: path})
+		}
+	case st.Mode.IsDir():
+		s.visitFolder(old, path, st, seen, inGit)
+	default:
+		s.visitFile(old, path, st, inGit)
+	}
+}
+
+func (s *scanner) leadsToIndex(path string) bool {
+	return s.index == path || beneath(s.index, path)
+}
+
+func (s *scanner) visitFile(old entry, path string, st snapshot.Stat, inGit bool) {
+	same := old.Exists && old.describes(st) && (old.Gap != cover.Unreadable || s.unlocker == nil)
+	if same && (!s.rejudge || inGit) {
+		return
+	}
+	now := entry{path: path, ctime: st.Ctime, inode: st.Inode}
+	now.Version = Version{Mode: st.Mode, Exists: true, Size: st.Size, Mtime: st.Mtime}
+	limit := int64(cover.MaxFile)
+	switch {
+	case st.Mode&fs.ModeIrregular != 0:
+		now.Gap = cover.Special
+	case inGit:
+		limit = cover.MaxGitFile
+	case old.isFile() && !s.rejudge && (old.Source || old.Kept() && st.Size <= cover.MaxIgnoredFile || old.Gap == cover.Generated):
+		now.Source = old.Source
+		if old.Gap == cover.Generated {
+			now.Gap = old.Gap
+		}
+	default:
+		now.Gap, now.Source = s.judge.File(path, st.Size)
+	}
+	now.wasSource = now.Source || old.isFile() && old.wasSource
+	if now.wasSource && now.isFile() || old.hasContent() && now.isFile() && st.Size <= cover.MaxIgnoredFile {
+		now.Gap = cover.None
+	}
+	if now.Gap == cover.None && st.Size > limit {
+		now.Gap = cover.LargeFile
+	}
+	switch {
+	case same && old.Gap == now.Gap && old.Source == now.Source:
+	case same && old.Gap == now.Gap:
+		now.ID, now.stored = old.ID, old.stored
+		s.add(old, now)
+	case now.Gap != cover.None, s.sourceOnly && !now.Source:
+		now.leaveOut(now.Gap)
+		s.add(old, now)
+	default:
+		s.add(old, now).limit = limit
+	}
+}
+
+// leaveOut gives a file whose content is not kept an id that any write changes.
+func (e *entry) leaveOut(gap cover.Gap) {
+	e.Gap, e.stored, e.ID = gap, location{}, ID{}
+	le.PutUint64(e.ID[:], uint64(e.ctime))
+	le.PutUint64(e.ID[8:], e.inode)
+}
+
+func (s *scanner) visitFolder(old entry, path string, st snapshot.Stat, seen snapshot.Folder, inGit bool) {
+	known := old.Mode.IsDir()
+	now := entry{path: path, Version: Version{Mode: st.Mode, Exists: true}}
+	switch {
+	case inGit && strings.Count(path, "/") >= cover.MaxDepth:
+		now.Gap = cover.TooDeep
+	case inGit:
+	case known && (old.Kept() || old.Gap == cover.Unreadable):
+		now.wasSource = old.wasSource
+	case known && !s.rejudge && (old.Gap != cover.LargeIgnored || old.ctime == st.Ctime):
+		now.Gap = old.Gap
+	default:
+		now.Gap, now.wasSource = s.judge.Folder(path)
+	}
+	now.Source = now.wasSource
+	objects := inGit && holdsLooseObjects(path)
+	if objects && !recent(st.Ctime, s.clock) || now.Gap == cover.LargeIgnored {
+		now.ctime = st.Ctime
+	}
+	// The folder's place among the updates is before its entries.
+	at := len(s.updates)
+	switch {
+	case now.Gap != cover.None:
+	// Git adds and removes objects, which shows in their folder, but never changes one.
+	case objects && now.ctime != 0 && now.ctime == old.ctime && old.Kept() && s.unlocker == nil && s.entering == nil:
+		s.known.skipFolder(path)
+	case !s.enter(path, seen):
+		now.Gap = cover.Unreadable
+		s.known.skipFolder(path)
+	}
+	if now.Version != old.Version || now.ctime != old.ctime {
+		s.updates = slices.Insert(s.updates, at, newUpdate(old, now))
+	}
+}
+
+func holdsLooseObjects(path string) bool {
+	return len(path) > 2 && strings.HasSuffix(path[:len(path)-2], "/objects/") && strings.Trim(path[len(path)-2:], "0123456789abcdef") == ""
+}
+
+// recent reports whether a second write could still get the same stamp, since file clocks are coarse.
+func recent(stamp, clock int64) bool {
+	if stamp%int64(time.Second) == 0 {
+		stamp += int64(2 * time.Second) // FAT, HFS+ and ext3
+	}
+	return stamp >= clock
+}
+
+func newUpdate(old, now entry) *update {
+	u := &update{entry: now}
+	if old.Exists {
+		version := old.Version
+		u.old = &version
+	}
+	return u
+}
+
+func (s *scanner) add(old, now entry) *update {
+	u := newUpdate(old, now)
+	s.updates = append(s.updates, u)
+	return u
+}
+
+// drop notes that the next known entry is gone.
+func (s *scanner) drop() {
+	s.add(s.known.head, entry{path: strings.Clone(s.known.head.path)})
+	s.known.next()
+}
+
+func (s *scanner) dropBeneath(dir string) {
+	for s.known.head.Exists && beneath(s.known.head.path, dir) {
+		s.drop()
+	}
 }

@@ -4,6 +4,7 @@
 //	workspaces/KEY/       one workspace's caches; its lock gives writers their turn
 //	workspaces/KEY/guards/ what runs that are going, or were killed, have yet to put back
 //	workspaces/KEY/index  that workspace's run ids; also the lock on its caches
+//	checkpoints/KEY/      that workspace's earlier states
 package state
 
 import (
@@ -64,6 +65,14 @@ func (f Folder) Workspaces() string { return filepath.Join(string(f), "workspace
 // Workspace is the folder that holds one workspace's caches and its list of runs.
 func (f Folder) Workspace(root string) string {
 	return filepath.Join(f.Workspaces(), WorkspaceKey(root))
+}
+
+// Checkpoints is the folder of all workspaces' checkpoints.
+func (f Folder) Checkpoints() string { return filepath.Join(string(f), "checkpoints") }
+
+// Checkpoint is the folder of one workspace's checkpoints.
+func (f Folder) Checkpoint(root string) string {
+	return filepath.Join(f.Checkpoints(), WorkspaceKey(root))
 }
 
 // TakeTurn waits until no other apply or undo is changing the workspace, and

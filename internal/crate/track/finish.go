@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"example.com/crate/internal/crate/changeset/summary"
-	"example.com/crate/internal/crate/checkpoint"
 	"example.com/crate/internal/text"
 	"example.com/crate/pkg/record"
 	"example.com/crate/pkg/snapshot"
@@ -28,6 +27,8 @@ type Changes struct {
 	Counts  record.Counts
 	// Line names the changes in a few words, "+build/ (3 files), ~main.c", or is empty.
 	Line string
+	// Step is the run's number on the timeline, or zero.
+	Step int64
 	// PutBack lists the protected files that were restored. NotPutBack says why others may not be.
 	PutBack    []record.PutBack
 	NotPutBack error
@@ -47,9 +48,7 @@ func (t *Tracker) Finish(ended Ended) (c Changes, err error) {
 	if len(c.PutBack) > 0 || c.NotPutBack != nil {
 		after, err = t.before.Again()
 	}
-	if ended.Started {
-		t.leaveReceipt(after, ended.RecordsSafe)
-	}
+	c.Step = t.endCheckpoints(after, ended)
 	if err != nil {
 		err = errors.Join(fmt.Errorf("cannot see what the command changed: %w", err), t.writeEmpty())
 	} else if unrecorded := t.writeDiff(after, c.PutBack); unrecorded != nil {
@@ -59,17 +58,6 @@ func (t *Tracker) Finish(ended Ended) (c Changes, err error) {
 	}
 	c.Warnings = t.warnings
 	return c, err
-}
-
-// leaveReceipt records the state of the tree, as evidence of what was tested. after may be nil.
-func (t *Tracker) leaveReceipt(after *snapshot.Snapshot, recordsSafe bool) {
-	r := checkpoint.Run{Root: t.Root, Protected: recordsSafe}
-	if !t.options.NoDiff {
-		r.Before, r.After, r.Base = t.before, after, t.base
-	}
-	if err := checkpoint.Write(t.run, t.plan, r); err != nil {
-		t.warn("the run left no receipt: %v", err)
-	}
 }
 
 // writeDiff writes fs-diff.json, and seals the replica or the copy for undo.

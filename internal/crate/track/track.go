@@ -1,5 +1,5 @@
 // Package track does all that happens to files before and after a command. Begin
-// makes the replica or the copy for undo, takes a snapshot, and finds the secret
+// makes the replica or the copy for undo, takes a snapshot and a checkpoint, and finds the secret
 // and protected files. Finish puts protected files back, and writes fs-diff.json,
 // the receipt and what show, apply and undo need.
 package track
@@ -19,6 +19,7 @@ import (
 
 	"example.com/crate/internal/crate/cache"
 	"example.com/crate/internal/crate/changeset"
+	"example.com/crate/internal/crate/checkpoint"
 	"example.com/crate/internal/crate/protect"
 	"example.com/crate/internal/crate/replica"
 	"example.com/crate/internal/crate/session"
@@ -34,7 +35,11 @@ import (
 type Options struct {
 	// Command decides which protected files can be held read-only.
 	Command []string
+	// Label names the run's step on the timeline.
+	Label   string
 	Session session.Session
+	// Watch is that of checkpoint.Options: for an agent, whose steps go to the Tracker's Recorder.
+	Watch bool
 	// Undoable keeps a copy of the workspace of a direct run.
 	Undoable bool
 	// NoDiff leaves fs-diff.json empty. It and the session's SkipIgnored give way
@@ -62,6 +67,8 @@ type Tracker struct {
 	// StandIns maps each git config file that holds a credential to a copy that does not.
 	StandIns map[string]string
 	Temp     session.Temp
+	// Recorder takes a direct run's checkpoints, and Finish ends it. It is nil if the first could not be taken.
+	Recorder *checkpoint.Recorder
 
 	run     *record.Run
 	plan    *plan.Plan
@@ -98,6 +105,7 @@ func Begin(run *record.Run, p *plan.Plan, o Options) (*Tracker, error) {
 	}
 	err := t.findGuarded()
 	if err == nil {
+		t.beginCheckpoints()
 		err = t.makeFolders()
 	}
 	if err != nil {

@@ -199,14 +199,10 @@ func editedBy(rules *Rules, tree *checkpoint.Receipt, p *position) string {
 
 // changedSince names a source file that differs now from the receipt.
 func (rs *Records) changedSince(rules *Rules, tree *checkpoint.Receipt) string {
-	var err error
 	if rs.checker == nil {
-		rs.checker, err = checkpoint.NewChecker(rs.home, rs.workspace.Root, rs.workspace.Git)
+		rs.checker = checkpoint.NewChecker(rs.home, rs.workspace.Root, rs.workspace.Git)
 	}
-	var changed []string
-	if err == nil {
-		changed, err = rs.checker.Changed(tree)
-	}
+	changed, err := rs.checker.Changed(tree)
 	if err != nil {
 		return "the source" // with nothing to compare, nothing is proved
 	}

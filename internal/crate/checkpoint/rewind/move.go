@@ -1,0 +1,297 @@
+package rewind
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"example.com/crate/internal/crate/changeset"
+	"example.com/crate/internal/crate/checkpoint"
+	"example.com/crate/internal/crate/state"
+	"example.com/crate/internal/tree"
+	"example.com/crate/internal/tree/treecopy"
+	"example.com/crate/pkg/record"
+	"example.com/crate/pkg/snapshot"
+)
+
+// A Mover carries plans out in one workspace, of which it is the only one until it is closed.
+//
+// It lays the wanted versions out as a run's replica would have them, in a folder
+// beside the store, and applies that. A move that is cut short leaves the folder
+// behind, and with it all that is needed to finish.
+type Mover struct {
+	place    checkpoint.Place
+	progress io.Writer
+	lock     *os.File
+	// parts are the moves of the repository outside the workspace, and of the workspace.
+	parts [2]*record.Run
+}
+
+// An Outcome is what a move did.
+type Outcome struct {
+	// Step is the number that the move itself has on the timeline, or zero if nothing changed.
+	Step int64
+	// Staying lists the folders that would have gone, if they held nothing else.
+	Staying []string
+	// Blocked lists what could not move.
+	Blocked []changeset.Conflict
+}
+
+// labelFile, in the workspace's part, says which move the parts are. It is written last.
+const labelFile = "label"
+
+// NewMover fails if another rewind of the workspace is going on.
+func NewMover(p checkpoint.Place, progress io.Writer) (*Mover, error) {
+	lock, err := state.Open(filepath.Join(p.Dir(), "rewinding"), os.O_RDWR|os.O_CREATE)
+	if err != nil {
+		return nil, err
+	}
+	if errors.Is(state.TryLock(lock, state.Exclusive), state.ErrLocked) {
+		_ = lock.Close()
+		return nil, errors.New("another rewind or undo of this workspace is going on; wait for it to end")
+	}
+	m := &Mover{place: p, progress: progress, lock: lock}
+	for i, suffix := range []string{".rewind-git", ".rewind"} {
+		m.parts[i] = &record.Run{ID: "rewind", Dir: p.Dir() + suffix, State: p.Dir() + suffix}
+	}
+	return m, nil
+}
+
+// Close lets the next rewind begin.
+func (m *Mover) Close() { _ = m.lock.Close() }
+
+// Interrupted returns the label of a move that was cut short, or "".
+func (m *Mover) Interrupted() string {
+	label, _ := os.ReadFile(filepath.Join(m.parts[1].State, labelFile))
+	return string(label)
+}
+
+// Abandon tidies up after a move that was cut short, and leaves the workspace between the two states.
+func (m *Mover) Abandon() error {
+	label := m.Interrupted()
+	if label == "" {
+		return m.clear()
+	}
+	// Planning removes a half-written file, and locks the folders again.
+	moves, _ := m.plan()
+	closeAll(moves)
+	if _, err := checkpoint.TakeThorough(m.place, checkpoint.Rewind, label+" (cut short)", m.progress); err != nil {
+		return err
+	}
+	return m.clear()
+}
+
+// Resume finishes the move that was cut short. Whatever has been changed since stays.
+func (m *Mover) Resume() (Outcome, error) {
+	label := m.Interrupted()
+	return m.carryOut(label, func() error {
+		_, err := checkpoint.TakeThorough(m.place, checkpoint.Rewind, label+" (cut short)", m.progress)
+		return err
+	})
+}
+
+// Do carries a plan out. Unless its error is changeset.ErrPartial, nothing has changed.
+func (m *Mover) Do(p *Plan, label string) (Outcome, error) {
+	err := m.clear()
+	if err == nil {
+		err = m.layOut(p)
+	}
+	if err == nil {
+		err = os.WriteFile(filepath.Join(m.parts[1].State, labelFile), []byte(label), 0o600)
+	}
+	var outcome Outcome
+	if err == nil {
+		outcome, err = m.carryOut(label, func() error { return m.checkSaved(p) })
+	}
+	if err != nil && !errors.Is(err, changeset.ErrPartial) {
+		_ = m.clear()
+	}
+	return outcome, err
+}
+
+// checkSaved makes sure that all that is about to be replaced is on disk in the store.
+func (m *Mover) checkSaved(p *Plan) error {
+	if _, err := checkpoint.TakeThorough(m.place, checkpoint.Outside, "", m.progress); err != nil {
+		return err
+	}
+	t, err := checkpoint.ReadTimeline(m.place)
+	if err != nil {
+		return err
+	}
+	defer t.Close()
+	for _, c := range p.Changes {
+		if !t.Current(c.Path).Same(c.Before) {
+			return fmt.Errorf("%s has changed since the preview", checkpoint.Display(c.Path))
+		}
+		if c.Before.Exists && !c.Before.Mode.IsDir() {
+			if err := t.Copy(io.Discard, c.Before); err != nil {
+				return fmt.Errorf("%s: %w", checkpoint.Display(c.Path), err)
+			}
+		}
+	}
+	return t.Sync()
+}
+
+// carryOut calls save once the moves know what they will replace, and before they do.
+func (m *Mover) carryOut(label string, save func() error) (o Outcome, err error) {
+	moves, err := m.plan()
+	defer closeAll(moves)
+	if err == nil {
+		err = save()
+	}
+	if err != nil {
+		return o, err
+	}
+	for i, move := range moves {
+		if err := move.Do(m.progress); err != nil && i > 0 && !errors.Is(err, changeset.ErrPartial) {
+			return o, fmt.Errorf("%w: %w", changeset.ErrPartial, err)
+		} else if err != nil {
+			return o, err
+		}
+		if i == len(moves)-1 {
+			o.Staying = move.Staying
+		}
+		o.Blocked = append(o.Blocked, move.Conflicts...)
+	}
+	point, err := checkpoint.TakeThorough(m.place, checkpoint.Rewind, label, m.progress)
+	if err != nil {
+		return o, fmt.Errorf("%w: %w", changeset.ErrPartial, err)
+	}
+	o.Step = point.Step
+	_ = m.clear() // the next move tries again
+	return o, nil
+}
+
+func (m *Mover) plan() (moves []*changeset.Move, err error) {
+	for _, part := range m.parts {
+		set, err := changeset.Open(part)
+		if errors.Is(err, changeset.ErrNone) {
+			continue
+		} else if err != nil {
+			return moves, err
+		}
+		move, err := set.Plan(changeset.Apply, func(string) bool { return true })
+		if err != nil {
+			return moves, err
+		}
+		moves = append(moves, move)
+	}
+	return moves, nil
+}
+
+func closeAll(moves []*changeset.Move) {
+	for _, move := range moves {
+		move.Close()
+	}
+}
+
+func (m *Mover) clear() error {
+	_ = os.Remove(filepath.Join(m.parts[1].State, labelFile)) // first, so that half a folder is never resumed
+	return cmp.Or(tree.RemoveAll(m.parts[0].State), tree.RemoveAll(m.parts[1].State))
+}
+
+func (m *Mover) layOut(p *Plan) error {
+	progress := treecopy.Show(m.progress, "fetching the earlier files")
+	defer progress.Stop()
+	outside := p.timeline.Outside()
+	// Its name sorts first.
+	n := 0
+	for n < len(p.Changes) && outside.Name != "" && checkpoint.GitFolder(p.Changes[n].Path) == outside.Name {
+		n++
+	}
+	if n > 0 {
+		changes := slices.DeleteFunc(slices.Clone(p.Changes[:n]), func(c checkpoint.Change) bool { return c.Path == outside.Name })
+		if err := m.layOutPart(p, m.parts[0], outside.CommonDir, outside.Name+"/", changes, progress); err != nil {
+			return err
+		}
+	}
+	return m.layOutPart(p, m.parts[1], m.place.Workspace, "", p.Changes[n:], progress)
+}
+
+// layOutPart makes the set for the tree at root, whose paths start with prefix in changes.
+func (m *Mover) layOutPart(p *Plan, part *record.Run, root, prefix string, changes []checkpoint.Change, progress *treecopy.Progress) error {
+	copyPath := changeset.ReplicaRoot(part, root)
+	if err := cmp.Or(tree.CheckReal(root), os.MkdirAll(copyPath, 0o700)); err != nil {
+		return err
+	}
+	wanted, err := tree.OpenRoot(copyPath)
+	if err != nil {
+		return err
+	}
+	defer wanted.Close()
+	real, err := checkpoint.Unlocker(m.place, root)
+	if err != nil {
+		return err
+	}
+	defer real.Close()
+	list := make([]snapshot.Change, len(changes))
+	for i, c := range changes {
+		path := strings.TrimPrefix(c.Path, prefix)
+		var before snapshot.Stat
+		if st, err := real.Lstat(path); err == nil && c.Before.Exists {
+			before = snapshot.StatOf(&st)
+		}
+		list[i] = snapshot.NewChange(path, before, c.After.Stat())
+		if err := p.fetch(wanted, path, c); err != nil {
+			return fmt.Errorf("%s: %w", checkpoint.Display(c.Path), treecopy.Cause(err))
+		}
+		progress.Add(1, c.After.Size)
+	}
+	if err := real.Relock(); err != nil {
+		return err
+	}
+	_, err = changeset.SealReplica(part, root, list, changeset.Journal{}, nil)
+	return err
+}
+
+// fetch writes a wanted version to path in a folder of ours.
+func (p *Plan) fetch(into *tree.Root, path string, c checkpoint.Change) error {
+	if !c.After.Exists {
+		return nil
+	} else if c.After.Mode.IsDir() {
+		_, err := into.MakeFolder(path)
+		return err
+	}
+	dirPath, name := tree.Split(path)
+	dir, err := into.MakeFolder(dirPath)
+	if err != nil {
+		return err
+	}
+	// Build tools go by time. An old stamp would let what was built from a later version pass for current.
+	attrs := treecopy.Attrs{Mtime: time.Now().UnixNano()}
+	content, isWritten := p.written[c.Path]
+	if !isWritten && (checkpoint.GitFolder(c.Path) != "" || !c.Before.Exists && p.touched[c.Path] == 1) {
+		attrs.Mtime = c.After.Mtime
+	}
+	if c.After.Mode&fs.ModeSymlink != 0 {
+		target, err := p.timeline.Content(c.After)
+		if err != nil {
+			return err
+		}
+		return treecopy.Link(target, dir, name, attrs)
+	}
+	fd, err := dir.Create(name, 0o600)
+	if err != nil {
+		return err
+	}
+	f := os.NewFile(uintptr(fd), name)
+	if isWritten {
+		_, err = f.WriteString(content)
+	} else {
+		err = p.timeline.Copy(f, c.After)
+	}
+	// The owner is not kept, so root's rewind must not hand out root's rights.
+	if setID := tree.Perm(c.After.Mode) & treecopy.SetID; setID != 0 && os.Geteuid() != 0 {
+		err = cmp.Or(err, unix.Fchmod(fd, 0o600|setID))
+	}
+	return cmp.Or(err, f.Close(), attrs.Set(dir, name))
+}
