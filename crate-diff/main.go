@@ -36,7 +36,7 @@ type flags struct {
 	Rewind   rewindCmd   `cmd:"" help:"Take the workspace back to just before a step."`
 	Restore  restoreCmd  `cmd:"" help:"Bring back the kept copy of a protected file that a run put back."`
 	Log      logCmd      `cmd:"" help:"List this workspace's runs, newest first."`
-	Prune    pruneCmd    `cmd:"" help:"Remove old runs, replicas and caches."`
+	Prune    pruneCmd    `cmd:"" help:"Remove old runs, replicas, checkpoints and caches."`
 }
 
 func main() {

@@ -75,6 +75,7 @@ crate undo --yes
 say crate run --json --replica -- touch new
 crate apply --yes
 say crate run --json -- make test
+say crate timeline --json
 say crate log --json
 say crate-exec --probe
 say quellis-evidence --receipts

@@ -19,6 +19,7 @@ import (
 // After a failure it carries on, and reports the first.
 func Prune(home string, p Policy) (*Report, error) {
 	return withStore(home, p, func(s *store) {
+		s.trimCheckpoints(p)
 		now := time.Now()
 		var rest []Item
 		var total int64
@@ -50,7 +51,7 @@ func Prune(home string, p Policy) (*Report, error) {
 // grace is how long pruning that nobody asked for spares an item of any size:
 // a run may yet be undone, and a cache is part of the work in hand.
 func grace(item Item) time.Duration {
-	if item.Kind == kindRun {
+	if item.Kind != kindCache {
 		return 24 * time.Hour
 	}
 	return time.Hour

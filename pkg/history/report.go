@@ -22,9 +22,9 @@ type Report struct {
 	Spared  []Item `json:"spared"`
 }
 
-// An Item is one run with its replica, or one workspace's caches.
+// An Item is one run with its replica, or one workspace's caches or checkpoints.
 type Item struct {
-	// Kind is "run" or "cache".
+	// Kind is "run", "cache" or "checkpoints".
 	Kind     string    `json:"kind"`
 	Path     string    `json:"path"`
 	Bytes    int64     `json:"bytes"`
@@ -35,11 +35,12 @@ type Item struct {
 }
 
 const (
-	kindRun   = "run"
-	kindCache = "cache"
-	inUse     = "in_use"
-	unapplied = "unapplied"
-	onlyCopy  = "only_copy"
+	kindRun         = "run"
+	kindCache       = "cache"
+	kindCheckpoints = "checkpoints"
+	inUse           = "in_use"
+	unapplied       = "unapplied"
+	onlyCopy        = "only_copy"
 )
 
 // Write prints the report as JSON.
@@ -47,21 +48,20 @@ func (r *Report) Write(w io.Writer) error { return document.Write(w, r) }
 
 // Lines tells a person what happened.
 func (r *Report) Lines() []string {
-	var runs, caches int
+	counts := map[string]int{}
 	var freed int64
 	for _, item := range r.Removed {
 		freed += item.Bytes
-		if item.Kind == kindRun {
-			runs++
-		} else {
-			caches++
-		}
+		counts[item.Kind]++
 	}
 	verb := "removed"
 	if r.DryRun {
 		verb = "would remove"
 	}
-	lines := []string{fmt.Sprintf("%s %s and the caches of %s, %s", verb, text.Count(runs, "run"), text.Count(caches, "workspace"), byteSize(freed))}
+	lines := []string{fmt.Sprintf("%s %s and the caches of %s, %s", verb, text.Count(counts[kindRun], "run"), text.Count(counts[kindCache], "workspace"), byteSize(freed))}
+	if n := counts[kindCheckpoints]; n > 0 {
+		lines[0] += ", with the checkpoints of " + text.Count(n, "workspace")
+	}
 	if len(r.Removed) == 0 {
 		lines[0] = "nothing to remove"
 	}
@@ -74,6 +74,8 @@ func (r *Report) Lines() []string {
 			lines = append(lines, fmt.Sprintf("kept run %[1]s, which has the only copy of files that were held back, put back or undone: crate show %[1]s, or crate prune --discard %[1]s", name))
 		case item.Kind == kindRun:
 			lines = append(lines, "kept run "+name+", which is in use")
+		case item.Kind == kindCheckpoints:
+			lines = append(lines, "kept the checkpoints of "+name+", which are in use")
 		default:
 			lines = append(lines, "kept the caches of "+name+", which are in use")
 		}

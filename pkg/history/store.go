@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"example.com/crate/internal/crate/changeset"
+	"example.com/crate/internal/crate/checkpoint"
 	"example.com/crate/internal/crate/protect"
 	"example.com/crate/internal/crate/state"
 	"example.com/crate/internal/tree"
@@ -65,6 +66,9 @@ func (s *store) survey() (items []Item) {
 			items = append(items, s.measure(Item{Kind: kindCache, Path: path}))
 		}
 	}
+	for _, path := range s.folders(s.home.Checkpoints(), state.IsWorkspaceKey) {
+		items = append(items, s.measure(Item{Kind: kindCheckpoints, Path: path}))
+	}
 	return items
 }
 
@@ -77,14 +81,17 @@ func isID(name string) bool {
 
 // lockFile is held by whoever uses the item, and written at each use.
 func lockFile(item Item) string {
-	if item.Kind == kindRun {
+	switch item.Kind {
+	case kindRun:
 		return filepath.Join(item.Path, record.AuditFile)
+	case kindCheckpoints:
+		return filepath.Join(item.Path, checkpoint.InUseFile)
 	}
 	return filepath.Join(item.Path, state.IndexFile)
 }
 
 func lastUsed(item Item) time.Time {
-	for _, path := range []string{lockFile(item), item.Path} {
+	for _, path := range []string{filepath.Join(item.Path, checkpoint.HeadFile), lockFile(item), item.Path} {
 		if info, err := os.Lstat(path); err == nil {
 			return info.ModTime()
 		}
@@ -175,12 +182,15 @@ func (s *store) remove(item Item, why string) {
 		if !s.report.DryRun {
 			s.fail(tree.RemoveAll(trash))
 		}
+		if !s.report.DryRun && item.Kind == kindCheckpoints {
+			s.removeBeside(item.Path)
+		}
 	}
 }
 
-// moveOut renames a run, or the caches in a workspace's folder.
+// moveOut renames a run or a store of checkpoints, or the caches in a workspace's folder.
 func moveOut(item Item, trash string) error {
-	if item.Kind == kindRun {
+	if item.Kind != kindCache {
 		return os.Rename(item.Path, trash)
 	}
 	_ = os.Mkdir(trash, 0o700)
@@ -196,7 +206,7 @@ func moveOut(item Item, trash string) error {
 }
 
 func (s *store) emptyTrash() {
-	for _, dir := range []string{s.home.Runs(), s.home.Workspaces()} {
+	for _, dir := range []string{s.home.Runs(), s.home.Workspaces(), s.home.Checkpoints()} {
 		for _, path := range s.folders(dir, func(name string) bool { return strings.HasPrefix(name, trashPrefix) }) {
 			s.fail(tree.RemoveAll(path))
 		}

@@ -109,6 +109,10 @@ func (r *Review) moveWithoutSet(op operation, o MoveOptions) error {
 
 func (op operation) fits(run *record.Run) bool {
 	set := changeset.Peek(run)
+	if set == nil && op.direction == changeset.Undo {
+		result, err := run.Result()
+		return err == nil && result.Step > 0
+	}
 	return set != nil && op.possible(set)
 }
 

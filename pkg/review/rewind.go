@@ -36,6 +36,12 @@ func Rewind(c Console, step string, paths []string, yes bool) error {
 		return err
 	}
 	back := wayBack{Console: c, place: t.Place, command: commandLine("rewind", step, picked), options: MoveOptions{Yes: yes}}
+	target := "just before step " + step
+	if strings.EqualFold(step, "start") {
+		target = "the start of crate agent"
+	}
+	back.question, back.past = fmt.Sprintf("Take %s back to %s?", t.Workspace, target), "rewound to "+target
+	back.nothing = func() string { return "nothing to rewind: all that is covered is as it was then" }
 	back.plan = func(t *checkpoint.Timeline) (*rewind.Plan, error) {
 		if t.All()[0].Seq > seq+1 {
 			return nil, fmt.Errorf("step %s is no longer kept", step)
@@ -134,6 +140,8 @@ func (r *Review) undoSteps(o MoveOptions) error {
 		return err
 	}
 	back := wayBack{Console: r.Console, place: place, command: commandLine("undo", r.run.ID, picked), options: o}
+	back.question, back.past = fmt.Sprintf(undoing.question, r.run.ID, place.Workspace), "undid run "+r.run.ID
+	back.nothing = func() string { return "run " + r.run.ID + " has nothing to undo" + r.earlier("undo", undoing.fits) }
 	back.plan = func(t *checkpoint.Timeline) (*rewind.Plan, error) {
 		steps := stepsOf(t, r.run)
 		if steps == nil {
@@ -169,8 +177,11 @@ type wayBack struct {
 	place checkpoint.Place
 	// command is what the person would type. It labels the move on the timeline.
 	command string
-	options MoveOptions
-	plan    func(*checkpoint.Timeline) (*rewind.Plan, error)
+	// question is asked before the move, past is said after it, and nothing if there is none to make.
+	question, past string
+	nothing        func() string
+	options        MoveOptions
+	plan           func(*checkpoint.Timeline) (*rewind.Plan, error)
 }
 
 func (b wayBack) travel() (counts record.Counts, err error) {
@@ -252,12 +263,12 @@ func (b wayBack) propose(p *rewind.Plan) error {
 		b.say("%s", note)
 	}
 	if len(p.Changes) == 0 {
-		b.say("there is nothing to take back")
+		b.say("%s", b.nothing())
 	}
 	if len(p.Changes) == 0 || b.options.Yes {
 		return nil
 	}
-	return b.confirm(fmt.Sprintf("Do this in %s?", b.place.Workspace))
+	return b.confirm(b.question)
 }
 
 // gitLine names the git folders that change, and what people know in them.
@@ -287,8 +298,8 @@ func (b wayBack) sayOutcome(o rewind.Outcome, totals string) {
 	}
 	(&Review{Console: b.Console}).sayConflicts(o.Blocked)
 	if o.Step == 0 {
-		b.say("%s", totals)
+		b.say("%s: %s", b.past, totals)
 		return
 	}
-	b.say("%s; crate rewind %d reverses that", totals, o.Step)
+	b.say("%s: %s; crate rewind %d reverses that", b.past, totals, o.Step)
 }

@@ -1,6 +1,7 @@
 package review_test
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -232,8 +233,8 @@ func TestRewindRefusesBeforeItTouchesAnything(t *testing.T) {
 	for _, file := range files {
 		whole, err := os.ReadFile(file)
 		must(t, err)
-		flipped := []byte(strings.Replace(string(whole), "precious", "Precious", 1))
-		flipped[len(flipped)/2] ^= 1
+		flipped := bytes.Clone(whole)
+		flipped[len(flipped)-1] ^= 1
 		for _, spoilt := range [][]byte{flipped, whole[:len(whole)/2]} {
 			must(t, os.WriteFile(file, spoilt, 0o600))
 			if err := p.rewind(step); !errors.Is(err, checkpoint.ErrDamaged) {

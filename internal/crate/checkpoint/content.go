@@ -6,7 +6,6 @@ import (
 	"errors"
 	"hash/maphash"
 	"io"
-	"os"
 	"sync"
 	"sync/atomic"
 )
@@ -32,7 +31,7 @@ func appendPieces(b []byte, pieces []piece) []byte {
 
 var errContent = damaged("the saved content of a file is not as it was written")
 
-func piecesOf(content *os.File, v Version) ([]piece, error) {
+func piecesOf(content *contentFile, v Version) ([]piece, error) {
 	if !v.stored.inPieces {
 		return []piece{{v.stored.offset, v.Size}}, nil
 	}
@@ -58,7 +57,7 @@ func piecesOf(content *os.File, v Version) ([]piece, error) {
 
 var copyBuffers = sync.Pool{New: func() any { return new([256 << 10]byte) }}
 
-func copyContent(w io.Writer, content *os.File, v Version) error {
+func copyContent(w io.Writer, content *contentFile, v Version) error {
 	if !v.hasContent() {
 		return errors.New("the content of a file was not kept")
 	}
@@ -82,7 +81,7 @@ func copyContent(w io.Writer, content *os.File, v Version) error {
 
 // A contentWriter adds to the content file. It is safe for concurrent use.
 type contentWriter struct {
-	file *os.File
+	file *contentFile
 	end  atomic.Int64
 	// saved locates content that the store is known to have already.
 	saved map[ID]location

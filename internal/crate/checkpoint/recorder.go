@@ -4,9 +4,11 @@ import (
 	"context"
 	"io"
 	"os"
+	"path/filepath"
 	"sync"
 	"time"
 
+	"example.com/crate/internal/crate/state"
 	"example.com/crate/pkg/snapshot"
 )
 
@@ -45,7 +47,7 @@ func Begin(p Place, o Options) (*Recorder, error) {
 		return nil, failure(p, err)
 	}
 	r := &Recorder{store: s, shared: request{look: look{leave: o.Leave}, run: o.Run, progress: o.Progress}}
-	if r.shared.hold, err = os.Open(s.dir); err != nil {
+	if r.shared.hold, err = state.Open(filepath.Join(s.dir, InUseFile), os.O_RDWR|os.O_CREATE); err != nil {
 		s.close()
 		return nil, failure(p, err)
 	}

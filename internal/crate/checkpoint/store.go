@@ -72,7 +72,7 @@ func (p Place) Dir() string { return state.Folder(p.Home).Checkpoint(p.Workspace
 
 // HasStore reports whether a checkpoint of the place was ever begun.
 func (p Place) HasStore() bool {
-	_, err := os.Lstat(filepath.Join(p.Dir(), headFile))
+	_, err := os.Lstat(filepath.Join(p.Dir(), HeadFile))
 	return err == nil
 }
 
@@ -91,10 +91,13 @@ func unopened(path string, err error) error {
 	return fmt.Errorf("open %s: %w", path, err)
 }
 
+// In a store's folder, HeadFile is written at each use, and InUseFile is locked during each run.
 const (
-	headFile  = "head"
-	headMagic = "crate checkpoints 1\n"
+	HeadFile  = "head"
+	InUseFile = "running"
 )
+
+const headMagic = "crate checkpoints 1\n"
 
 // A head is the store's state.
 type head struct {
@@ -110,6 +113,8 @@ type headNumbers struct {
 	// Key goes into Sum, so that nobody without it can make two trees add up alike.
 	Key [16]byte
 	Sum treeSum
+	// ContentKey scrambles the content file.
+	ContentKey [16]byte
 	// Seq counts the checkpoints, and Step those of them that have a number.
 	Seq, Step int64
 	// Generation numbers the files of steps and content, which Trim replaces.
@@ -168,9 +173,11 @@ type store struct {
 	written head
 }
 
-func openStore(p Place, create bool) (*store, error) {
-	s := &store{Place: p, dir: p.Dir()}
-	path, flag := filepath.Join(s.dir, headFile), os.O_RDWR
+func openStore(p Place, create bool) (*store, error) { return openStoreAt(p, p.Dir(), create) }
+
+func openStoreAt(p Place, dir string, create bool) (*store, error) {
+	s := &store{Place: p, dir: dir}
+	path, flag := filepath.Join(s.dir, HeadFile), os.O_RDWR
 	open := func() (err error) {
 		s.file, err = state.Open(path, flag)
 		return err
@@ -249,9 +256,12 @@ func (s *store) startOver() (aside string, err error) {
 	if err != nil {
 		return "", err
 	}
+	// The head is the lock, so it stays, and a copy goes.
+	data, _ := os.ReadFile(s.file.Name())
 	entries, err := os.ReadDir(s.dir)
+	err = cmp.Or(err, os.WriteFile(filepath.Join(aside, HeadFile), data, 0o600))
 	for _, e := range entries {
-		if e.Name() != headFile {
+		if e.Name() != HeadFile && e.Name() != InUseFile {
 			err = cmp.Or(err, os.Rename(filepath.Join(s.dir, e.Name()), filepath.Join(aside, e.Name())))
 		}
 	}
@@ -264,6 +274,7 @@ func (s *store) prepare() {
 	if s.head.Seq == 0 {
 		_, _ = rand.Read(s.head.Name[:]) // it never fails
 		_, _ = rand.Read(s.head.Key[:])
+		_, _ = rand.Read(s.head.ContentKey[:])
 	}
 	if s.Git == nil {
 		return

@@ -49,7 +49,7 @@ type request struct {
 	label, run string
 	progress   io.Writer
 	// begins and ends say that a run does so with this checkpoint. hold is then
-	// the store's folder, which each run keeps a shared lock on meanwhile.
+	// InUseFile, which each run keeps a shared lock on meanwhile.
 	begins, ends bool
 	hold         *os.File
 	// strict fails on a damaged store, where others set it aside and begin anew.
@@ -213,7 +213,7 @@ func (s *store) find(l look, read func(*roots, []*update) error) ([]*update, err
 // save puts the content of updates into the store.
 func (s *store) save(roots *roots, updates []*update, r request) (err error) {
 	out := &contentWriter{saved: s.savedContent(updates)}
-	if out.file, err = state.Open(s.contentPath(), os.O_RDWR|os.O_CREATE); err != nil {
+	if out.file, err = s.openContent(os.O_RDWR | os.O_CREATE); err != nil {
 		return err
 	}
 	out.end.Store(s.head.Content)

@@ -23,7 +23,7 @@ type Timeline struct {
 	Place
 	store   *store
 	all     []*Step
-	content *os.File
+	content *contentFile
 }
 
 // ReadTimeline reads every step. The error is ErrNone if there is no checkpoint.
@@ -58,7 +58,7 @@ func (t *Timeline) read(seq int64) (err error) {
 	if t.all, err = s.steps(seq); err != nil || s.head.Content == 0 {
 		return err
 	}
-	t.content, err = state.Open(s.contentPath(), os.O_RDONLY)
+	t.content, err = s.openContent(os.O_RDONLY)
 	return err
 }
 
@@ -77,7 +77,9 @@ func (s *store) steps(seq int64) ([]*Step, error) {
 
 // Close releases the store.
 func (t *Timeline) Close() {
-	_ = t.content.Close()
+	if t.content != nil {
+		_ = t.content.Close()
+	}
 	t.store.close()
 }
 
@@ -197,7 +199,14 @@ func (t *Timeline) Outside() OutsideRepository {
 
 // Copy writes the content of a kept file, or a link's target. It checks that
 // against the id: after an error, what w got must be thrown away.
-func (t *Timeline) Copy(w io.Writer, v Version) error { return copyContent(w, t.content, v) }
+func (t *Timeline) Copy(w io.Writer, v Version) error {
+	if v.hasContent() && v.Size == 0 {
+		return nil
+	} else if t.content == nil {
+		return errContent
+	}
+	return copyContent(w, t.content, v)
+}
 
 // Content is Copy into memory.
 func (t *Timeline) Content(v Version) (string, error) {
@@ -209,10 +218,12 @@ func (t *Timeline) Content(v Version) (string, error) {
 }
 
 // Sync makes the store outlast a power cut. Taking a checkpoint does not wait for that.
-func (t *Timeline) Sync() error {
-	entries, err := os.ReadDir(t.store.dir)
+func (t *Timeline) Sync() error { return t.store.sync() }
+
+func (s *store) sync() error {
+	entries, err := os.ReadDir(s.dir)
 	for _, e := range entries {
-		if f, openErr := os.Open(t.store.dir + "/" + e.Name()); openErr == nil {
+		if f, openErr := os.Open(s.dir + "/" + e.Name()); openErr == nil {
 			err = cmp.Or(err, f.Sync(), f.Close())
 		}
 	}

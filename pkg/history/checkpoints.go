@@ -1,0 +1,42 @@
+package history
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"example.com/crate/internal/crate/checkpoint"
+	"example.com/crate/internal/crate/state"
+	"example.com/crate/internal/tree"
+)
+
+// historyShare is the part of the size limit that one workspace's earlier steps may take.
+const historyShare = 5
+
+// trimCheckpoints drops each workspace's oldest steps, before whole stores are weighed.
+func (s *store) trimCheckpoints(p Policy) {
+	if p.DryRun || p.MaxAge == 0 || p.MaxSize == 0 {
+		return
+	}
+	limits := checkpoint.Limits{MaxAge: p.MaxAge, MaxBytes: p.MaxSize / historyShare}
+	if p.unasked {
+		limits.Grace = grace(Item{Kind: kindCheckpoints})
+	}
+	for _, dir := range s.folders(s.home.Checkpoints(), state.IsWorkspaceKey) {
+		// The next run tells of damage, and sets such a store aside.
+		if err := checkpoint.Trim(dir, limits); !errors.Is(err, checkpoint.ErrDamaged) {
+			s.fail(err)
+		}
+	}
+}
+
+// removeBeside removes what a store has next to it: a rewind that was cut short, or damaged files.
+func (s *store) removeBeside(store string) {
+	entries, _ := os.ReadDir(filepath.Dir(store))
+	for _, e := range entries {
+		if strings.HasPrefix(e.Name(), filepath.Base(store)+".") {
+			s.fail(tree.RemoveAll(filepath.Join(filepath.Dir(store), e.Name())))
+		}
+	}
+}
