@@ -10,8 +10,9 @@ import (
 	"example.com/crate/internal/testtree"
 )
 
-// The workspace and the state folder share one small disk, in a mount namespace.
-func TestFullDisk(t *testing.T) {
+// smallDisk runs the test again in a mount namespace, where the workspace and the
+// state folder share one small disk. It returns "" in the process that only waits.
+func smallDisk(t *testing.T) string {
 	disk := os.Getenv("TEST_DISK")
 	if disk == "" {
 		disk = testtree.Dir(t)
@@ -29,20 +30,33 @@ func TestFullDisk(t *testing.T) {
 		if !bytes.Contains(out, []byte("--- PASS")) {
 			t.Fatalf("%v\n%s", err, out)
 		}
-		return
+		return ""
 	}
 	if err := syscall.Mount("tmpfs", disk, "tmpfs", 0, "size=4m"); err != nil {
 		t.Skip(err)
 	}
 	t.Setenv("TMPDIR", disk)
+	return disk
+}
+
+// fill leaves that much of the disk free.
+func fill(t *testing.T, disk string, free int64) {
+	_ = os.WriteFile(disk+"/ballast", make([]byte, 4<<20), 0o600)
+	info, err := os.Stat(disk + "/ballast")
+	must(t, err)
+	must(t, os.Truncate(disk+"/ballast", info.Size()-free))
+}
+
+func TestFullDisk(t *testing.T) {
+	disk := smallDisk(t)
+	if disk == "" {
+		return
+	}
 	p, before, after := busyProject(t)
 	failures := 0
 	for round, free := 0, int64(0); free < 500<<10; round, free = round+1, free+28<<10 {
-		_ = os.WriteFile(disk+"/ballast", make([]byte, 4<<20), 0o600)
-		info, err := os.Stat(disk + "/ballast")
-		must(t, err)
-		must(t, os.Truncate(disk+"/ballast", info.Size()-free))
-		if err = p.apply(); errors.Is(err, syscall.ENOSPC) {
+		fill(t, disk, free)
+		if err := p.apply(); errors.Is(err, syscall.ENOSPC) {
 			failures++
 		} else {
 			must(t, err)

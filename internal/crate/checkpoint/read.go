@@ -37,6 +37,8 @@ type reading struct {
 	// out is nil if only the ids are wanted.
 	out      *contentWriter
 	progress *treecopy.Progress
+	// stopped, if set, calls the reading off.
+	stopped func() bool
 }
 
 func (r reading) all(updates []*update, unlocker *tree.Root) error {
@@ -51,6 +53,9 @@ func (r reading) all(updates []*update, unlocker *tree.Root) error {
 				return w.flush()
 			}
 			for _, u := range updates[from:min(from+filesPerTurn, len(updates))] {
+				if r.stopped != nil && r.stopped() {
+					return treecopy.ErrStopped
+				}
 				if err := w.read(u); err != nil {
 					return err
 				}

@@ -38,6 +38,8 @@ type Options struct {
 	Watch bool
 	// Progress, if set, is told how a long checkpoint is going.
 	Progress io.Writer
+	// Stopped, if set, calls off the first checkpoint, and Begin then fails with treecopy.ErrStopped.
+	Stopped func() bool
 }
 
 // Begin takes the checkpoint before a command. Unless it fails, call End or Close.
@@ -52,7 +54,7 @@ func Begin(p Place, o Options) (*Recorder, error) {
 		return nil, failure(p, err)
 	}
 	first := r.shared
-	first.kind, first.begins, first.snapshot = Outside, true, o.Before
+	first.kind, first.begins, first.snapshot, first.stopped = Outside, true, o.Before, o.Stopped
 	if o.Watch {
 		// Later, the terminal is the agent's.
 		r.watch, r.shared.progress, first.kind = newWatch(), nil, Start

@@ -66,6 +66,8 @@ type scanner struct {
 
 	known   *cursor
 	updates []*update
+	// linked says that a file with more than one name was seen.
+	linked bool
 }
 
 // roots are the folders that a listing's paths start from.
@@ -104,16 +106,17 @@ func (r *roots) folder(path string) (tree.Dir, error) {
 	return root.Sub(rest)
 }
 
-func (r *roots) stat(path string) (stat snapshot.Stat, names uint64, err error) {
-	root, rest := r.resolve(path)
+func (s *scanner) stat(path string) (snapshot.Stat, error) {
+	root, rest := s.roots.resolve(path)
 	if rest == "" {
 		rest = "."
 	}
 	st, err := root.Stat(rest)
 	if err != nil {
-		return stat, 0, err
+		return snapshot.Stat{}, err
 	}
-	return snapshot.StatOf(&st), uint64(st.Nlink), nil //nolint:unconvert // narrower on other systems
+	s.noteNames(path, &st)
+	return snapshot.StatOf(&st), nil
 }
 
 // scan finds the entries whose state is not the listing's. It reads no content.
@@ -142,7 +145,7 @@ func (s *store) scan(r *roots, l look) []*update {
 func (s *scanner) everything() {
 	s.known, s.updates = s.listing.all(), nil
 	if name := s.roots.outsideName; name != "" {
-		st, _, _ := s.roots.stat(name)
+		st, _ := s.stat(name)
 		s.visit(name, st, snapshot.Folder{})
 	}
 	var top snapshot.Folder
@@ -163,15 +166,19 @@ func (s *scanner) some() (complete bool) {
 		if beneath(path, done) || dir != "" && !s.listing.find(dir).Kept() {
 			continue
 		}
-		st, names, err := s.roots.stat(path)
-		if err != nil && !tree.Absent(err) || st.Mode.IsRegular() && names > 1 && GitFolder(path) == "" {
+		st, err := s.stat(path)
+		if err != nil && !tree.Absent(err) {
 			return false
 		}
 		s.known, done = s.listing.from(path), path
 		s.visit(path, st, snapshot.Folder{})
 		s.dropBeneath(path)
 	}
-	return true
+	return !s.linked
+}
+
+func (s *scanner) noteNames(path string, st *unix.Stat_t) {
+	s.linked = s.linked || st.Nlink > 1 && tree.Mode(st).IsRegular() && GitFolder(path) == ""
 }
 
 // rulesChanged reports whether known entries may now be source, or no longer be.
@@ -242,6 +249,7 @@ func (s *scanner) read(path string) bool {
 		var st unix.Stat_t
 		if err := dir.Lstat(name, &st); err == nil {
 			stats[i] = snapshot.StatOf(&st)
+			s.noteNames(path, &st)
 		} else if !tree.Absent(err) {
 			return false
 		}

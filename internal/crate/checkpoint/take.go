@@ -48,6 +48,7 @@ type request struct {
 	kind       Kind
 	label, run string
 	progress   io.Writer
+	stopped    func() bool
 	// begins and ends say that a run does so with this checkpoint. hold is then
 	// InUseFile, which each run keeps a shared lock on meanwhile.
 	begins, ends bool
@@ -212,14 +213,14 @@ func (s *store) find(l look, read func(*roots, []*update) error) ([]*update, err
 
 // save puts the content of updates into the store.
 func (s *store) save(roots *roots, updates []*update, r request) (err error) {
-	out := &contentWriter{saved: s.savedContent(updates)}
+	out := &contentWriter{saved: s.savedContent(updates, r.kind)}
 	if out.file, err = s.openContent(os.O_RDWR | os.O_CREATE); err != nil {
 		return err
 	}
 	out.end.Store(s.head.Content)
 	progress := treecopy.Show(r.progress, "saving a checkpoint")
 	defer progress.Stop()
-	err = reading{roots, out, progress}.all(updates, r.unlocker)
+	err = reading{roots, out, progress, r.stopped}.all(updates, r.unlocker)
 	if end := out.end.Load(); err == nil && end > s.head.Content {
 		// A file that shrank while it was read left its room unused.
 		s.head.Content, err = end, out.file.Truncate(end)
@@ -240,8 +241,8 @@ func (s *store) ownFolder() []string {
 }
 
 // savedContent finds content that need not be saved twice: that of files which
-// may have been renamed and, if there is much to save, all that the store has.
-func (s *store) savedContent(updates []*update) map[ID]location {
+// may have been renamed and, after a rewind or if there is much to save, more.
+func (s *store) savedContent(updates []*update, kind Kind) map[ID]location {
 	const much = 4 << 20
 	saved, sizes, total := map[ID]location{}, map[int64]bool{}, int64(0)
 	if s.head.Seq == 0 {
@@ -260,11 +261,15 @@ func (s *store) savedContent(updates []*update) map[ID]location {
 			saved[v.ID] = v.stored
 		}
 	}
-	if total > much {
+	if total > much || kind == Rewind {
 		for c := s.known.all(); c.head.Exists; c.next() {
 			note(&c.head.Version)
 		}
-		steps, _ := s.steps(max(0, s.head.Seq-100)) // without them, more is saved
+		since := max(0, s.head.Seq-100)
+		if kind == Rewind {
+			since = 0
+		}
+		steps, _ := s.steps(since) // without them, more is saved
 		for _, step := range steps {
 			for i := range step.Changes {
 				note(&step.Changes[i].Before)

@@ -1,12 +1,14 @@
 package track
 
 import (
+	"errors"
 	"path/filepath"
 	"strings"
 
 	"example.com/crate/internal/crate/checkpoint"
 	"example.com/crate/internal/crate/state"
 	"example.com/crate/internal/paths"
+	"example.com/crate/internal/tree/treecopy"
 	"example.com/crate/pkg/record"
 	"example.com/crate/pkg/snapshot"
 )
@@ -22,18 +24,22 @@ func (t *Tracker) changesWorkspace() bool {
 
 // beginCheckpoints saves the workspace before a direct run. The command runs
 // even if that fails: it may be the one that makes room on the disk.
-func (t *Tracker) beginCheckpoints() {
+func (t *Tracker) beginCheckpoints() error {
 	if t.options.NoDiff || !t.changesWorkspace() {
-		return
+		return nil
 	}
 	recorder, err := checkpoint.Begin(t.place(), checkpoint.Options{
-		Run: t.run.ID, Before: t.before, Leave: t.ownRecords(), Watch: t.options.Watch, Progress: t.options.Progress,
+		Run: t.run.ID, Before: t.before, Leave: t.ownRecords(), Watch: t.options.Watch,
+		Progress: t.options.Progress, Stopped: t.options.Stopped,
 	})
-	if err != nil {
+	if errors.Is(err, treecopy.ErrStopped) {
+		return err
+	} else if err != nil {
 		t.warn("this run cannot be undone: %v", err)
-		return
+		return nil
 	}
 	t.Recorder, t.warnings = recorder, append(t.warnings, recorder.Began.Warnings...)
+	return nil
 }
 
 // ownRecords lists the run's files in an --out folder within the workspace.

@@ -105,7 +105,9 @@ func Begin(run *record.Run, p *plan.Plan, o Options) (*Tracker, error) {
 	}
 	err := t.findGuarded()
 	if err == nil {
-		t.beginCheckpoints()
+		err = t.beginCheckpoints()
+	}
+	if err == nil {
 		err = t.makeFolders()
 	}
 	if err != nil {

@@ -138,7 +138,31 @@ func (m *Mover) checkSaved(p *Plan) error {
 			}
 		}
 	}
-	return t.Sync()
+	return cmp.Or(checkRoom(m.place.Workspace, p.Changes), t.Sync())
+}
+
+// checkRoom keeps a move from stopping halfway on a full disk.
+func checkRoom(dir string, changes []checkpoint.Change) error {
+	var disk unix.Statfs_t
+	if unix.Statfs(dir, &disk) != nil || disk.Blocks == 0 {
+		return nil // the file system does not say
+	}
+	const forRecords = 64 << 10
+	block, needed := int64(disk.Bsize), int64(forRecords) //nolint:unconvert // narrower on macOS
+	for _, c := range changes {
+		needed += 1 << 10
+		if c.After.Exists {
+			needed += (c.After.Size/block + 1) * block
+		}
+	}
+	free := disk.Bavail
+	if os.Geteuid() == 0 {
+		free = disk.Bfree
+	}
+	if uint64(needed/block) > free {
+		return fmt.Errorf("%s needs %d MB more: %w", dir, 1+(needed-int64(free)*block)/1e6, unix.ENOSPC)
+	}
+	return nil
 }
 
 // carryOut calls save once the moves know what they will replace, and before they do.
