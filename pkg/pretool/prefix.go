@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/crate/internal/crate/checkpoint"
 	"example.com/crate/internal/crate/session/prefixlink"
 	"example.com/crate/internal/crate/state"
 	"example.com/crate/internal/paths"
@@ -22,6 +23,7 @@ func servePrefix(v *Verdict, p *hook.Payload) error {
 		return nil
 	}
 	session := prefixlink.SessionOf(link, p.SessionID)
+	v.warn(checkpointEdit(session, p))
 	switch {
 	case p.Event == hook.SessionStart:
 		return beginSession(session, link, p.ProjectDir())
@@ -31,6 +33,27 @@ func servePrefix(v *Verdict, p *hook.Payload) error {
 		if err := session.Share(p.Call.Edits[0].Path); err != nil {
 			return fmt.Errorf("shell commands will not see this file: %w", err)
 		}
+	}
+	return nil
+}
+
+// checkpointEdit makes a step of each edit by the client's own tools. The
+// checkpoint before it keeps what the user changed meanwhile out of that step.
+func checkpointEdit(session prefixlink.Session, p *hook.Payload) error {
+	if len(p.Call.Edits) == 0 {
+		return nil
+	}
+	tree, err := session.Workspace()
+	file, inside := strings.CutPrefix(paths.Follow(p.Call.Edits[0].Path, nil), tree+"/")
+	if err != nil || !inside { // a prefix with no workspace is reported when the session starts
+		return nil
+	}
+	label := ""
+	if p.Event == hook.AfterTool {
+		label = p.Call.Tool + " " + file
+	}
+	if _, err := checkpoint.Mark(tree, label); err != nil {
+		return fmt.Errorf("no checkpoint was taken for this edit: %w", err)
 	}
 	return nil
 }

@@ -66,6 +66,9 @@ func (s Session) Share(path string) error {
 	if s.dir == "" || !shareable(path) {
 		return nil
 	}
+	if err := os.MkdirAll(s.dir, 0o700); err != nil {
+		return err
+	}
 	list, err := os.OpenFile(filepath.Join(s.dir, "shared"), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	if err != nil {
 		return err
