@@ -10,10 +10,8 @@ import (
 
 	"example.com/crate/internal/crate/console"
 	"example.com/crate/internal/crate/grant"
-	"example.com/crate/internal/crate/remote"
 	"example.com/crate/internal/crate/sandbox"
 	"example.com/crate/internal/crate/session"
-	"example.com/crate/internal/crate/state"
 	"example.com/crate/internal/crate/track"
 	"example.com/crate/pkg/record"
 )
@@ -42,12 +40,10 @@ func attend(box *sandbox.Sandbox, g *grant.Grant, files *track.Tracker, o Option
 	if gap := g.RecordsGap(nil); o.Strict && gap != "" {
 		return e, sandbox.Shortfall(map[record.Guarantee]string{record.Records: gap})
 	}
-	// A remote that this command sets must earn no login in a later run.
-	endWatch, err := remote.Open(state.Holding(rec.run.State)).Watch(rec.plan)
-	if err != nil {
+	if err := rec.remotes.noted(); err != nil {
 		return e, unrecorded(err)
 	}
-	defer endWatch()
+	defer func() { go rec.remotes.settle() }() // beside the look at the files
 	defer rec.warnOfRefusedUses()
 	services := o.Session.Services
 	if services == nil {

@@ -36,6 +36,7 @@ type records struct {
 	refusals       refusals
 	// planSaved waits for plan.json.
 	planSaved func() error
+	remotes   remotes
 	// moved says that the command does not start in the current folder.
 	moved bool
 }
@@ -81,6 +82,7 @@ func openRecords(p *plan.Plan, o Options) (*records, error) {
 	}
 	r.planSaved = sync.OnceValue(r.savePlan)
 	go r.planSaved() //nolint:errcheck // written on another core meanwhile, and asked for before the command starts
+	r.remotes = watchRemotes(p, run)
 	return r, nil
 }
 
@@ -198,6 +200,7 @@ func (r *records) close(fault error) *Report {
 	r.fail(fault)
 	r.closeLogs()
 	_ = r.planSaved() // a run that failed early has yet to wait for it
+	r.remotes.settle()
 	r.result.Warnings = slices.Concat(r.report.notes, r.report.warnings)
 	r.result.DurationMS = time.Since(r.result.Started).Milliseconds()
 	r.report.unapplied = r.run.Unapplied()

@@ -100,8 +100,13 @@ func (ks Kinds) add(file string, data []byte) error {
 		if ks[name] == nil {
 			ks[name] = &Kind{Name: name, Mutations: map[string]string{}}
 		}
-		ks[name].extend(added[written])
-		if err := ks[name].check(); err != nil {
+		more := added[written]
+		ks[name].extend(more)
+		err := ks[name].check()
+		if more.Requests != nil && len(ks[name].Requests) == 0 {
+			err = errors.New(`requests is empty; list some, or leave the key out to allow every request`)
+		}
+		if err != nil {
 			return fmt.Errorf("%s: %.80s: %w", config.Place(file, data, written), written, err)
 		}
 	}

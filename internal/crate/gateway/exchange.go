@@ -9,6 +9,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httputil"
+	"net/url"
 	"strings"
 
 	"example.com/crate/internal/crate/credential"
@@ -123,6 +124,15 @@ func (x *exchange) checkRules() error {
 	l := x.login
 	rules := policy.Rules{Requests: l.Kind.Requests, Base: l.Base, Repositories: l.Repositories, IgnoreCase: l.Kind.Finder == "gh"}
 	err := rules.Check(x.r.Method, x.r.URL)
+	// Git prints the reason for a refusal only at a push's first request, so the second is judged with it.
+	repository, listsRefs := strings.CutSuffix(x.r.URL.Path, "/info/refs")
+	if err == nil && listsRefs && x.r.URL.RawQuery == "service=git-receive-pack" {
+		push := &url.URL{Path: repository + "/git-receive-pack"}
+		err = rules.Check(http.MethodPost, push)
+		if err != nil {
+			x.use.Detail = text.Shorten(http.MethodPost+" "+push.Path, 300)
+		}
+	}
 	if errors.Is(err, policy.ErrNotListed) {
 		return fmt.Errorf("the credential %s does not allow %s%s", l.Kind.Name, x.use.Detail, widen(l.Kind, "requests"))
 	} else if err != nil {
@@ -184,9 +194,7 @@ func (x *exchange) rewrite(p *httputil.ProxyRequest) {
 		encoding = "gzip"
 	}
 	out.Header.Set("Accept-Encoding", encoding)
-	if x.login != nil {
-		out.Header.Del("Range")
-	}
+	out.Header.Del("Range")
 }
 
 // RoundTrip sends the request with the secret, and again if that has expired and there is a new one.
@@ -240,8 +248,8 @@ func (x *exchange) hide(answer *http.Response) error {
 	if x.login != nil {
 		// A session's cookie would be a login that no rule limits.
 		answer.Header.Del("Set-Cookie")
-		answer.Header.Del("Accept-Ranges")
 	}
+	answer.Header.Del("Accept-Ranges")
 	x.hideIn(answer.Header)
 	if socket, ok := answer.Body.(io.ReadWriteCloser); ok && answer.StatusCode == http.StatusSwitchingProtocols {
 		answer.Body = x.mask.socket(socket)

@@ -35,6 +35,7 @@ func (p *Proxy) Env(environ []string) []string {
 
 	java := fmt.Sprintf("-Dhttp.proxyHost=127.0.0.1 -Dhttp.proxyPort=%[1]d -Dhttps.proxyHost=127.0.0.1 -Dhttps.proxyPort=%[1]d -Dhttp.nonProxyHosts=%s",
 		p.Port(), strings.Join(direct, "|"))
+	java += " -Daether.connector.http.useSystemProperties=true" // or Maven 3.9 ignores them
 	set(strings.TrimSpace(getenv(environ, "JAVA_TOOL_OPTIONS")+" "+java), "JAVA_TOOL_OPTIONS")
 	return environ
 }

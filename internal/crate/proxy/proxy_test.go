@@ -159,3 +159,22 @@ func TestEnv(t *testing.T) {
 		t.Errorf("with loopback allowed, NO_PROXY is %s", got)
 	}
 }
+
+func TestHostsAddedLater(t *testing.T) {
+	w := newWorld(t, "", map[string]string{"a.test": "203.0.113.1", "b.test": "203.0.113.1", "inside.test": "10.0.0.1"})
+	w.serve("203.0.113.1:443", echo)
+	expect := func(allowed string) {
+		t.Helper()
+		for _, host := range []string{"a.test", "b.test", "203.0.113.1", "inside.test", "10.0.0.1", "127.0.0.1", "198.51.100.1"} {
+			got := w.connect(host + ":443")
+			if want := strings.Contains(allowed, host); (got == established+"ping") != want || w.last().Allowed != want {
+				t.Errorf("with %q allowed, %s: %s", allowed, host, got)
+			}
+		}
+	}
+	expect("")
+	w.proxy.Allow("a.test")
+	expect("a.test")
+	w.proxy.Allow("*")
+	expect("a.test b.test 203.0.113.1")
+}

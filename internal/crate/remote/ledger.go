@@ -1,11 +1,13 @@
 package remote
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
 	"fmt"
 	"io/fs"
+	"iter"
 	"os"
 	"path/filepath"
 	"slices"
@@ -24,6 +26,7 @@ import (
 // command could write them. It lies in the state folder, and is never pruned:
 //
 //	remotes/KEY.folder   empty; its time is when a command could first write beneath that folder
+//	remotes/KEY.beneath  the repositories beneath that folder that have a ledger
 //	remotes/KEY/suspect  the settings of one repository that appeared during a run
 //	remotes/KEY/run-*    its settings at the start of a run that is going on, or was killed
 //
@@ -86,25 +89,70 @@ func (l Ledger) folder(repo *git.Repo) (string, *git.Repo) {
 	return filepath.Join(l.dir, state.WorkspaceKey(repo.CommonDir)), &git.Repo{Dir: repo.CommonDir, CommonDir: repo.CommonDir}
 }
 
-func (l Ledger) mark(dir string) string { return filepath.Join(l.dir, state.WorkspaceKey(dir)+".folder") }
+func (l Ledger) mark(dir string) string {
+	return filepath.Join(l.dir, state.WorkspaceKey(dir)+".folder")
+}
+
+func (l Ledger) beneath(dir string) string {
+	return filepath.Join(l.dir, state.WorkspaceKey(dir)+".beneath")
+}
 
 // Watch notes what the command of p could change. Call end once it has ended.
 // If end is never called, whatever changes later counts as the command's too.
 func (l Ledger) Watch(p *plan.Plan) (end func(), err error) {
-	end = func() {}
-	if p.Git != nil && len(p.Filesystem.Write) > 0 {
-		end, err = l.watchRepository((*git.Repo)(p.Git))
+	writable := slices.DeleteFunc(slices.Clone(p.Filesystem.Write), func(dir string) bool { return paths.Within(dir, filepath.Dir(l.dir)) })
+	var repositories []string
+	if p.Git != nil && len(writable) > 0 {
+		repositories = []string{p.Git.CommonDir}
 	}
-	for _, dir := range p.Filesystem.Write {
-		if err == nil && !paths.Within(dir, filepath.Dir(l.dir)) {
-			err = l.markWritable(dir)
+	for _, dir := range writable {
+		known, _ := os.ReadFile(l.beneath(dir)) // most folders have none
+		repositories = slices.AppendSeq(repositories, strings.FieldsFuncSeq(string(known), func(r rune) bool { return r == 0 }))
+	}
+	slices.Sort(repositories)
+
+	var ends []func()
+	end = func() {
+		for _, end := range ends {
+			end()
 		}
+	}
+	for _, dir := range slices.Compact(repositories) {
+		one, failure := l.watchRepository(&git.Repo{CommonDir: dir})
+		ends, err = append(ends, one), cmp.Or(err, failure)
+	}
+	// Only now, or the workspace's own repository would seem to have been exposed before.
+	for _, dir := range writable {
+		err = cmp.Or(err, l.markWritable(dir))
 	}
 	if err != nil {
 		end()
 		return nil, fmt.Errorf("note the project's remotes: %w", err)
 	}
 	return end, nil
+}
+
+// enrol starts a repository's ledger, and lists it under each folder above it,
+// so that a run which can write one of those watches it too.
+func (l Ledger) enrol(dir string, repo *git.Repo, now []gitconfig.Entry) error {
+	for above := range folders(repo.CommonDir) {
+		if err := appendTo(l.beneath(above), []byte("\x00"+repo.CommonDir)); err != nil {
+			return err
+		}
+	}
+	if !l.exposed(repo) {
+		now = nil
+	}
+	return appendTo(filepath.Join(dir, suspectFile), list(now, ""))
+}
+
+// folders yields dir and each folder above it.
+func folders(dir string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for yield(dir) && dir != filepath.Dir(dir) {
+			dir = filepath.Dir(dir)
+		}
+	}
 }
 
 func (l Ledger) markWritable(dir string) error {
@@ -127,11 +175,7 @@ func (l Ledger) watchRepository(repo *git.Repo) (end func(), err error) {
 	before, _ := settings(repo)
 	end = func() {}
 	if _, err := os.Stat(filepath.Join(dir, suspectFile)); err != nil {
-		var suspect []byte
-		if l.exposed(repo) {
-			suspect = list(before, "")
-		}
-		if err := addSuspects(dir, suspect); err != nil {
+		if err := l.enrol(dir, repo, before); err != nil {
 			return end, err
 		}
 	}
@@ -162,7 +206,7 @@ func settle(dir string, repo *git.Repo) {
 			before, _ := os.ReadFile(path)
 			now, err := settings(repo)
 			if added := list(now, string(before)); err == nil && len(added) > 0 {
-				err = addSuspects(dir, added)
+				err = appendTo(filepath.Join(dir, suspectFile), added)
 			}
 			if err == nil {
 				_ = os.Remove(path)
@@ -182,8 +226,7 @@ func runs(dir string) (files []string) {
 	return files
 }
 
-func addSuspects(dir string, lines []byte) error {
-	path := filepath.Join(dir, suspectFile)
+func appendTo(path string, lines []byte) error {
 	return state.WithParent(path, func() error {
 		f, err := os.OpenFile(path, os.O_CREATE|os.O_APPEND|os.O_WRONLY, 0o600)
 		if err != nil {
@@ -201,14 +244,12 @@ func (l Ledger) exposed(repo *git.Repo) bool {
 	if unix.Lstat(filepath.Join(repo.CommonDir, "config"), &config) != nil {
 		return false
 	}
-	for dir := repo.CommonDir; ; dir = filepath.Dir(dir) {
+	for dir := range folders(repo.CommonDir) {
 		if unix.Lstat(l.mark(dir), &mark) == nil && mark.Mtim.Nano() <= config.Ctim.Nano() {
 			return true
 		}
-		if dir == filepath.Dir(dir) {
-			return false
-		}
 	}
+	return false
 }
 
 // Settings gives a repository's settings about remotes, logins and signing:
