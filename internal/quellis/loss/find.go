@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"example.com/crate/internal/paths"
+	"example.com/crate/internal/quellis/change"
 	"example.com/crate/internal/quellis/pattern"
 	"example.com/crate/internal/shell"
 )
@@ -37,7 +38,8 @@ type finder struct {
 	nesting int
 }
 
-// find lists what a find command selects.
+// find lists what a find command selects, of the files that could be lost and the
+// folders above them. The rest of the tree is not listed a second time.
 func (l *look) find(c *shell.Command) (names []string) {
 	args := c.Args[1:]
 	for len(args) > 0 && slices.Contains([]string{"-L", "-H", "-P", "-E", "-x"}, args[0]) {
@@ -59,21 +61,30 @@ func (l *look) find(c *shell.Command) (names []string) {
 	if f.unknown {
 		return nil
 	}
+	matters := map[string]bool{}
 	var visit func(file *candidate, depth int)
 	visit = func(file *candidate, depth int) {
 		if depth >= f.minDepth && (matches(file) && !f.acts || file.taken) {
 			names = append(names, file.path)
 		}
-		if !file.IsDir() || file.pruned || depth >= f.maxDepth || file.Name() == "node_modules" || l.temp.Holds(file.abs) || l.over() {
+		if !file.IsDir() || file.pruned || depth >= f.maxDepth || l.over() {
 			return
 		}
 		entries, _ := os.ReadDir(file.abs) // find can't list it either
 		for _, e := range entries {
-			visit(&candidate{DirEntry: e, path: strings.TrimSuffix(file.path, "/") + "/" + e.Name(), abs: filepath.Join(file.abs, e.Name())}, depth+1)
+			abs := filepath.Join(file.abs, e.Name())
+			if matters[abs] || strings.Contains(abs, "/.git/objects") {
+				visit(&candidate{DirEntry: e, path: strings.TrimSuffix(file.path, "/") + "/" + e.Name(), abs: abs}, depth+1)
+			}
 		}
 	}
 	for _, root := range roots {
-		abs := paths.From(c.Dir, root)
+		abs := change.Real(paths.From(c.Dir, root))
+		for _, path := range l.atStake(abs, func() { l.walk(abs, removal(swept)) }) {
+			for path = paths.From(abs, path); !matters[path]; path = filepath.Dir(path) {
+				matters[path] = true
+			}
+		}
 		if info, err := os.Stat(abs); err == nil {
 			visit(&candidate{DirEntry: fs.FileInfoToDirEntry(info), path: root, abs: abs}, 0)
 		}

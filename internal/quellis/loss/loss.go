@@ -155,7 +155,8 @@ func (l *look) add(loss Loss) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	loss.Command = l.command()
-	if len(l.losses) < maxLosses {
+	again := len(l.losses) > 0 && l.losses[len(l.losses)-1] == loss // as with each file of a .git folder
+	if len(l.losses) < maxLosses && !again {
 		l.losses = append(l.losses, loss)
 	}
 }

@@ -227,16 +227,18 @@ func (l *look) removeRepository(root string) {
 	if t == nil || t.repo.CommonDir != root+"/.git" || paths.WithinAny(t.repo.CommonDir, l.saved.whole) {
 		return
 	}
-	t.removal.Do(func() {
-		var commits []string
-		for ref, id := range t.refs().Values() {
-			if strings.HasPrefix(ref, branches) || ref == "refs/stash" {
-				commits = append(commits, id)
-			}
+	if t.isIrreplaceable() {
+		l.add(Loss{Kind: Repository, Path: t.repo.CommonDir, tree: t})
+	}
+}
+
+func (t *worktree) findIrreplaceable() bool {
+	var commits []string
+	for ref, id := range t.refs().Values() {
+		if strings.HasPrefix(ref, branches) || ref == "refs/stash" {
+			commits = append(commits, id)
 		}
-		remotes := t.tips(func(ref string) bool { return strings.HasPrefix(ref, "refs/remotes/") })
-		if len(commits) > 0 && (paths.Within(l.Root, root) || t.hasOwn(commits, remotes)) {
-			l.add(Loss{Kind: Repository, Path: t.repo.CommonDir, tree: t})
-		}
-	})
+	}
+	remotes := t.tips(func(ref string) bool { return strings.HasPrefix(ref, "refs/remotes/") })
+	return len(commits) > 0 && (paths.Within(t.look.Root, t.root) || t.hasOwn(commits, remotes))
 }

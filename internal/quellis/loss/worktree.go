@@ -29,9 +29,10 @@ type worktree struct {
 	objects func() (*git.Objects, error)
 	// staged has the paths that the index and HEAD differ in.
 	staged func() map[string]bool
+	// isIrreplaceable says whether removing the .git folder is a loss.
+	isIrreplaceable func() bool
 
-	opened  *git.Objects
-	removal sync.Once
+	opened *git.Objects
 }
 
 // worktreeAt returns the work tree that starts at a real path, or nil.
@@ -56,6 +57,7 @@ func (l *look) worktreeAt(root string) *worktree {
 		return t.opened, err
 	})
 	t.staged = sync.OnceValue(t.readStaged)
+	t.isIrreplaceable = sync.OnceValue(t.findIrreplaceable)
 	l.trees[root] = t
 	return t
 }

@@ -12,12 +12,26 @@ import (
 
 func anyCommand(patterns []string, c *shell.Command) bool {
 	name := c.Name()
-	return slices.ContainsFunc(patterns, func(p string) bool {
-		// Nearly every pattern is about another program, and is not taken apart.
-		program, _, _ := strings.Cut(p, " ")
-		mayMatch := pattern.Word(program, name) || program == "" || strings.ContainsAny(program, "=/\t")
-		return mayMatch && commandMatches(strings.Fields(p), c)
-	})
+	return slices.ContainsFunc(patterns, func(p string) bool { return mayName(p, name) && commandMatches(strings.Fields(p), c) })
+}
+
+// mayName rules out a pattern that is about another program, as nearly all of the
+// hundreds that a command meets are, by one look at its first word.
+func mayName(p, name string) bool {
+	for i := range len(p) {
+		switch p[i] {
+		case ' ':
+			return i == 0 || strings.Contains(p[:i], name)
+		case '*', '?', '[', '\\', '=', '/', '\t':
+			return true
+		case '{', '}':
+			// Unless the braces are the whole word, the name need not stand in one piece.
+			if p[i] == '{' && i > 0 || p[i] == '}' && i+1 < len(p) && p[i+1] != ' ' {
+				return true
+			}
+		}
+	}
+	return strings.Contains(p, name)
 }
 
 // commandMatches reads a pattern as settings, a program, its first operands in

@@ -12,6 +12,9 @@ const globSyntax = `*?[{\`
 // special. Every command meets hundreds of globs, so the usual ones, made of
 // text and {a,b}, are matched here by comparison alone.
 func Word(glob, word string) bool {
+	if glob != "" && !strings.Contains(globSyntax, glob[:1]) && !strings.HasPrefix(word, glob[:1]) {
+		return false
+	}
 	plain := strings.IndexAny(glob, globSyntax)
 	if plain < 0 {
 		return glob == word
