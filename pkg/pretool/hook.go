@@ -41,6 +41,7 @@ func Hook(r io.Reader) (Verdict, error) {
 		v.warn(stateFault(cmp.Or(state.Guard(root), markSeen(state, time.Now()))))
 		v.conclude()
 	case hook.BeforeTool:
+		j.checkpointed = isCheckpointed(p, root)
 		v = j.Call(p.Call)
 		permit{p, state, history}.apply(&v)
 	case hook.AfterTool:

@@ -47,7 +47,8 @@ type Judge struct {
 	// Mode is the client's permission mode.
 	Mode string
 
-	only *pack.Trigger // for an example, in place of the set's triggers
+	checkpointed bool          // the project is saved before the call runs
+	only         *pack.Trigger // for an example, in place of the set's triggers
 }
 
 // Call judges a tool call before it runs.

@@ -1,9 +1,13 @@
 package pretool
 
 import (
+	"os"
+	"path/filepath"
 	"slices"
 	"time"
 
+	"example.com/crate/internal/crate/checkpoint/cover"
+	"example.com/crate/internal/crate/session/prefixlink"
 	"example.com/crate/internal/quellis/change"
 	"example.com/crate/internal/quellis/loss"
 	"example.com/crate/internal/quellis/match"
@@ -23,7 +27,10 @@ func (t *trial) lossSubjects(call *hook.Call, triggers []*pack.Trigger) (subject
 	if t.Judge.Past && t.only == nil || !slices.ContainsFunc(triggers, aboutLoss) {
 		return nil
 	}
-	scene := loss.Scene{Root: t.Root, Rebuilt: t.Set.List("rebuilt"), Scratch: t.Set.List("scratch"), Past: t.Context.Past, Limit: lookLimit}
+	scene := loss.Scene{
+		Root: t.Root, Rebuilt: t.Set.List("rebuilt"), Scratch: t.Set.List("scratch"),
+		Past: t.Context.Past, Checkpointed: t.checkpointed, Limit: lookLimit,
+	}
 	losses, err := loss.Find(scene, call.Edits, t.Commands)
 	t.verdict.warn(err)
 	t.verdict.unchecked = err
@@ -41,4 +48,18 @@ func (t *trial) lossSubjects(call *hook.Call, triggers []*pack.Trigger) (subject
 		subjects = append(subjects, s)
 	}
 	return subjects
+}
+
+// isCheckpointed reports whether Crate saves the project before the call runs: under
+// crate agent, or for a command that goes through the shell prefix.
+func isCheckpointed(p *hook.Payload, root string) bool {
+	if os.Getenv(cover.Variable) != "" {
+		return cover.Active(change.Real(root))
+	}
+	link := os.Getenv(prefixlink.Variable)
+	if p.Client != hook.Claude || p.Call.Command == "" || filepath.Base(link) != prefixlink.Name {
+		return false
+	}
+	workspace, err := prefixlink.WorkspaceFor(link, root)
+	return err == nil && workspace == change.Real(root)
 }

@@ -8,6 +8,8 @@ import (
 	"testing"
 	"time"
 
+	"example.com/crate/internal/crate/checkpoint/cover"
+	"example.com/crate/internal/quellis/change"
 	"example.com/crate/internal/quellis/memory/guardlog"
 )
 
@@ -273,6 +275,19 @@ func TestWipingEverythingIsStopped(t *testing.T) {
 			t.Errorf("%s: got %+v", command, v)
 		}
 	}
+}
+
+func TestWhatACheckpointHoldsIsNoLoss(t *testing.T) {
+	p := busyProject(t)
+	p.must(os.Truncate(filepath.Join(p.root, "todo.txt"), cover.MaxFile+1))
+	t.Setenv(cover.Variable, change.Real(p.root))
+	judgeAll(t, p, map[string]string{
+		"":               "rm -rf src drafts certs .git \n git checkout . \n git stash clear \n git branch -D spike",
+		"loss.untracked": "rm todo.txt \n rm -rf ../dirty-tree",
+		"loss.outside":   "rm -rf ~/notes",
+	})
+	t.Setenv(cover.Variable, p.home)
+	expect(t, p.bash("rm -rf src"), "loss.uncommitted", "checkpoints of another folder")
 }
 
 func TestStagedWork(t *testing.T) {

@@ -12,6 +12,7 @@ import (
 	"testing"
 	"unicode/utf8"
 
+	"example.com/crate/internal/crate/checkpoint/cover"
 	"example.com/crate/pkg/hook"
 )
 
@@ -31,7 +32,7 @@ func newProject(t testing.TB, files map[string]string) *project {
 	t.Helper()
 	p := &project{t: t, home: t.TempDir(), session: "one", mode: "default"}
 	p.root = filepath.Join(p.home, "app")
-	for _, name := range []string{"QUELLIS_HOME", "CRATE_HOME", "XDG_STATE_HOME", "XDG_CONFIG_HOME", "CLAUDE_PROJECT_DIR", "GEMINI_PROJECT_DIR"} {
+	for _, name := range []string{"QUELLIS_HOME", "CRATE_HOME", "XDG_STATE_HOME", "XDG_CONFIG_HOME", "CLAUDE_PROJECT_DIR", "GEMINI_PROJECT_DIR", cover.Variable} {
 		t.Setenv(name, "")
 	}
 	t.Setenv("HOME", p.home)

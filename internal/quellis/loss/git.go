@@ -20,30 +20,42 @@ type gitCall struct {
 	tree *worktree
 }
 
+// A gitReader looks at one subcommand, whose options in valued take a value.
+type gitReader struct {
+	name, valued string
+	read         func(gitCall)
+}
+
 // gitReaders has the subcommands that can destroy something. "git rm" and "git mv"
 // are read as the programs of those names are.
-var gitReaders = map[string]struct {
-	valued string
-	read   func(gitCall)
-}{
-	"checkout":       {"-b -B --orphan --conflict", gitCall.checkout},
-	"switch":         {"-c -C --create --force-create --orphan", gitCall.switchBranch},
-	"restore":        {"-s --source", gitCall.restore},
-	"reset":          {"", gitCall.reset},
-	"read-tree":      {"", gitCall.readTree},
-	"checkout-index": {"", gitCall.checkoutIndex},
-	"clean":          {"-e --exclude", gitCall.clean},
-	"worktree":       {"", gitCall.worktree},
-	"submodule":      {"", gitCall.submodule},
-	"stash":          {"-m --message", gitCall.stash},
-	"branch":         {"", gitCall.branch},
-	"update-ref":     {"-m", gitCall.updateRef},
-	"reflog":         {"", gitCall.reflog},
+var gitReaders = []gitReader{
+	{"checkout", "-b -B --orphan --conflict", gitCall.checkout},
+	{"switch", "-c -C --create --force-create --orphan", gitCall.switchBranch},
+	{"restore", "-s --source", gitCall.restore},
+	{"reset", "", gitCall.reset},
+	{"read-tree", "", gitCall.readTree},
+	{"checkout-index", "", gitCall.checkoutIndex},
+	{"clean", "-e --exclude", gitCall.clean},
+	{"worktree", "", gitCall.worktree},
+	{"submodule", "", gitCall.submodule},
+	{"stash", "-m --message", gitCall.stash},
+	{"branch", "", gitCall.branch},
+	{"update-ref", "-m", gitCall.updateRef},
+	{"reflog", "", gitCall.reflog},
+}
+
+func readerOf(g shell.Git) (gitReader, bool) {
+	for _, reader := range gitReaders {
+		if reader.name == g.Subcommand {
+			return reader, true
+		}
+	}
+	return gitReader{}, false
 }
 
 func (l *look) readGit(c *shell.Command) {
 	g := c.Git()
-	reader, ok := gitReaders[g.Subcommand]
+	reader, ok := readerOf(g)
 	if !ok {
 		return
 	}
@@ -51,7 +63,8 @@ func (l *look) readGit(c *shell.Command) {
 	if call.Has("-h --help") || !paths.IsDir(call.dir) || l.temp.Holds(call.dir) {
 		return
 	}
-	call.tree = l.folderAt(call.dir).tree
+	// Most uses of these subcommands destroy nothing, so not even the index is read yet.
+	call.tree = l.worktreeAround(call.dir)
 	if call.tree != nil {
 		reader.read(call)
 	}

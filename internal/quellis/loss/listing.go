@@ -136,7 +136,7 @@ func (l *look) gitFiles(c *shell.Command, filters []shell.Command) []string {
 	}
 	r := reach{tracked: !others, untracked: others && !onlyIgnored, ignored: others && (onlyIgnored || g.Subcommand == "ls-files" && !args.Has("--exclude-standard"))}
 	call := gitCall{look: l, dir: change.Real(g.Dir)}
-	call.tree = l.folderAt(call.dir).tree
+	call.tree = l.worktreeAround(call.dir)
 	if call.tree == nil {
 		return nil
 	}

@@ -15,6 +15,8 @@ import (
 	"sync"
 	"time"
 
+	"example.com/crate/internal/crate/checkpoint/cover"
+	"example.com/crate/internal/git"
 	"example.com/crate/internal/paths"
 	"example.com/crate/internal/quellis/change"
 	"example.com/crate/internal/quellis/past"
@@ -70,8 +72,8 @@ type Scene struct {
 	Rebuilt, Scratch []string
 	// Past is called only once something is at stake.
 	Past func() *past.Session
-	// Held, if set, reports whether a checkpoint would bring back a path in the project.
-	Held func(rel string) bool
+	// Checkpointed says that the project is saved before the call runs.
+	Checkpointed bool
 	// Limit bounds the time that the look may take.
 	Limit time.Duration
 }
@@ -82,14 +84,15 @@ const maxLosses = 2000
 // A look is the state of one search.
 type look struct {
 	Scene
-	ctx      context.Context
-	home     string
-	temp     change.Temp
-	commands []shell.Command
-	index    int // of the command being read
-	folders  map[string]*folder
-	saved    saved
-	copies   []shell.Write // that earlier calls made
+	ctx        context.Context
+	home       string
+	temp       change.Temp
+	commands   []shell.Command
+	index      int // of the command being read
+	folders    map[string]*folder
+	saved      saved
+	copies     []shell.Write // that earlier calls made
+	checkpoint *cover.Judge
 
 	mu     sync.Mutex // guards what follows, during a walk
 	trees  map[string]*worktree
@@ -123,6 +126,10 @@ func Find(scene Scene, edits []hook.Edit, commands []shell.Command) ([]Loss, err
 	if ctx.Err() != nil {
 		l.err = fmt.Errorf("it took over %v", scene.Limit)
 	}
+	if scene.Checkpointed && len(l.losses) > 0 {
+		l.checkpoint = cover.New(l.Root, git.At(l.Root))
+		defer l.checkpoint.Close()
+	}
 	l.losses = slices.DeleteFunc(l.losses, l.isSpared)
 	slices.SortStableFunc(l.losses, func(a, b Loss) int { return strings.Compare(a.Path, b.Path) })
 	if l.err != nil {
@@ -135,7 +142,7 @@ func Find(scene Scene, edits []hook.Edit, commands []shell.Command) ([]Loss, err
 var ErrUnchecked = errors.New("what the command would delete was not fully checked")
 
 func mayDestroy(c shell.Command) bool {
-	_, isRead := gitReaders[c.Git().Subcommand]
+	_, isRead := readerOf(c.Git())
 	return isRead || slices.ContainsFunc(c.Writes, func(w shell.Write) bool {
 		if w.Op == shell.Replace || w.Truncates {
 			return w.Glob || paths.Exists(w.Path)
@@ -188,7 +195,7 @@ func (l *look) isSpared(loss Loss) bool {
 	if path == "" {
 		path = loss.tree.repo.CommonDir
 	}
-	if rel, err := filepath.Rel(l.Root, path); err == nil && l.Held != nil && filepath.IsLocal(rel) && l.Held(rel) {
+	if l.checkpoint != nil && paths.Within(path, l.Root) && l.checkpoint.Holds(strings.TrimPrefix(path, l.Root+"/")) {
 		return true
 	}
 	if loss.Path == "" || loss.Kind == Repository && filepath.Dir(path) == l.Root {

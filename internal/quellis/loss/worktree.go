@@ -62,6 +62,14 @@ func (l *look) worktreeAt(root string) *worktree {
 	return t
 }
 
+// worktreeAround returns the work tree that holds a real path, or nil.
+func (l *look) worktreeAround(dir string) *worktree {
+	if root := paths.Project(dir, ".git"); root != "" && root != l.home {
+		return l.worktreeAt(root)
+	}
+	return nil
+}
+
 func (t *worktree) close() {
 	if t.opened != nil {
 		t.opened.Close()
