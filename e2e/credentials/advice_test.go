@@ -3,6 +3,7 @@
 package credentials
 
 import (
+	"net/http"
 	"regexp"
 	"strings"
 	"testing"
@@ -53,4 +54,40 @@ func TestTheAdviceWorks(t *testing.T) {
 		}
 		confined(a, "", "git fetch").Exits(128).Says("--credential git says why")
 	})
+}
+
+// TestTheAdviceLeadsToARegistry runs each tool without its login, and then as the report says.
+func TestTheAdviceLeadsToARegistry(t *testing.T) {
+	harness.NeedRegistry(t)
+	harness.NeedProgram(t, "python3")
+	if !harness.OwnNetwork(t, hosts) {
+		return
+	}
+	c, site := newCompany(t), harness.New(t)
+	site.Sh(publish).OK()
+	c.serve(t, ":443", http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if loggedIn(w, r, canary) {
+			http.FileServer(http.Dir(site.Project)).ServeHTTP(w, r)
+		}
+	}))
+	for _, tool := range registries {
+		if tool.kind == "maven" {
+			continue // Java trusts the test's certificate only under a credential
+		}
+		t.Run(tool.name, func(t *testing.T) {
+			harness.NeedProgram(t, tool.program)
+			a := c.employee(t)
+			for name, content := range tool.files {
+				a.Write(name, content)
+			}
+			a.Env = append(a.Env, tool.env...)
+			a.Setenv("NODE_EXTRA_CA_CERTS", a.Path("~/company.pem"))
+			a.Setenv("PIP_CERT", a.Path("~/company.pem"))
+			// The host is allowed, so only the login is missing.
+			a.Run("crate", "allow", "host", registry, harness.PrivateAddress).OK()
+			confined(a, "--replica", tool.script).Says("`crate allow credential " + tool.kind + "`")
+			a.Run("crate", "allow", "credential", tool.kind).OK()
+			confined(a, "", tool.script).OK().Says("fetched")
+		})
+	}
 }

@@ -1,9 +1,11 @@
 package denial
 
 import (
+	"slices"
 	"strings"
 
 	"example.com/crate/internal/text"
+	"example.com/crate/pkg/plan"
 	"example.com/crate/pkg/record"
 )
 
@@ -18,6 +20,8 @@ type Hint struct {
 	Complaints []string `toml:"complaints"`
 	// Unless holds words that, anywhere in the output, point to another cause.
 	Unless []string `toml:"unless"`
+	// Stripped names a settings file, from which the plan must have taken a login.
+	Stripped string `toml:"stripped"`
 	// A hint gives Advice, or names the Limit of the plan that was hit, or is a
 	// denial of Target, which Flag allows.
 	Advice string `toml:"advice"`
@@ -51,6 +55,10 @@ func Hints(output []byte, guarantees map[record.Guarantee]record.Level) (found [
 // hinted gives the denial that a hint stands for, unless the plan already has its flag.
 func (j *Judge) hinted(h Hint) (record.Denial, bool) {
 	d := record.Denial{Access: record.Read, Target: h.Target, Reason: h.Reason, Flag: h.Flag}
+	isStripped := func(c plan.Copy) bool { return text.ContainsAny(strings.Join(c.From, "\n"), h.Stripped) }
+	if h.Stripped != "" && !slices.ContainsFunc(j.in.Plan.Filesystem.Copies, isStripped) {
+		return d, false
+	}
 	for _, c := range j.in.Plan.Credentials {
 		if h.Flag == "--credential "+c.Kind {
 			// An optional one lets the run start with no login, and without a word.

@@ -105,6 +105,13 @@ var hints = []Hint{
 		Flag:       "--credential pip",
 	},
 	{
+		Complaints: []string{"(from versions: none)"},
+		Stripped:   "pip.conf",
+		Target:     "your login to the package index",
+		Reason:     "it was taken out of pip.conf",
+		Flag:       "--credential pip",
+	},
+	{
 		Complaints: []string{"no token found for", "authenticated registries require"},
 		Target:     "your Cargo login",
 		Reason:     "it stays outside the sandbox",
