@@ -87,7 +87,7 @@ func explain(g *grant.Grant, excluded []string, e ending, o Options, rec *record
 	}
 	in := denial.Input{
 		Plan: rec.plan, Root: g.Policy.Root, Cwd: g.Policy.Dir, Temp: g.TempInside(), Seen: rec.refusals.list, Command: o.Command,
-		Removed: result.RemovedEnv, Guarantees: result.Guarantees,
+		Failed: failed, Removed: result.RemovedEnv, Guarantees: result.Guarantees,
 		Output: slices.Concat(rec.stderr.file.tail.bytes(), []byte("\n"), rec.stdout.file.tail.bytes()),
 	}
 	if o.Label != "" {
@@ -123,9 +123,6 @@ func explain(g *grant.Grant, excluded []string, e ending, o Options, rec *record
 	}
 	for _, d := range denial.Explain(in) {
 		d.Target, d.Reason, d.Flag = rec.redact(d.Target), rec.redact(d.Reason), rec.redact(d.Flag)
-		if !failed && strings.HasPrefix(d.Target, "$") {
-			continue // a search of the source names variables too
-		}
 		result.Denials = append(result.Denials, d)
 		rec.run.Audit(d)
 	}

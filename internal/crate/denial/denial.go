@@ -4,6 +4,7 @@
 package denial
 
 import (
+	"os"
 	"slices"
 	"strings"
 
@@ -35,6 +36,8 @@ type Input struct {
 	Hidden, ReadOnly []string
 	// Cleaned are those of ReadOnly that the command saw without their credentials.
 	Cleaned []string
+	// Failed is false for a pipeline that may only have hidden a failure.
+	Failed bool
 	// Removed names the variables that the command did not get.
 	Removed []string
 	// Guarantees are those that were applied.
@@ -75,7 +78,15 @@ func Explain(in Input) []record.Denial {
 	for _, d := range j.Connections() {
 		add(d, true)
 	}
-	for _, d := range j.Secrets(string(in.Output) + "\n" + strings.Join(in.Command, " ")) {
+	if !in.Failed {
+		return found // a search of the source names variables too
+	}
+	said := []string{string(in.Output)}
+	os.Expand(strings.Join(in.Command, " "), func(variable string) string {
+		said = append(said, variable)
+		return ""
+	})
+	for _, d := range j.Secrets(strings.Join(said, "\n")) {
 		add(d, !slices.ContainsFunc(hints, func(h Hint) bool { return h.covers(d.Target) }))
 	}
 	return found

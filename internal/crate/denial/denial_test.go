@@ -258,3 +258,24 @@ func FuzzExplain(f *testing.F) {
 		}
 	})
 }
+
+func TestARemovedVariableIsBlamedOnlyWhenItWasWanted(t *testing.T) {
+	const blamed = "read $API_TOKEN --env API_TOKEN"
+	for _, c := range []struct {
+		command, output string
+		failed          bool
+		want            string
+	}{
+		{"make", "KeyError: 'API_TOKEN'", true, blamed},
+		{`test -n "${API_TOKEN}"`, "", true, blamed},
+		{"make", "MY_API_TOKEN_URL is wrong", true, ""},
+		{"grep -r API_TOKEN src", "", true, ""},
+		{"grep -r TOKEN src | head", "src/a.py: API_TOKEN", false, ""},
+	} {
+		in, home := newRun(t)
+		in.Command, in.Failed, in.Removed = []string{"sh", "-c", c.command}, c.failed, []string{"API_TOKEN"}
+		if got := explain(in, home, c.output); got != c.want {
+			t.Errorf("%+v: got %q", c, got)
+		}
+	}
+}
