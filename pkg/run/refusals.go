@@ -65,7 +65,7 @@ func (r *records) used(u record.CredentialUse) {
 	r.refusals.mu.Lock()
 	defer r.refusals.mu.Unlock()
 	if uses := r.refusals.uses; !u.Allowed && len(uses) < most && !slices.Contains(uses, u.Reason) {
-		r.refusals.uses = append(uses, u.Reason)
+		r.refusals.uses = append(r.refusals.uses, u.Reason)
 	}
 }
 
