@@ -97,3 +97,17 @@ func TestPNPMOnTheHostAndConfinedInTurn(t *testing.T) {
 		})
 	}
 }
+
+func TestYarnReachesALoopbackRegistryBesideAnAllowedHost(t *testing.T) {
+	harness.NeedRegistry(t)
+	a, r := account(t, "npm"), newRegistry(t)
+	r.addNPMPackages()
+	a.UseRegistry()
+	a.Sh(`npm install -s --prefix ~/tools @yarnpkg/cli-dist@4`).OK()
+	a.Setenv("PATH", a.Path("~/tools/node_modules/.bin")+":"+a.Getenv("PATH"))
+	a.Write(".yarnrc.yml", "npmRegistryServer: "+r.URL+"\nunsafeHttpWhitelist: [127.0.0.1]\nenableTelemetry: false\n")
+	a.Write("package.json", `{"name": "app"}`)
+	port := r.URL[strings.LastIndex(r.URL, ":")+1:]
+	a.Sh(`crate run --allow-host api.example --allow-port $1 -- yarn add one`, port).OK()
+	a.Sh(`crate run --allow-host 127.0.0.1 -- yarn add two`).OK()
+}

@@ -27,7 +27,11 @@ func (p *Proxy) Env(environ []string) []string {
 	set("1", "NODE_USE_ENV_PROXY")
 
 	// These tools put their own config files before the common variables.
-	set(address, "npm_config_proxy", "npm_config_https_proxy", "YARN_HTTP_PROXY", "YARN_HTTPS_PROXY", "CARGO_HTTP_PROXY")
+	set(address, "npm_config_proxy", "npm_config_https_proxy", "YARN_HTTPS_PROXY", "CARGO_HTTP_PROXY")
+	// Yarn has no NO_PROXY. A registry on plain http is on loopback, or at a private address that was allowed.
+	if p.policy.hasAnyAddr() {
+		set(address, "YARN_HTTP_PROXY")
+	}
 	n, _ := strconv.Atoi(getenv(environ, "GIT_CONFIG_COUNT"))
 	set("http.proxy", "GIT_CONFIG_KEY_"+strconv.Itoa(n))
 	set(address, "GIT_CONFIG_VALUE_"+strconv.Itoa(n))

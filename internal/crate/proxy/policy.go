@@ -37,6 +37,12 @@ func (p *policy) hasAddr(addr netip.Addr) bool {
 	return p.addrs[addr]
 }
 
+func (p *policy) hasAnyAddr() bool {
+	p.mu.RLock()
+	defer p.mu.RUnlock()
+	return len(p.addrs) > 0
+}
+
 // match gives the entry that allows host. A pattern covers names at any depth
 // below its suffix, and neither the bare suffix nor an address. "*" covers
 // every host; whether it is public is judged by its addresses afterwards.
