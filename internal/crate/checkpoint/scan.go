@@ -2,11 +2,8 @@ package checkpoint
 
 import (
 	"crypto/sha256"
-	"errors"
-	"io/fs"
 	"slices"
 	"strings"
-	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -68,42 +65,6 @@ type scanner struct {
 	updates []*update
 	// linked says that a file with more than one name was seen.
 	linked bool
-}
-
-// roots are the folders that a listing's paths start from.
-type roots struct {
-	workspace, outside tree.Dir
-	outsideName        string
-}
-
-func (s *store) openRoots() (*roots, error) {
-	top, err := tree.Open(s.Workspace)
-	if err != nil {
-		return nil, err
-	}
-	r := &roots{workspace: top, outside: -1, outsideName: s.head.outsideName()}
-	if r.outsideName != "" && tree.CheckReal(s.head.Repository) == nil {
-		r.outside, _ = tree.Open(s.head.Repository)
-	}
-	return r, nil
-}
-
-func (r *roots) close() {
-	r.workspace.Close()
-	r.outside.Close()
-}
-
-func (r *roots) resolve(path string) (tree.Dir, string) {
-	if !strings.HasPrefix(path, outsidePrefix) {
-		return r.workspace, path
-	}
-	_, rest, _ := strings.Cut(path, "/")
-	return r.outside, rest
-}
-
-func (r *roots) folder(path string) (tree.Dir, error) {
-	root, rest := r.resolve(path)
-	return root.Sub(rest)
 }
 
 func (s *scanner) stat(path string) (snapshot.Stat, error) {
@@ -227,7 +188,7 @@ func (s *scanner) enter(dir string, seen snapshot.Folder) bool {
 
 // read is enter for a folder that no snapshot has.
 func (s *scanner) read(path string) bool {
-	if s.unlocker != nil && !strings.HasPrefix(path, outsidePrefix) && s.locked(path) {
+	if s.unlocker != nil && !strings.HasPrefix(path, outsidePrefix) && s.roots.locked(path) {
 		s.unlocker.Unlock(path)
 	}
 	dir, err := s.roots.folder(path)
@@ -262,9 +223,23 @@ func (s *scanner) read(path string) bool {
 	return true
 }
 
-func (s *scanner) locked(path string) bool {
-	root, rest := s.roots.resolve(tree.Join(path, "."))
-	return errors.Is(unix.Faccessat(int(root), rest, unix.R_OK|unix.X_OK, 0), unix.EACCES)
+// revisit is enter for a folder that holds the names that it did. It saves opening
+// the folder, which is most of what .git costs each run.
+func (s *scanner) revisit(dir string) {
+	for s.known.head.Exists && beneath(s.known.head.path, dir) {
+		path := s.known.head.path
+		// A link that has just replaced a folder would be followed, but no content is read this way.
+		root, rest := s.roots.resolve(path)
+		var st unix.Stat_t
+		var stat snapshot.Stat
+		if root.Lstat(rest, &st) == nil {
+			stat = snapshot.StatOf(&st)
+		}
+		s.visit(strings.Clone(path), stat, snapshot.Folder{})
+		if !stat.Mode.IsDir() {
+			s.dropBeneath(path)
+		}
+	}
 }
 
 // unchanged passes over the usual file, without building its path.
@@ -279,155 +254,4 @@ func (s *scanner) unchanged(dir, name string, st snapshot.Stat) bool {
 	}
 	s.known.next()
 	return true
-}
-
-func (s *scanner) visit(path string, st snapshot.Stat, seen snapshot.Folder) {
-	for s.known.head.Exists && ComparePaths(s.known.head.path, path) < 0 {
-		s.drop()
-	}
-	var old entry
-	if s.known.head.path == path {
-		old = s.known.head
-		s.known.next()
-	}
-	inGit := GitFolder(path) != ""
-	switch {
-	case slices.Contains(s.leave, path), s.sourceOnly && inGit && !s.leadsToIndex(path):
-		s.known.skipFolder(path)
-	// A lock or a socket in a git folder belongs to a process, and must never come back.
-	case !st.Exists, inGit && (st.Mode&fs.ModeIrregular != 0 || !st.Mode.IsDir() && strings.HasSuffix(path, ".lock")):
-		if old.Exists {
-			s.add(old, entry{path: path})
-		}
-	case st.Mode.IsDir():
-		s.visitFolder(old, path, st, seen, inGit)
-	default:
-		s.visitFile(old, path, st, inGit)
-	}
-}
-
-func (s *scanner) leadsToIndex(path string) bool {
-	return s.index == path || beneath(s.index, path)
-}
-
-func (s *scanner) visitFile(old entry, path string, st snapshot.Stat, inGit bool) {
-	same := old.Exists && old.describes(st) && (old.Gap != cover.Unreadable || s.unlocker == nil)
-	if same && (!s.rejudge || inGit) {
-		return
-	}
-	now := entry{path: path, ctime: st.Ctime, inode: st.Inode}
-	now.Version = Version{Mode: st.Mode, Exists: true, Size: st.Size, Mtime: st.Mtime}
-	limit := int64(cover.MaxFile)
-	switch {
-	case st.Mode&fs.ModeIrregular != 0:
-		now.Gap = cover.Special
-	case inGit:
-		limit = cover.MaxGitFile
-	case old.isFile() && !s.rejudge && (old.Source || old.Kept() && st.Size <= cover.MaxIgnoredFile || old.Gap == cover.Generated):
-		now.Source = old.Source
-		if old.Gap == cover.Generated {
-			now.Gap = old.Gap
-		}
-	default:
-		now.Gap, now.Source = s.judge.File(path, st.Size)
-	}
-	now.wasSource = now.Source || old.isFile() && old.wasSource
-	if now.wasSource && now.isFile() || old.hasContent() && now.isFile() && st.Size <= cover.MaxIgnoredFile {
-		now.Gap = cover.None
-	}
-	if now.Gap == cover.None && st.Size > limit {
-		now.Gap = cover.LargeFile
-	}
-	switch {
-	case same && old.Gap == now.Gap && old.Source == now.Source:
-	case same && old.Gap == now.Gap:
-		now.ID, now.stored = old.ID, old.stored
-		s.add(old, now)
-	case now.Gap != cover.None, s.sourceOnly && !now.Source:
-		now.leaveOut(now.Gap)
-		s.add(old, now)
-	default:
-		s.add(old, now).limit = limit
-	}
-}
-
-// leaveOut gives a file whose content is not kept an id that any write changes.
-func (e *entry) leaveOut(gap cover.Gap) {
-	e.Gap, e.stored, e.ID = gap, location{}, ID{}
-	le.PutUint64(e.ID[:], uint64(e.ctime))
-	le.PutUint64(e.ID[8:], e.inode)
-}
-
-func (s *scanner) visitFolder(old entry, path string, st snapshot.Stat, seen snapshot.Folder, inGit bool) {
-	known := old.Mode.IsDir()
-	now := entry{path: path, Version: Version{Mode: st.Mode, Exists: true}}
-	switch {
-	case inGit && strings.Count(path, "/") >= cover.MaxDepth:
-		now.Gap = cover.TooDeep
-	case inGit:
-	case known && (old.Kept() || old.Gap == cover.Unreadable):
-		now.wasSource = old.wasSource
-	case known && !s.rejudge && (old.Gap != cover.LargeIgnored || old.ctime == st.Ctime):
-		now.Gap = old.Gap
-	default:
-		now.Gap, now.wasSource = s.judge.Folder(path)
-	}
-	now.Source = now.wasSource
-	objects := inGit && holdsLooseObjects(path)
-	if objects && !recent(st.Ctime, s.clock) || now.Gap == cover.LargeIgnored {
-		now.ctime = st.Ctime
-	}
-	// The folder's place among the updates is before its entries.
-	at := len(s.updates)
-	switch {
-	case now.Gap != cover.None:
-	// Git adds and removes objects, which shows in their folder, but never changes one.
-	case objects && now.ctime != 0 && now.ctime == old.ctime && old.Kept() && s.unlocker == nil && s.entering == nil:
-		s.known.skipFolder(path)
-	case !s.enter(path, seen):
-		now.Gap = cover.Unreadable
-		s.known.skipFolder(path)
-	}
-	if now.Version != old.Version || now.ctime != old.ctime {
-		s.updates = slices.Insert(s.updates, at, newUpdate(old, now))
-	}
-}
-
-func holdsLooseObjects(path string) bool {
-	return len(path) > 2 && strings.HasSuffix(path[:len(path)-2], "/objects/") && strings.Trim(path[len(path)-2:], "0123456789abcdef") == ""
-}
-
-// recent reports whether a second write could still get the same stamp, since file clocks are coarse.
-func recent(stamp, clock int64) bool {
-	if stamp%int64(time.Second) == 0 {
-		stamp += int64(2 * time.Second) // FAT, HFS+ and ext3
-	}
-	return stamp >= clock
-}
-
-func newUpdate(old, now entry) *update {
-	u := &update{entry: now}
-	if old.Exists {
-		version := old.Version
-		u.old = &version
-	}
-	return u
-}
-
-func (s *scanner) add(old, now entry) *update {
-	u := newUpdate(old, now)
-	s.updates = append(s.updates, u)
-	return u
-}
-
-// drop notes that the next known entry is gone.
-func (s *scanner) drop() {
-	s.add(s.known.head, entry{path: strings.Clone(s.known.head.path)})
-	s.known.next()
-}
-
-func (s *scanner) dropBeneath(dir string) {
-	for s.known.head.Exists && beneath(s.known.head.path, dir) {
-		s.drop()
-	}
 }

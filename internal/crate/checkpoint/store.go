@@ -166,6 +166,8 @@ type store struct {
 	Place
 	dir  string
 	file *os.File
+	// realHome is Home without links, once that is known.
+	realHome string
 	// head and known are current while the lock is held.
 	head  head
 	known *listing

@@ -230,11 +230,11 @@ func (s *store) save(roots *roots, updates []*update, r request) (err error) {
 
 // ownFolder gives the state folder's path in the workspace, if it lies there.
 func (s *store) ownFolder() []string {
-	home := s.Home
-	if resolved, err := filepath.EvalSymlinks(home); err == nil {
-		home = resolved
+	if s.realHome == "" {
+		resolved, _ := filepath.EvalSymlinks(s.Home)
+		s.realHome = cmp.Or(resolved, s.Home)
 	}
-	if rel, ok := strings.CutPrefix(home, s.Workspace+"/"); ok {
+	if rel, ok := strings.CutPrefix(s.realHome, s.Workspace+"/"); ok {
 		return []string{rel}
 	}
 	return nil

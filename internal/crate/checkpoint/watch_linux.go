@@ -130,16 +130,6 @@ func (w *watch) add(path string, dir tree.Dir) {
 	})
 }
 
-// isLocal rules out the file systems on which another machine's writes raise no event.
-func isLocal(dir tree.Dir) bool {
-	var fs unix.Statfs_t
-	if unix.Fstatfs(int(dir), &fs) != nil {
-		return false
-	}
-	shared := []uint32{unix.NFS_SUPER_MAGIC, unix.FUSE_SUPER_MAGIC, unix.V9FS_MAGIC, unix.CIFS_SUPER_MAGIC, unix.SMB2_SUPER_MAGIC, unix.CEPH_SUPER_MAGIC}
-	return !slices.Contains(shared, uint32(fs.Type))
-}
-
 // loseTrack has the next look walk the tree.
 func (w *watch) loseTrack() {
 	w.mu.Lock()
