@@ -7,6 +7,7 @@ import (
 
 	"example.com/crate/internal/crate/changeset"
 	"example.com/crate/internal/crate/changeset/summary"
+	"example.com/crate/internal/crate/checkpoint"
 	"example.com/crate/internal/paths"
 	"example.com/crate/internal/text"
 	"example.com/crate/pkg/plan"
@@ -171,6 +172,10 @@ func (r *Review) sayLimitsOfUndo(set *changeset.Set) {
 
 func (r *Review) carryOut(op operation, set *changeset.Set, m *changeset.Move) error {
 	resumed := set.Interrupted()
+	if len(m.Changes) > 0 {
+		r.markStep(checkpoint.Outside, "")
+		defer r.markStep(checkpoint.Command, "crate "+op.verb+" "+r.run.ID)
+	}
 	switch err := m.Do(r.Err); {
 	case errors.Is(err, changeset.ErrPartial):
 		return fmt.Errorf("%s %w; nothing is lost: finish with crate %[1]s %[3]s, or go back with crate %[4]s %[3]s", op.verb, err, r.run.ID, op.opposite)
@@ -193,4 +198,14 @@ func (r *Review) carryOut(op operation, set *changeset.Set, m *changeset.Move) e
 		r.say("%s run %s: %s; crate %s %[2]s reverses that", op.past, r.run.ID, totals, op.opposite)
 	}
 	return nil
+}
+
+// markStep takes a checkpoint, so that a move is a step of its own on the timeline.
+// The run keeps both versions itself, so a failure loses nothing.
+func (r *Review) markStep(kind checkpoint.Kind, label string) {
+	if place, err := placeOf(r.run); err == nil && place.HasStore() {
+		if _, err := checkpoint.Take(place, kind, label, r.Err); err != nil {
+			r.say("%v", err)
+		}
+	}
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -271,6 +272,33 @@ func TestUndoOfAPlainRunThatWasKilled(t *testing.T) {
 	must(t, p.undo())
 	contains(t, p.said.String(), "was killed")
 	equal(t, p.read("a"), "precious\n")
+}
+
+func TestApplyIsAStep(t *testing.T) {
+	p := newRepository(t, "")
+	p.step("true")
+	p.run(replica, p.writing("a", "new"))
+	p.sh("echo mine >b")
+	must(t, p.apply())
+	equal(t, p.timeline()[1].Label, "crate apply "+p.id)
+	must(t, p.rewind("2"))
+	equal(t, p.read("a")+p.read("b"), "mine\n")
+}
+
+func TestRewindInAReftableRepository(t *testing.T) {
+	t.Setenv("CRATE_HOME", testtree.Dir(t))
+	if exec.Command("git", "init", "-q", "--ref-format=reftable", t.TempDir()).Run() != nil {
+		t.Log("this git has no reftables")
+		return
+	}
+	p := &project{t: t, root: testtree.NewRepo(t, "-b main --ref-format=reftable")}
+	t.Chdir(p.root)
+	p.sh("git config user.name t; git config user.email t@example.test; git init -q --bare ../remote; git remote add origin ../remote")
+	before, first := p.whole(), p.sh("git rev-parse HEAD")
+	must(t, p.rewind(p.step("git checkout -qb topic; git commit -qm x --allow-empty")))
+	p.checkIs(before, "after the rewind")
+	must(t, p.rewind(p.step("git commit -qm x --allow-empty; git push -q origin main")))
+	contains(t, p.said.String(), "stays pushed", "git update-ref refs/heads/main "+first)
 }
 
 func TestTimelineAndShow(t *testing.T) {

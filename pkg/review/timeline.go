@@ -132,13 +132,25 @@ func readTimeline(place checkpoint.Place) (*checkpoint.Timeline, error) {
 	return t, err
 }
 
-// NamesSteps reports whether an argument of show is STEP or STEP..STEP. A run or a file of that name goes first.
+// NamesSteps reports whether an argument of show is STEP or STEP..STEP. A file of that
+// name goes first, and so does the end of a run's id if there is no such step.
 func NamesSteps(arg string) bool {
 	if _, err := os.Lstat(arg); err == nil {
 		return false
 	}
-	const shortestRun = 6
-	return regexp.MustCompile(`^(\d+|(\d+|start)\.\.\d*|start)$`).MatchString(arg) && (len(arg) < shortestRun || !namesRun(arg))
+	if !regexp.MustCompile(`^(\d+|start)(\.\.\d*)?$`).MatchString(arg) {
+		return false
+	}
+	if !namesRun(arg) {
+		return true
+	}
+	t, err := openTimeline()
+	if err != nil {
+		return false
+	}
+	defer t.Close()
+	_, err = before(t, arg)
+	return err == nil
 }
 
 // before finds the checkpoint just before a step, or the start.
