@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/crate/internal/paths"
 	"example.com/crate/internal/tree"
 )
 
@@ -77,7 +78,7 @@ func holdsRefs(path string) bool {
 	case "refs", "reftable":
 		return strings.Count(path, "/") <= maxRefDepth
 	case "logs":
-		return strings.HasPrefix(stashLog+"/", path+"/")
+		return paths.Within(stashLog, path)
 	}
 	return path == "packed-refs" || path == "SQUASH_MSG" || strings.HasSuffix(path, "HEAD")
 }

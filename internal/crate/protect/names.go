@@ -35,11 +35,12 @@ func gatherTools() (tools []tool) {
 					i = len(tools)
 					tools = append(tools, tool{name: name, client: c.Programs != nil})
 				}
-				if f.Prose {
+				switch {
+				case f.Prose:
 					tools[i].prose = append(tools[i].prose, inner)
-				} else if strings.Contains(inner, "*") {
+				case strings.Contains(inner, "*"):
 					tools[i].patterns = append(tools[i].patterns, inner)
-				} else if inner != "" {
+				case inner != "":
 					tools[i].inside = append(tools[i].inside, inner)
 				}
 			}

@@ -58,6 +58,7 @@ var (
 
 func TestVerdicts(t *testing.T) {
 	const high = 1 << 32 // the kernel ignores the upper half of an int
+	witness := Options{BrokerMetadata: true, Witness: true, LandlockTruncate: true, LandlockDevices: true}
 	cases := []struct {
 		options Options
 		call    string
@@ -76,6 +77,13 @@ func TestVerdicts(t *testing.T) {
 		{udp, "sendmsg", []uint64{0, 0, UnbrokeredSend | 0x20000000}, eopnotsupp},
 		{Options{BrokerMetadata: true, BrokerMoves: true}, "renameat2", nil, notify},
 		{Options{BrokerMoves: true}, "renameat2", nil, allow},
+		{witness, "openat", []uint64{0, 0, 0}, allow},
+		{witness, "openat", []uint64{0, 0, 1}, notify},
+		{witness, "openat", []uint64{0, 0, oCreat}, notify},
+		{witness, "openat2", nil, notify},
+		{witness, "unlinkat", nil, notify},
+		{Options{BrokerMetadata: true, Witness: true}, "openat", []uint64{0, 0, 1}, notify}, // an old Landlock
+		{Options{Witness: true}, "unlinkat", nil, allow},
 		{Options{LandlockPorts: true}, "socket", []uint64{2, 1}, allow},
 		{Options{LandlockPorts: true}, "socket", []uint64{2, 2}, eacces},
 		{Options{LandlockPorts: true}, "socket", []uint64{1, 1}, eacces},
@@ -182,7 +190,7 @@ func TestNothingPassesUnlisted(t *testing.T) {
 			o := Options{
 				OpenNetwork: bits&1 != 0, BrokerMetadata: bits&2 != 0, BrokerSockets: bits&4 != 0, Watch: bits&8 != 0,
 				LandlockTruncate: bits&16 != 0, LandlockDevices: bits&32 != 0, LandlockSockets: bits&64 != 0,
-				BrokerMoves: toss(), OwnDatagrams: toss(), LandlockPorts: toss(), AnyUnixSocket: toss(), Debug: toss(),
+				BrokerMoves: toss(), OwnDatagrams: toss(), LandlockPorts: toss(), AnyUnixSocket: toss(), Debug: toss(), Witness: toss(),
 			}
 			m := load(t, goarch, o)
 			listed := map[string]bool{}
