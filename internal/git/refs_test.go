@@ -31,9 +31,7 @@ func describe(r *Repo) string {
 	for _, e := range log {
 		lines = append(lines, e.New+" "+e.Message)
 	}
-	stash := slices.Clone(refs.Tips()[:2])
-	slices.Reverse(stash)
-	return strings.Join(append(lines, stash...), "\n")
+	return strings.Join(append(lines, refs.Tips()[:2]...), "\n")
 }
 
 func TestRefsAgreeWithGit(t *testing.T) {
