@@ -214,12 +214,13 @@ func (d *day) someRun(verb string) (args []string, mode string) {
 }
 
 // crate runs a command that may refuse, but must not crash.
-func (d *day) crate(args ...string) {
+func (d *day) crate(args ...string) harness.Result {
 	r := d.Run("crate", args...)
 	d.t.Logf("in %s crate %v exits %d\n%s%s", filepath.Base(d.Cwd), args, r.Code, r.Stdout, r.Stderr)
 	if r.Code > 2 || strings.Contains(r.Stderr, "goroutine") {
 		d.t.FailNow()
 	}
+	return r
 }
 
 func (d *day) apply() {
@@ -234,13 +235,36 @@ func (d *day) apply() {
 
 func (d *day) undo() {
 	args, _ := d.someRun("undo")
-	d.crate(args...)
+	before, ordinary := d.find(personsWords, d.trees, anyFile), d.find(personsWords, d.trees, isOrdinary)
+	wayBack := rewindAdvice.FindStringSubmatch(d.crate(args...).Stderr)
 	d.checkNoTampering()
+	if wayBack == nil {
+		return
+	}
+	// What such an undo took out is in a checkpoint, and only until that is pruned.
+	if d.crate("rewind", "--yes", wayBack[1]).Code == 0 {
+		d.checkStillThere(ordinary, isOrdinary)
+		d.checkNoTampering()
+	}
+	d.forgetCheckpointed(before)
 }
+
+var rewindAdvice = regexp.MustCompile(`crate rewind (\d+) reverses that`)
+
+// forgetCheckpointed stops looking for the words that an undo took out of the work trees,
+// since those that only a checkpoint holds can't be searched for.
+func (d *day) forgetCheckpointed(before map[string]string) {
+	found := d.find(personsWords, d.trees, anyFile)
+	d.written = slices.DeleteFunc(d.written, func(word string) bool { return before[word] != "" && found[word] == "" })
+}
+
+func anyFile(string) bool         { return true }
+func isOrdinary(path string) bool { return !isProtected(path) }
 
 // killMove kills an apply or an undo at some point of its life. Any point must do.
 func (d *day) killMove() {
-	args, _ := d.someRun(pick(d, []string{"apply", "undo"}))
+	args, mode := d.someRun(pick(d, []string{"apply", "undo"}))
+	before := d.find(personsWords, d.trees, anyFile)
 	cmd := d.Command("crate-diff", args...)
 	if err := cmd.Start(); err != nil {
 		d.t.Fatal(err)
@@ -248,6 +272,9 @@ func (d *day) killMove() {
 	time.Sleep(time.Duration(d.random.IntN(15000)) * time.Microsecond)
 	_ = cmd.Process.Kill() // it may have ended
 	d.t.Logf("in %s crate %v ends with %v", filepath.Base(d.Cwd), args, cmd.Wait())
+	if args[0] == "undo" && mode != "replica" {
+		d.forgetCheckpointed(before)
+	}
 }
 
 func (d *day) prune() { d.keepingInPlace(func() { d.crate("prune", "--all") }) }
@@ -267,7 +294,7 @@ func (d *day) finish() {
 	if !d.calm {
 		places = append(places, d.Path("~/.local/state/crate"))
 	}
-	found := d.find(personsWords, places, func(string) bool { return true })
+	found := d.find(personsWords, places, anyFile)
 	for _, word := range d.written {
 		if found[word] == "" {
 			d.t.Errorf("the person's %s is nowhere in %v", word, places)
@@ -285,7 +312,11 @@ func (d *day) keepingInPlace(step func()) {
 	beyondDoubt := func(path string) bool { return d.calm || !isProtected(path) }
 	before := d.find(personsWords, d.trees, beyondDoubt)
 	step()
-	after := d.find(personsWords, d.trees, beyondDoubt)
+	d.checkStillThere(before, beyondDoubt)
+}
+
+func (d *day) checkStillThere(before map[string]string, counts func(path string) bool) {
+	after := d.find(personsWords, d.trees, counts)
 	for word, path := range before {
 		if after[word] == "" {
 			d.t.Fatalf("that took the person's %s out of %s", word, path)
