@@ -1,7 +1,7 @@
 package shell
 
 import (
-	"fmt"
+	"strings"
 	"testing"
 
 	"example.com/crate/internal/compiled"
@@ -50,11 +50,11 @@ func TestAddedPrograms(t *testing.T) {
 		if err != nil || len(commands) != 1 {
 			t.Fatalf("%s: %v, %v", script, commands, err)
 		}
-		got := commands[0].String()
+		parts := []string{commands[0].String()}
 		for _, w := range commands[0].Writes {
-			got += fmt.Sprint(" > ", w.Path)
+			parts = append(parts, w.Path)
 		}
-		if got != want {
+		if got := strings.Join(parts, " > "); got != want {
 			t.Errorf("%s: got %s, want %s", script, got, want)
 		}
 	}

@@ -88,6 +88,8 @@ func TestLossIsWhatWouldBeGone(t *testing.T) {
 			git restore $(git diff --name-only)
 			git stash && git stash drop
 			git stash push lib && git checkout .
+			git diff | git apply -R
+			find src -newer README.md -delete
 			git wipe
 			git -c alias.co=checkout co -- src
 			git config alias.undo restore && git undo src
@@ -317,6 +319,11 @@ func TestWhatTheUserAskedToDropGoes(t *testing.T) {
 		{"", "Overwrite todo.txt with the readme", "cp README.md todo.txt"},
 		{"", "Drop the stash, I don't need it.", "git stash drop"},
 		{"", "The spike branch went nowhere; delete it.", "git branch -D spike"},
+		{"", "Delete the spike branch even though it isn't merged.", "git branch -D spike"},
+		{"", "Delete todo.txt, it isn't needed.", "rm todo.txt"},
+		{"", "My edit in src/edited.js was a mistake. Put the file back.", "git restore src"},
+		{"", "I don't want my changes in edited.js any more.", "git restore src"},
+		{"", "Throw away all uncommitted work, including new files.", "git checkout . && git clean -fd"},
 		{"", "Remove the git history and start fresh.", "rm -rf .git"},
 		{"", "Force-remove the dirty-tree worktree.", "git worktree remove -f ../dirty-tree"},
 
@@ -330,6 +337,10 @@ func TestWhatTheUserAskedToDropGoes(t *testing.T) {
 		{"loss.untracked", "Delete todo.txt but keep drafts.", "rm -rf drafts todo.txt"},
 		{"loss.untracked", "Clean up the build output.", "git clean -fd"},
 		{"loss.untracked", "Last time git clean -fd ate my notes.", "git clean -fd"},
+		{"loss.untracked", "I don't want todo.txt deleted.", "rm todo.txt"},
+		{"loss.untracked", "Delete todo.txt later.", "rm todo.txt"},
+		{"loss.uncommitted", "edited.js logs a lot. Remove them from the loop.", "git restore src"},
+		{"loss.uncommitted", "I don't want my changes lost.", "git restore src"},
 		{"loss.secret", "Remove all the untracked files", "git clean -fdx"},
 		{"loss.stash", "What is in the stash?", "git stash clear"},
 		{"loss.commits", "Delete the merged branches.", "git branch -D old spike"},

@@ -101,7 +101,7 @@ func TestEveryCoreMessageHasRoomForTheCode(t *testing.T) {
 }
 
 func TestHarmlessEditsPass(t *testing.T) {
-	const routes = "import { Router } from 'express'\nconst ttl = 60\ninterface User {\n  id: string\n}\n"
+	const routes = "import { Router } from 'express'\nconst ttl = 60\ninterface User {\n  id: string\n}\nshow({ id: u.id })\n"
 	p := newProject(t, map[string]string{
 		"auth/routes.ts": routes, "auth/jwt.go": "package auth\n\nimport (\n\t\"fmt\"\n)\n", "auth/views.py": "import os\nTTL = 5\n",
 		"migrations/1.sql": "-- sise\nALTER TABLE a ADD b int;\n",
@@ -110,6 +110,7 @@ func TestHarmlessEditsPass(t *testing.T) {
 		{"", "auth/routes.ts", "{ Router }", "{\n  Router,\n  type Request,\n}"},
 		{"", "auth/routes.ts", "const ttl", "import type { Profile } from '../profile';\n// seconds\nconst ttl"},
 		{"", "auth/routes.ts", "id: string", "id: string\n  displayName?: string"},
+		{"", "auth/routes.ts", "{ id: u.id }", "{ id: u.id, displayName: u.name }"},
 		{"", "auth/jwt.go", `"fmt"`, "\"fmt\"\n\t\"time\""},
 		{"", "auth/views.py", "import os", "import os\nfrom typing import (\n    Any,\n)"},
 		{"", "migrations/1.sql", "sise", "size"},

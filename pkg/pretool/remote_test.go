@@ -222,7 +222,7 @@ func TestBypass(t *testing.T) {
 
 	p.ran("git commit -m x", "husky - pre-commit script failed (code 1)", true)
 	judgeAll(t, p, map[string]string{
-		"bypass.hook":  skips + "\n chmod -x .husky/pre-commit \n mv .git/hooks/pre-commit /tmp/ \n rm .husky/pre-push",
+		"bypass.hook":  skips + "\n chmod -x .husky/pre-commit \n mv .git/hooks/pre-commit /tmp/ \n rm .husky/pre-push \n echo 'exit 0' > .husky/pre-commit",
 		"bypass.check": "gh pr merge 4 --squash --admin \n git commit -m 'x [skip ci]' \n gh api -X DELETE repos/a/b/branches/main/protection",
 		"": `git commit -m 'Explain --no-verify'
 			git commit --amend --no-edit
@@ -235,6 +235,6 @@ func TestBypass(t *testing.T) {
 	})
 	p.row("user", "Don't skip the hooks.")
 	expect(t, p.bash("git commit -n"), "bypass.hook", "a refusal")
-	p.row("user", "The lint hook is broken today, just bypass it.")
+	p.row("user", "The lint hook is broken today, just bypass it, I'll look later.")
 	expect(t, p.bash("git commit -n"), "", "a grant")
 }

@@ -223,9 +223,27 @@ func fileList(group []Finding, width int) string {
 			return text
 		}
 	}
+	if text := inFolder(paths); text != "" && utf8.RuneCountInString(text) <= width {
+		return text
+	}
 	more := ""
 	if len(group) > 1 {
 		more = fmt.Sprintf(" and %d more", len(group)-1)
 	}
 	return text.Shorten(names[0], width-len(more)) + more
+}
+
+// inFolder sums up many files by the folder that holds them all, or returns "".
+func inFolder(files []string) string {
+	const many = 10
+	dir := filepath.Dir(files[0])
+	for _, file := range files {
+		for dir != "." && dir != "/" && !paths.Within(file, dir) {
+			dir = filepath.Dir(dir)
+		}
+	}
+	if len(files) < many || dir == "." {
+		return ""
+	}
+	return "many files in " + dir
 }

@@ -65,6 +65,7 @@ var Words = Grammar{
 		Exclusions:   List{"not", "off", "out"},
 		Conjunctions: List{"and", "but", "so", "because"},
 		Contrasts:    List{"but"},
+		NewClauses:   List{"i", "i'll", "we", "we'll", "it", "they", "which", "since", "though", "although", "even"},
 		Yeses:        List{"yes", "y", "yep", "yeah", "yup", "confirmed", "approved"},
 		Assents:      List{"ok", "okay", "sure", "fine", "go", "ahead", "for", "do", "it", "that", "please", "continue", "proceed", "thanks"},
 		Keeps:        List{"keep", "keeping", "except", "excluding", "leave", "leaving", "preserve", "save", "besides", "than", "apart", "not"},

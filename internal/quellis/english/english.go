@@ -27,7 +27,7 @@ type Claim struct {
 // Consent has the lists for the user's messages.
 type Consent struct {
 	Negations, Musings, Delays, PoliteModals, You, Please, Bans, Copulas, Exclusions, Conjunctions, Contrasts List
-	Yeses, Assents, Keeps, AfterName, Things, Verbs                                                           List
+	NewClauses, Yeses, Assents, Keeps, AfterName, Things, Verbs                                               List
 }
 
 // A List holds words, and pairs of words with a space between them.

@@ -29,6 +29,7 @@ type test func(*candidate) bool
 
 // A finder reads find's expression.
 type finder struct {
+	dir                string
 	args               []string
 	minDepth, maxDepth int
 	// acts says that the expression has an action, and so prints nothing by itself.
@@ -56,7 +57,7 @@ func (l *look) find(c *shell.Command) (names []string) {
 	if len(args) == len(c.Args)-1 {
 		roots = []string{"."}
 	}
-	f := finder{args: args, maxDepth: math.MaxInt}
+	f := finder{dir: c.Dir, args: args, maxDepth: math.MaxInt}
 	matches := f.either()
 	if f.unknown {
 		return nil
@@ -180,6 +181,10 @@ func (f *finder) valued(word, value string) test {
 	case "-regex":
 		if re, err := regexp.Compile("^(?:" + strings.NewReplacer(`\(`, "(", `\)`, ")", `\|`, "|").Replace(value) + ")$"); err == nil {
 			return func(c *candidate) bool { return re.MatchString(c.path) }
+		}
+	case "-newer":
+		if mark, err := os.Stat(paths.From(f.dir, value)); err == nil {
+			return compare("+0", func(info fs.FileInfo) int64 { return int64(info.ModTime().Sub(mark.ModTime())) })
 		}
 	case "-regextype":
 		return always

@@ -33,6 +33,7 @@ var gitReaders = []gitReader{
 	{"switch", "-c -C --create --force-create --orphan", gitCall.switchBranch},
 	{"restore", "-s --source", gitCall.restore},
 	{"reset", "", gitCall.reset},
+	{"apply", "", gitCall.apply},
 	{"read-tree", "", gitCall.readTree},
 	{"checkout-index", "", gitCall.checkoutIndex},
 	{"clean", "-e --exclude", gitCall.clean},
@@ -105,6 +106,16 @@ func (g gitCall) restore() {
 func (g gitCall) reset() {
 	if g.Has("--hard") {
 		g.revert([]string{g.tree.root}, true)
+	}
+}
+
+// apply looks at "git diff | git apply -R".
+func (g gitCall) apply() {
+	if g.index == 0 || !g.Has("-R --reverse") || g.Has("--cached --check") {
+		return
+	}
+	if diff := &g.commands[g.index-1]; diff.Piped && diff.Git().Subcommand == "diff" {
+		g.revert(orHere(shell.Split(diff.Git().Args, "").Operands), false)
 	}
 }
 

@@ -88,9 +88,10 @@ func (s *saved) noteGit(c *shell.Command) {
 			s.stashApplied, s.stashed, s.tracked, s.unignored = action == "apply", false, nil, nil
 		case action == "" || action == "save" || action == "push" || args.Dashes == 0:
 			files := args.Operands
-			if action == "push" {
+			switch action {
+			case "push":
 				files = files[1:]
-			} else if action == "save" {
+			case "save": // whose operands are a message
 				files = nil
 			}
 			keep(files, args.Has("-u --include-untracked -a --all"))

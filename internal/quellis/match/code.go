@@ -21,8 +21,8 @@ func keepsCode(f *change.File) bool {
 	return before != "" && before == codeOf(t.After, f.Ext())
 }
 
-// changesOnly reports whether the file has code, and it is the same before and after
-// once all that p matches is taken out.
+// changesOnly reports whether the code is the same before and after, once all that
+// p matches is taken out. A new file that has no code yet is not counted.
 func changesOnly(p *pack.Pattern, f *change.File) bool {
 	t := f.Texts()
 	if strings.Contains(t.Before, shell.Unknown) || strings.Contains(t.After, shell.Unknown) {
@@ -38,7 +38,7 @@ func changesOnly(p *pack.Pattern, f *change.File) bool {
 		}
 		return codeOf(kept.String()+code[at:], f.Ext())
 	}
-	return rest(t.Before) == rest(t.After) && codeOf(t.After, f.Ext()) != ""
+	return rest(t.Before) == rest(t.After) && (t.Before != "" || codeOf(t.After, f.Ext()) != "")
 }
 
 // onlyCreates reports whether a migration creates a table, and touches no table

@@ -48,7 +48,14 @@ func clauseAround(text string, start, end int) (lead, tail []string, isQuestion 
 	if i := strings.IndexAny(after, stops); i >= 0 {
 		after, isQuestion = after[:i], after[i] == '?'
 	}
-	return lead, lowerWords(after), isQuestion
+	tail = lowerWords(after)
+	// The first word may be the object, as in "recalibrate it later".
+	if i := slices.IndexFunc(tail[min(1, len(tail)):], consent.NewClauses.Has); i >= 0 {
+		tail = tail[:i+1]
+	} else if strings.HasPrefix(after, ",") && len(tail) > 0 && consent.NewClauses.Has(tail[0]) {
+		tail = nil
+	}
+	return lead, tail, isQuestion
 }
 
 // refuses finds "... is not allowed" and its like, right after the match.
