@@ -55,7 +55,7 @@ func (r *Review) move(op operation, o MoveOptions) error {
 	if err := r.choose(op.concerns); err != nil {
 		return err
 	}
-	set, err := r.openSet(op)
+	set, err := r.openSet()
 	if errors.Is(err, changeset.ErrNone) {
 		return r.moveWithoutSet(op, o)
 	} else if err != nil {
@@ -88,7 +88,7 @@ func (r *Review) move(op operation, o MoveOptions) error {
 	return err
 }
 
-func (r *Review) openSet(op operation) (*changeset.Set, error) {
+func (r *Review) openSet() (*changeset.Set, error) {
 	if err := r.checkKeptHere(); err != nil {
 		return nil, err
 	}

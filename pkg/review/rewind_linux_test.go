@@ -138,6 +138,10 @@ func TestRewindOnAFullDisk(t *testing.T) {
 	p.run(direct, func(string) {})
 	contains(t, p.warnings, "this run cannot be undone", "no space left")
 	must(t, os.Remove(disk+"/ballast"))
+	p.write("data", strings.Repeat("x", 1500<<10))
+	p.run(direct, func(string) {})
+	contains(t, p.warnings, "over half of the free space")
+	p.remove("data")
 	must(t, p.rewind(step))
 	before.Check(t, p.root, "after a checkpoint has failed")
 }

@@ -127,10 +127,11 @@ func TestRewindMovesTheRepositoryExactly(t *testing.T) {
 
 func TestRewindBringsBackAnObjectThatWasOverwritten(t *testing.T) {
 	p := newRepository(t, "")
-	first := p.step("echo >a")
-	p.step(`for o in .git/objects/??/*; do chmod u+w $o; echo spoilt >$o; done`)
-	must(t, p.rewind(first))
-	equal(t, p.sh("git fsck 2>&1; git show HEAD:README >/dev/null"), "")
+	for _, back := range []func(step string) error{func(step string) error { return p.rewind(step) }, func(string) error { return p.undo() }} {
+		p.step("true")
+		must(t, back(p.step(`echo >a; for o in .git/objects/??/*; do chmod u+w $o; echo spoilt >$o; done`)))
+		equal(t, p.sh("git fsck 2>&1; git show HEAD:README >/dev/null"), "")
+	}
 }
 
 func TestIgnoreFilesAndTimesKeepNothingOut(t *testing.T) {
@@ -202,6 +203,33 @@ func TestRewindBringsNoTamperingBack(t *testing.T) {
 
 	must(t, p.rewind("start"))
 	p.checkIs(before, "back at the start")
+}
+
+func TestRewindBringsNoHookBackFromAnotherWorktree(t *testing.T) {
+	p := newRepository(t, "git worktree add -q ../other; echo evil >.git/hooks/pre-commit")
+	step := p.step("echo >a")
+	p.remove(".git/hooks/pre-commit")
+	must(t, p.rewind(step))
+	equal(t, p.read(".git/hooks/pre-commit"), "")
+}
+
+func TestRewindFromAFolderOfAWorkspaceThatLostItsRepository(t *testing.T) {
+	p := newRepository(t, "mkdir src")
+	step := p.step("rm -rf .git")
+	t.Chdir("src")
+	must(t, p.rewind(step))
+	p.sh("git fsck")
+}
+
+func TestRewindReachesIntoWhatTheCommandLocked(t *testing.T) {
+	if !testtree.Ordinary(t) {
+		return
+	}
+	p := newProject(t, "src/deep/a", "precious", "b", "precious")
+	t.Chdir(p.root)
+	before := p.state()
+	must(t, p.rewind(p.step("rm src/deep/a; echo >b; mkdir new; echo >new/c; chmod 0 b new/c new src/deep src")))
+	before.Check(t, p.root, "after the rewind: "+p.said.String())
 }
 
 func TestRewindOfSomePaths(t *testing.T) {

@@ -248,10 +248,16 @@ func (s *scanner) unchanged(dir, name string, st snapshot.Stat) bool {
 	if !e.describes(st) || !e.Kept() || st.Mode.IsDir() || s.rejudge {
 		return false
 	}
-	start := len(e.path) - len(name)
-	if start < 0 || e.path[start:] != name || !(dir == "" && start == 0 || dir != "" && start == len(dir)+1 && beneath(e.path, dir)) {
+	if !isPath(e.path, dir, name) {
 		return false
 	}
 	s.known.next()
 	return true
+}
+
+func isPath(path, dir, name string) bool {
+	if dir == "" {
+		return path == name
+	}
+	return beneath(path, dir) && path[len(dir)+1:] == name
 }

@@ -30,6 +30,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -46,7 +47,8 @@ type Place struct {
 	Git *plan.Git
 }
 
-// Locate finds the workspace around dir. If its .git is gone, it is known by its checkpoints.
+// Locate finds the workspace around dir. One whose .git is gone, or that was named
+// with --workspace, is known by its checkpoints.
 func Locate(dir string) (Place, error) {
 	home, err := state.Find()
 	if err != nil {
@@ -60,21 +62,27 @@ func Locate(dir string) (Place, error) {
 	dir, _ = filepath.Abs(dir)
 	dir, _ = filepath.EvalSymlinks(dir)
 	for ; len(dir) > 1 && (w.Git == nil || dir != w.Root); dir = filepath.Dir(dir) {
-		if p := (Place{Home: found.Home, Workspace: dir}); p.HasStore() {
+		p := Place{Home: found.Home, Workspace: dir}
+		if p.HasStore() && (dir == w.Root || p.lastUsed().After(found.lastUsed())) {
 			return p, nil
 		}
 	}
 	return found, nil
 }
 
+func (p Place) lastUsed() time.Time {
+	info, err := os.Lstat(filepath.Join(p.Dir(), HeadFile))
+	if err != nil {
+		return time.Time{}
+	}
+	return info.ModTime()
+}
+
 // Dir is the folder of the place's store.
 func (p Place) Dir() string { return state.Folder(p.Home).Checkpoint(p.Workspace) }
 
 // HasStore reports whether a checkpoint of the place was ever begun.
-func (p Place) HasStore() bool {
-	_, err := os.Lstat(filepath.Join(p.Dir(), HeadFile))
-	return err == nil
-}
+func (p Place) HasStore() bool { return !p.lastUsed().IsZero() }
 
 // ErrNone means that a workspace has no checkpoint.
 var ErrNone = fmt.Errorf("no checkpoint has been taken here: %w", fs.ErrNotExist)

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"example.com/crate/internal/crate/checkpoint/cover"
 	"example.com/crate/internal/crate/state"
 	"example.com/crate/internal/text"
@@ -57,13 +59,18 @@ type request struct {
 	strict bool
 }
 
-// Mark takes a checkpoint of the workspace around dir. With a label, what has
+// Mark takes a checkpoint of the workspace at dir. With a label, what has
 // changed since the last is a step of that name; without, it is nobody's in particular.
 func Mark(dir, label string) (Point, error) {
-	p, err := Locate(dir)
+	home, err := state.Find()
 	if err != nil {
 		return Point{}, err
 	}
+	w, err := workspace.At(dir)
+	if err != nil {
+		return Point{}, err
+	}
+	p := Place{string(home), w.Root, w.Git}
 	if label == "" {
 		return Take(p, Outside, "", nil)
 	}
@@ -123,7 +130,10 @@ func failure(p Place, err error) error {
 	if errors.Is(err, ErrDamaged) {
 		return err
 	}
-	return fmt.Errorf("cannot save a checkpoint in %s: %w", p.Dir(), treecopy.Cause(err))
+	if _, named := errors.AsType[*os.PathError](err); named {
+		err = treecopy.Cause(err)
+	}
+	return fmt.Errorf("cannot save a checkpoint in %s: %w", p.Dir(), err)
 }
 
 func (s *store) take(r request) (point Point, err error) {
@@ -213,6 +223,11 @@ func (s *store) find(l look, read func(*roots, []*update) error) ([]*update, err
 
 // save puts the content of updates into the store.
 func (s *store) save(roots *roots, updates []*update, r request) (err error) {
+	if r.kind != Rewind { // what a rewind brings back is in the store already
+		if err := s.checkRoom(updates); err != nil {
+			return err
+		}
+	}
 	out := &contentWriter{saved: s.savedContent(updates, r.kind)}
 	if out.file, err = s.openContent(os.O_RDWR | os.O_CREATE); err != nil {
 		return err
@@ -226,6 +241,23 @@ func (s *store) save(roots *roots, updates []*update, r request) (err error) {
 		s.head.Content, err = end, out.file.Truncate(end)
 	}
 	return cmp.Or(err, out.file.Close())
+}
+
+// checkRoom keeps a workspace full of data from filling the disk at every run.
+func (s *store) checkRoom(updates []*update) error {
+	var needed int64
+	for _, u := range updates {
+		if u.limit > 0 && !u.canShare() {
+			needed += u.Size
+		} else if !u.Exists && u.old != nil && u.old.hasContent() {
+			needed -= u.old.Size // it may have been renamed
+		}
+	}
+	var disk unix.Statfs_t
+	if needed < batchSize || unix.Statfs(s.dir, &disk) != nil || disk.Blocks == 0 || uint64(needed) < disk.Bavail*uint64(disk.Bsize)/2 {
+		return nil
+	}
+	return fmt.Errorf("its %d MB would take over half of the free space; make room, or have git ignore the large folders (%w)", needed/1e6, unix.ENOSPC)
 }
 
 // ownFolder gives the state folder's path in the workspace, if it lies there.
@@ -330,6 +362,8 @@ func (s *store) isWork(c Change, kind Kind) bool {
 		return true
 	case folder == "":
 		return c.Before.Kept() || c.After.Kept() || c.After.Source
+	case c.Before.isFile() && c.After.Exists && holdsLooseObjects(filepath.Dir(c.Path)):
+		return true // git never changes an object, so this one was spoilt
 	case folder == s.head.outsideName():
 		folder = s.head.ownGitFolder()
 	}

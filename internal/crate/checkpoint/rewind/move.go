@@ -252,16 +252,16 @@ func (m *Mover) layOutPart(p *Plan, part *record.Run, root, prefix string, chang
 		return err
 	}
 	defer wanted.Close()
-	real, err := checkpoint.Unlocker(m.place, root)
+	current, err := checkpoint.Unlocker(m.place, root)
 	if err != nil {
 		return err
 	}
-	defer real.Close()
+	defer current.Close()
 	list := make([]snapshot.Change, len(changes))
 	for i, c := range changes {
 		path := strings.TrimPrefix(c.Path, prefix)
 		var before snapshot.Stat
-		if st, err := real.Lstat(path); err == nil && c.Before.Exists {
+		if st, err := current.Lstat(path); err == nil && c.Before.Exists {
 			before = snapshot.StatOf(&st)
 		}
 		list[i] = snapshot.NewChange(path, before, c.After.Stat())
@@ -270,7 +270,7 @@ func (m *Mover) layOutPart(p *Plan, part *record.Run, root, prefix string, chang
 		}
 		progress.Add(1, c.After.Size)
 	}
-	if err := real.Relock(); err != nil {
+	if err := current.Relock(); err != nil {
 		return err
 	}
 	_, err = changeset.SealReplica(part, root, list, changeset.Journal{}, nil)

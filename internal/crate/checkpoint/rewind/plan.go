@@ -60,6 +60,7 @@ func Back(t *checkpoint.Timeline, seq int64, pick Pick) (*Plan, error) {
 func Undo(t *checkpoint.Timeline, steps []*checkpoint.Step, pick Pick) (*Plan, error) {
 	p := newPlan(t, steps, pick)
 	p.leaveLaterWork()
+	p.mendObjects(pick)
 	return p.finish(steps[0].Seq-1, pick)
 }
 
@@ -244,6 +245,19 @@ func (p *Plan) leaveLaterWork() {
 		// A mere git status rewrites the index, and that is nobody's work.
 		if used[folder] || folder != "" && len(changed) == 0 && p.indexMovedOn(folder, left) {
 			maps.DeleteFunc(p.moves, func(path string, _ checkpoint.Version) bool { return checkpoint.GitFolder(path) == folder })
+		}
+	}
+}
+
+// mendObjects brings back the objects that have been written over since the steps
+// began. A run's own checkpoint does not look for that, as git never does it.
+func (p *Plan) mendObjects(pick Pick) {
+	for _, c := range p.timeline.Between(p.steps[0].Seq-1, p.timeline.Latest()) {
+		folder := checkpoint.GitFolder(c.Path)
+		inner := c.Path[len(folder):]
+		named := !strings.Contains(inner, "/info/") && !strings.Contains(inner, "multi-pack-index") // by their content
+		if folder != "" && strings.HasPrefix(inner, "/objects/") && named && c.Before.Mode.IsRegular() && c.Before.Exists && c.After.Exists && pick.has(c.Path) {
+			p.moves[c.Path] = c.Before
 		}
 	}
 }

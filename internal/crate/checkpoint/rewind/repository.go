@@ -122,7 +122,8 @@ func (r *repository) plan(paths []string) {
 				r.drop(path)
 			}
 		case isSetting(inner) && len(r.others) > 0:
-			if !missing {
+			// A missing hook may be one that another worktree's run has had put back.
+			if !missing || !wrecked {
 				r.drop(path)
 			}
 		case r.foreign(inner):
