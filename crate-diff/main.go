@@ -31,7 +31,7 @@ type flags struct {
 	Compare  compareCmd  `cmd:"" help:"Print what changed since a snapshot as JSON."`
 	Show     showCmd     `cmd:"" help:"Print a summary and a patch of a run, or of STEP or STEP..STEP of the timeline."`
 	Apply    applyCmd    `cmd:"" help:"Bring a replica's changes into the workspace."`
-	Undo     undoCmd     `cmd:"" help:"Reverse a run or an apply."`
+	Undo     undoCmd     `cmd:"" help:"Reverse a run or an apply. After a run with --undoable, that covers ignored folders too."`
 	Timeline timelineCmd `cmd:"" help:"List the steps that changed this workspace."`
 	Rewind   rewindCmd   `cmd:"" help:"Take the workspace back to just before a step."`
 	Restore  restoreCmd  `cmd:"" help:"Bring back the kept copy of a protected file that a run put back."`
