@@ -62,8 +62,9 @@ func TestRefusedMountsFallBack(t *testing.T) {
 	harness.EachUser(t, func(t *testing.T, a *harness.Account) {
 		s := newStage(t, a)
 		s.serve()
-		r := s.under("refuse mount", s.crate(s.line(wallsHere(harness.LandlockABI())...))).Says("no mount view")
+		r := s.under("refuse mount", s.crate(s.line(wallsHere(harness.LandlockABI())...)))
 		s.decode(r).allFail(t)
+		s.under("refuse mount", s.crate([]string{"false"})).Exits(1).Says("no mount view")
 		s.under("refuse mount", s.crate([]string{"touch", "ran"}, "--strict")).Exits(125).Says("private_tmp")
 		if s.Exists("ran") {
 			t.Error("the command ran in spite of --strict")

@@ -33,8 +33,8 @@ type refusals struct {
 }
 
 func (r *records) seen(d record.Denial) {
-	if socket, ok := strings.CutPrefix(d.Target, "unix:"); ok && paths.Within(socket, "/tmp") && !paths.Exists(socket) {
-		return // the host has none either
+	if socket, ok := strings.CutPrefix(d.Target, "unix:"); ok && d.Reason == "" && paths.Within(socket, "/tmp") && !paths.Exists(socket) {
+		return // the host has none either, and the broker names no other cause
 	}
 	if d.Access == record.Connect {
 		r.run.Audit(record.NetworkDecision{Target: r.redact(d.Target), Reason: "not one of the command's own listeners or an allowed port"})
