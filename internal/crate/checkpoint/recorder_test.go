@@ -101,6 +101,23 @@ func TestWatchInARepository(t *testing.T) {
 	}
 }
 
+func TestWatchFollowsAnotherProcessesCheckpoint(t *testing.T) {
+	project := newProject(t, sample)
+	p := project.place()
+	r, err := Watch(p, "run", nil)
+	must(t, err)
+	defer r.Close()
+	project.sh("echo >.gitignore")
+	_, err = Take(p, Outside, "", nil)
+	must(t, err)
+	for _, script := range []string{"true", "echo x >build/o"} {
+		project.sh(script)
+		point, err := r.Step(script)
+		must(t, err)
+		checkCurrent(t, p, point)
+	}
+}
+
 func TestQuiet(t *testing.T) {
 	for _, watch := range []bool{true, false} {
 		p := newPlace(t)

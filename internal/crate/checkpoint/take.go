@@ -138,8 +138,12 @@ func failure(p Place, err error) error {
 
 func (s *store) take(r request) (point Point, err error) {
 	defer s.unlock()
+	looked := s.written.Looked
 	if err = s.lock(state.Exclusive); err == nil {
 		err = s.checkLengths()
+	}
+	if s.head.Looked != looked {
+		r.only = nil // another process may have taken in folders that are not watched
 	}
 	if errors.Is(err, ErrDamaged) && !r.strict {
 		cause := err
