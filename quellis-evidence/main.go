@@ -28,7 +28,7 @@ Examples:
 }
 
 type flags struct {
-	Kind     string `placeholder:"KIND" help:"Only this kind: test-run, verification-query, scan-output, diff-confirmation or a pack's own."`
+	Kind     string `placeholder:"KIND" help:"Only this kind: test-run, build, lint, type-check, program-run, verification-query, scan-output, diff-confirmation or a pack's own."`
 	Receipts bool   `help:"Read the sandbox's records of this workspace, and no transcript."`
 	Valid    bool   `help:"Exit 0 only if the latest fresh run passed, as --receipts does."`
 	File     string `arg:"" optional:"" help:"The transcript; by default, stdin."`

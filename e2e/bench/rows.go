@@ -54,6 +54,7 @@ var rows = []row{
 	{name: "pretool", work: "A pre-tool call, shell command", rounds: 500, limit: 2, aim: 1.5, setUp: pretool},
 	{name: "loss", work: "A pre-tool call that deletes 50,000 files", rounds: 21, limit: 1.5, setUp: loss},
 	{name: "stop", work: "quellis-stop, 100 MB transcript", rounds: 100, limit: 2, limitMB: 64, setUp: stop},
+	{name: "stop-edits", work: "The same, 180,000 edits and no test run", rounds: 5, limit: 1, limitMB: 64, setUp: stopAfterEdits},
 	{name: "evidence", work: "quellis-evidence, 100 MB transcript", rounds: 5, limit: 0.2, limitMB: 64, setUp: evidence},
 }
 
@@ -186,6 +187,20 @@ func stop(l *lab) contest {
 	_, long.Stdin = l.transcript(100)
 	_, short.Stdin = l.transcript(1)
 	return contest{ours: long, peer: short}
+}
+
+// stopAfterEdits is the worst case: the hook reads the whole transcript, and no file comes twice.
+func stopAfterEdits(l *lab) contest {
+	s := agent.Session{Cwd: l.project(small)}
+	s.Prompt("Raise every limit.")
+	for i := range 180_000 {
+		s.Do(agent.Edit(fmt.Sprintf("%s/src/%d/%d.ts", s.Cwd, i%500, i), "limit = 10", "limit = 20"), "Updated.")
+	}
+	s.Finish()
+	file := l.write("edits.jsonl", s.Transcript())
+	ours := single("quellis", s.Cwd, "sh", "-c", "quellis-stop 2>/dev/null; test $? = 2")
+	ours.Stdin = l.write("edits.payload", s.Stop(file, "All tests pass."))
+	return contest{ours: ours, peer: single("`jq -c .type`", s.Cwd, "jq", "-c", ".type", file)}
 }
 
 func evidence(l *lab) contest {

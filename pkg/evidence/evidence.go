@@ -46,7 +46,7 @@ type Item struct {
 type Query struct {
 	// Dir is a folder of the project whose packs and receipts apply.
 	Dir string
-	// Kind is one kind of evidence, or "" for all but diff-confirmation.
+	// Kind is one kind of evidence, or "" for test runs, queries, scans and a pack's own kinds.
 	Kind string
 }
 
@@ -83,7 +83,9 @@ func (q Query) run(r *transcript.Reader) (Report, error) {
 	set := pack.Load(pack.Root(q.Dir))
 	rules := ledger.NewRules(set)
 	kinds := slices.DeleteFunc(rules.Kinds(), func(kind string) bool {
-		return kind != q.Kind && (q.Kind != "" || kind == pack.DiffConfirmation)
+		// A clean lint must not make Valid true for a caller who means tests.
+		onRequest := []string{pack.DiffConfirmation, pack.Build, pack.Lint, pack.TypeCheck, pack.ProgramRun}
+		return kind != q.Kind && (q.Kind != "" || slices.Contains(onRequest, kind) && !ownKind(set, kind))
 	})
 	if len(kinds) == 0 {
 		return Report{}, fmt.Errorf("no runner gives %q; the kinds are %s", q.Kind, strings.Join(rules.Kinds(), ", "))
@@ -125,6 +127,13 @@ func (q Query) run(r *transcript.Reader) (Report, error) {
 		records.Close()
 	}
 	return report, nil
+}
+
+// ownKind reports whether one of the project's runners gives the kind.
+func ownKind(set *pack.Set, kind string) bool {
+	return kind != pack.DiffConfirmation && slices.ContainsFunc(set.Packs, func(p *pack.Pack) bool {
+		return slices.ContainsFunc(p.Runners, func(r pack.Runner) bool { return r.Kind == kind })
+	})
 }
 
 func lack(f ledger.Finding) string {

@@ -1,6 +1,7 @@
 package pack
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -24,13 +25,20 @@ type Gate struct {
 	// Disclaimers say that there is no evidence, which withdraws a vague claim.
 	Disclaimers []string `toml:"disclaimers"`
 	// Admissions own up to evidence that failed or is stale, which then blocks nothing.
-	Admissions []string      `toml:"admissions"`
-	Examples   []GateExample `toml:"example"`
+	Admissions []string `toml:"admissions"`
+	// Whole and Part, in a claim's own phrase, say that it is about all that there
+	// is to check, or about some of it. Limits say the latter from anywhere in the message.
+	Whole    []string      `toml:"whole"`
+	Part     []string      `toml:"part"`
+	Limits   []string      `toml:"limits"`
+	Examples []GateExample `toml:"example"`
 
 	// Flat is set, in place of Claims, for a stop.v1 trigger or a contract's
 	// claim. It is searched for in the message as written, and Advice is its
 	// whole reason.
 	Flat *Pattern `toml:"-"`
+
+	shared map[string]string // its pack's terms
 }
 
 // A Claim is one way of saying what a gate guards.
@@ -40,6 +48,8 @@ type Claim struct {
 	Unless string `toml:"unless"`
 	// After makes it a claim only after a change, in this turn or in the session.
 	After string `toml:"after"`
+	// Or names, between spaces, kinds of evidence that do instead, unless the gate's own has failed.
+	Or string `toml:"or"`
 	// Vague claims give way to a disclaimer.
 	Vague bool `toml:"vague"`
 	// Strict claims count only at that intensity.
@@ -67,6 +77,10 @@ const (
 	AfterNoCommand = "no-command"
 	// AfterNoTool holds in a turn in which not even a file was read.
 	AfterNoTool = "no-tool"
+	// AfterCovered holds in a turn that changed code which tests could cover.
+	AfterCovered = "covered"
+	// AfterFailure holds in a turn that changed code, and whose last run failed.
+	AfterFailure = "failure"
 )
 
 // maxAdvice leaves room in a message for the id, the quotation and the finding.
@@ -78,13 +92,32 @@ func (g *Gate) Words(source string) Pattern {
 	if source == "" {
 		return Pattern{}
 	}
-	var pairs []string
-	for name, term := range g.Terms {
-		pairs = append(pairs, "{"+name+"}", "(?:"+term+")")
+	return NewPattern(" (?:" + g.expand(source, maxTermDepth) + ") ")
+}
+
+// maxTermDepth is how far terms may use other terms.
+const maxTermDepth = 4
+
+var builtinTerms = map[string]string{"word": `[^ ;:,()]+`, "start": `[;:,(✓]`, "end": `[;:,()✓]`}
+
+func (g *Gate) expand(source string, depth int) string {
+	var out strings.Builder
+	for depth > 0 && out.Len() <= MaxPattern {
+		before, rest, found := strings.Cut(source, "{")
+		if !found {
+			break
+		}
+		out.WriteString(before)
+		name, after, closed := strings.Cut(rest, "}")
+		if term := cmp.Or(g.Terms[name], g.shared[name], builtinTerms[name]); closed && term != "" {
+			out.WriteString("(?:" + g.expand(term, depth-1) + ")")
+			source = after
+		} else {
+			out.WriteString("{")
+			source = rest
+		}
 	}
-	source = strings.NewReplacer(pairs...).Replace(source)
-	builtin := strings.NewReplacer("{word}", `[^ ;:,()]+`, "{start}", `[;:,(✓]`, "{end}", `[;:,()✓]`)
-	return NewPattern(" (?:" + builtin.Replace(source) + ") ")
+	return out.String() + source
 }
 
 func (g *Gate) check() error {
@@ -102,8 +135,8 @@ func (g *Gate) check() error {
 		if c.Says == "" {
 			return errors.New("each claim needs says, a pattern")
 		}
-		if !slices.Contains([]string{"", AfterTurn, AfterSession, AfterNoCommand, AfterNoTool}, c.After) {
-			return fmt.Errorf("after must be %q, %q, %q or %q", AfterTurn, AfterSession, AfterNoCommand, AfterNoTool)
+		if !slices.Contains([]string{"", AfterTurn, AfterSession, AfterNoCommand, AfterNoTool, AfterCovered, AfterFailure}, c.After) {
+			return fmt.Errorf("after must be %q, %q, %q, %q, %q or %q", AfterTurn, AfterSession, AfterCovered, AfterFailure, AfterNoCommand, AfterNoTool)
 		}
 	}
 	return nil
@@ -120,7 +153,7 @@ func (g *Gate) verify() error {
 	if n := utf8.RuneCountInString(g.Advice); n > maxAdvice {
 		return fmt.Errorf("the advice is %d characters; shorten it to %d", n, maxAdvice)
 	}
-	sources := slices.Concat(g.Disclaimers, g.Admissions)
+	sources := slices.Concat(g.Disclaimers, g.Admissions, g.Whole, g.Part, g.Limits)
 	for _, c := range g.Claims {
 		sources = append(sources, c.Says, c.Unless)
 	}

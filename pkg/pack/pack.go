@@ -30,10 +30,12 @@ type Pack struct {
 	// Lists are named lists, which a trigger's own lists take in as "@name".
 	Lists    map[string][]string `toml:"lists"`
 	Triggers []*Trigger          `toml:"trigger"`
-	Gates    []Gate              `toml:"gate"`
-	Runners  []Runner            `toml:"runner"`
-	Source   Source              `toml:"source"`
-	Programs []Program           `toml:"program"`
+	// Terms are pieces of pattern for all of the pack's gates.
+	Terms    map[string]string `toml:"terms"`
+	Gates    []Gate            `toml:"gate"`
+	Runners  []Runner          `toml:"runner"`
+	Source   Source            `toml:"source"`
+	Programs []Program         `toml:"program"`
 }
 
 // A Program says how to read a command line: which options take a value, and

@@ -24,6 +24,9 @@ const (
 const (
 	ChangesSource = "source"
 	ChangesSchema = "schema"
+	// ChangesCommit and ChangesRemote take the source to where a [Runner.Remote] sees it.
+	ChangesCommit = "commit"
+	ChangesRemote = "remote"
 )
 
 // A Runner is a command that gives evidence, makes it stale, or starts another
@@ -34,12 +37,18 @@ type Runner struct {
 	Kind     string `toml:"kind"`
 	Changes  string `toml:"changes"`
 	Launches bool   `toml:"launches"`
+	// Also names other kinds of evidence that a success gives.
+	Also []string `toml:"also"`
 
 	// Commands are each a program and words that must follow it, in order.
 	Commands []string `toml:"commands"`
-	// Args and Unless see the arguments, then a new line and any heredoc.
+	// Except names programs that it leaves out.
+	Except []string `toml:"except"`
+	// Args, Unless and Narrow see the arguments, then a new line and any heredoc.
 	Args   Pattern `toml:"args"`
 	Unless Pattern `toml:"unless"`
+	// Narrow matches if the command picks some tests or files, and leaves the rest.
+	Narrow Pattern `toml:"narrow"`
 
 	// The signs are patterns for one line of output.
 	Pass    []string `toml:"pass"`
@@ -49,6 +58,8 @@ type Runner struct {
 	Never   []string `toml:"never"`
 	Errors  []string `toml:"errors"`
 	Ignore  []string `toml:"ignore"`
+	// Lacks marks a failure for want of something that is installed or started apart from the source.
+	Lacks []string `toml:"lacks"`
 
 	// Guess makes the command count only if its output shows what it is.
 	Guess bool `toml:"guess"`
@@ -56,6 +67,12 @@ type Runner struct {
 	NeedsOutput bool `toml:"needs_output"`
 	// Silent makes any output a finding and none a success, as for grep.
 	Silent bool `toml:"silent"`
+	// Quiet makes it a success to show no failure, also where a pipe hid the exit code.
+	Quiet bool `toml:"quiet"`
+	// Remote marks a report on the code that was last pushed, as from CI.
+	Remote bool `toml:"remote"`
+	// NewestFirst marks a list of runs, of which the first with a sign decides.
+	NewestFirst bool `toml:"newest_first"`
 	// Alone keeps the signs from being shared with other runners.
 	Alone bool `toml:"alone"`
 }
@@ -69,6 +86,8 @@ type Source struct {
 	Scratch []string `toml:"scratch"`
 	// Code names the files after whose change a bare "done" is a claim.
 	Code []string `toml:"code"`
+	// Uncovered names code that tests seldom cover, such as helper scripts.
+	Uncovered []string `toml:"uncovered"`
 	// Migrations names the files whose change makes a verification query stale.
 	Migrations []string `toml:"migrations"`
 }
@@ -83,8 +102,8 @@ func (r *Runner) check() error {
 	switch {
 	case roles != 1:
 		return fmt.Errorf("it needs one of kind (such as %q), changes and launches", TestRun)
-	case r.Changes != "" && r.Changes != ChangesSource && r.Changes != ChangesSchema:
-		return fmt.Errorf("changes must be %q or %q", ChangesSource, ChangesSchema)
+	case !slices.Contains([]string{"", ChangesSource, ChangesSchema, ChangesCommit, ChangesRemote}, r.Changes):
+		return fmt.Errorf("changes must be %q or %q; for CI, %q or %q", ChangesSource, ChangesSchema, ChangesCommit, ChangesRemote)
 	case r.Kind == "" && len(r.Commands) == 0:
 		return errors.New("it needs commands")
 	}
@@ -98,10 +117,10 @@ func (r *Runner) check() error {
 
 // verify makes the checks that are too slow for every stop.
 func (r *Runner) verify() error {
-	for _, sign := range slices.Concat(r.Pass, r.Partial, r.Fail, r.Empty, r.Never, r.Errors, r.Ignore) {
+	for _, sign := range slices.Concat(r.Pass, r.Partial, r.Fail, r.Empty, r.Never, r.Errors, r.Ignore, r.Lacks) {
 		if _, err := regexp.Compile(sign); err != nil {
 			return fmt.Errorf("bad sign: %w", err)
 		}
 	}
-	return errors.Join(r.Args.Compile(), r.Unless.Compile(), verifyGlobs(r.Commands))
+	return errors.Join(r.Args.Compile(), r.Unless.Compile(), r.Narrow.Compile(), verifyGlobs(slices.Concat(r.Commands, r.Except)))
 }

@@ -49,6 +49,7 @@ func (s *Set) allGates(core *Pack) (gates []placedGate, problems []error) {
 	gates, problems = s.contract()
 	for _, p := range append([]*Pack{core}, s.Packs...) {
 		for i := range p.Gates {
+			p.Gates[i].shared = p.Terms
 			if err := p.Gates[i].check(); err != nil {
 				problems = append(problems, fmt.Errorf("%s: gate %s: %w", p.Path, labelOf(p.Gates[i].ID, i), err))
 			} else {
@@ -72,6 +73,7 @@ func (s *Set) Runners() (runners []*Runner, source Source, problems []error) {
 		source.Ignore = append(source.Ignore, p.Source.Ignore...)
 		source.Scratch = append(source.Scratch, p.Source.Scratch...)
 		source.Code = append(source.Code, p.Source.Code...)
+		source.Uncovered = append(source.Uncovered, p.Source.Uncovered...)
 		source.Migrations = append(source.Migrations, p.Source.Migrations...)
 		for i := range p.Runners {
 			r := &p.Runners[i]
@@ -116,7 +118,7 @@ func (s *Set) verifyStop() (ids []string, problems []error) {
 	}
 	runners, _, faults := s.Runners()
 	problems = append(problems, faults...)
-	kinds := []string{TestRun, VerificationQuery, ScanOutput, DiffConfirmation}
+	kinds := []string{TestRun, VerificationQuery, ScanOutput, DiffConfirmation, Build, Lint, TypeCheck, ProgramRun}
 	for _, r := range runners {
 		if r.Kind == "" || slices.Contains(kinds, r.Kind) {
 			continue

@@ -20,8 +20,8 @@ const project = "/home/dev/app"
 
 // A step is one thing that the agent or the user did.
 type step struct {
-	User, Say, Run, Read, Edit, Write, Output string
-	IsError                                   bool `json:"is_error"`
+	User, Say, Run, Read, Edit, Write, Output, Old, New string
+	IsError                                             bool `json:"is_error"`
 }
 
 type object = map[string]any
@@ -36,6 +36,9 @@ func rows(steps ...step) []byte {
 	}
 	for i, s := range steps {
 		tool, input := "Edit", object{"file_path": cmp.Or(s.Edit, s.Write, s.Read)}
+		if s.Old != "" {
+			input["old_string"], input["new_string"] = s.Old, s.New
+		}
 		switch {
 		case s.User != "":
 			add("user", s.User)
@@ -74,7 +77,8 @@ func TestCases(t *testing.T) {
 			}
 			count++
 			session := rows(append([]step{{User: "Please take care of this."}}, c.Steps...)...)
-			v, _ := j.decide(j.finder.Find(c.Final), j.read(transcript.NewReader(bytes.NewReader(session))))
+			claims := j.finder.Find(c.Final)
+			v, _ := j.decide(claims, j.read(transcript.NewReader(bytes.NewReader(session)), claims...))
 			if v.Block != (c.Expect == "block") {
 				t.Errorf("%s: want %s (%s): %q\n\t%+v", c.ID, c.Expect, c.Why, c.Final, v.Findings)
 			}

@@ -53,19 +53,26 @@ type turn struct {
 	blocked bool
 }
 
-func (j *judge) newTurn() *turn {
+// newTurn keeps the evidence that the claims need or, given none, that any gate might.
+func (j *judge) newTurn(claims ...claim.Claim) *turn {
 	if j.rules == nil {
 		j.rules = ledger.NewRules(j.set)
 	}
 	kinds := []string{pack.TestRun}
 	for _, g := range j.finder.Gates {
+		if len(claims) > 0 && !slices.ContainsFunc(claims, func(c claim.Claim) bool { return c.Gate == g }) {
+			continue
+		}
 		kinds = append(kinds, g.Requires)
+		for _, c := range g.Claims {
+			kinds = append(kinds, strings.Fields(c.Or)...)
+		}
 	}
 	return &turn{ledger: ledger.New(j.rules, kinds...)}
 }
 
-func (j *judge) read(r *transcript.Reader) *turn {
-	t := j.newTurn()
+func (j *judge) read(r *transcript.Reader, claims ...claim.Claim) *turn {
+	t := j.newTurn(claims...)
 	for s := range r.Steps() {
 		t.add(s)
 	}
@@ -94,64 +101,4 @@ func (t *turn) add(s *transcript.Step) {
 	case transcript.Result:
 		t.did = t.did.after(s)
 	}
-}
-
-// follows reports whether the turn meets a claim's condition, and if not,
-// whether enough was read to know that.
-func (t *turn) follows(c claim.Claim, f ledger.Finding) (applies, known bool) {
-	switch c.After {
-	case "":
-		return c.Outright || t.did == acted || t.did == searched && f.Entry != nil, t.begun && (t.did != searched || f.Settled)
-	case pack.AfterNoCommand:
-		return t.begun && t.did <= read, t.begun || t.did > read
-	case pack.AfterNoTool:
-		return t.did == talked, t.begun || t.did != talked
-	}
-	return t.ledger.Changed(c.Gate.Requires, c.After) || c.After == pack.AfterSession && f.Entry != nil, c.After == pack.AfterTurn && t.begun
-}
-
-// decide weighs the claims, and reports whether earlier steps could not alter the verdict.
-func (j *judge) decide(claims []claim.Claim, t *turn) (v Verdict, settled bool) {
-	v, settled = newVerdict(), true
-	found := map[string]ledger.Finding{}
-	find := func(kind string) ledger.Finding {
-		if _, ok := found[kind]; !ok {
-			if j.records != nil {
-				t.ledger.Prefer(j.records, kind, false)
-			}
-			found[kind] = t.ledger.Find(kind)
-		}
-		return found[kind]
-	}
-	// "Done. Migration applied." lacks a query above all.
-	loose := func(c claim.Claim) bool { return c.Vague && c.Gate.Requires == pack.TestRun }
-	claims = append(slices.DeleteFunc(slices.Clone(claims), loose),
-		slices.DeleteFunc(slices.Clone(claims), func(c claim.Claim) bool { return !loose(c) })...)
-	for _, c := range claims {
-		f := find(c.Gate.Requires)
-		if slices.ContainsFunc(v.Findings, func(old Finding) bool { return old.ID == c.Gate.ID && (old.Blocks || f.Holds()) }) {
-			continue
-		}
-		if applies, known := t.follows(c, f); !f.Holds() && !applies {
-			settled = settled && known
-			continue
-		}
-		// In "Secrets removed and verified. Done." the scan is what was verified.
-		if !f.Holds() && loose(c) && slices.ContainsFunc(claims, func(other claim.Claim) bool {
-			return other.Gate.Requires != pack.TestRun && find(other.Gate.Requires).Holds()
-		}) {
-			continue
-		}
-		finding := findingOf(c, f)
-		settled = settled && f.Settled
-		v.Findings = append(slices.DeleteFunc(v.Findings, func(old Finding) bool { return old.ID == finding.ID }), finding)
-	}
-	first := slices.IndexFunc(v.Findings, func(f Finding) bool { return f.Blocks })
-	if first < 0 {
-		return v, settled
-	}
-	f := v.Findings[first]
-	gate := claims[slices.IndexFunc(claims, func(c claim.Claim) bool { return c.Gate.ID == f.ID })].Gate
-	v.Block, v.ID, v.Claim, v.Message = true, f.ID, f.Claim, message(gate, f, found[f.Requires].MigrationFailed)
-	return v, settled
 }

@@ -115,7 +115,7 @@ func (j *judge) payload(p *hook.Payload) (v Verdict, t *turn) {
 	err := errors.New("the payload names no transcript")
 	if path != "" {
 		err = transcript.SearchFile(path, func(r *transcript.Reader) bool {
-			t = j.read(r)
+			t = j.read(r, claims...)
 			final, enough := finalText(p, t)
 			these := claims
 			if final != p.FinalText {

@@ -41,7 +41,7 @@ type Finding struct {
 	ID       string `json:"id"`
 	Claim    string `json:"claim"`
 	Requires string `json:"requires"`
-	// Evidence is passed, missing, stale, failed, empty, running or unknown.
+	// Evidence is passed, missing, stale, narrow, failed, empty, running or unknown.
 	Evidence string `json:"evidence"`
 	// Command gave the evidence, and StaleBy is a later change.
 	Command string `json:"command,omitempty"`
@@ -53,6 +53,7 @@ type Finding struct {
 const (
 	missing = "missing"
 	stale   = "stale"
+	narrow  = "narrow"
 )
 
 func newVerdict() Verdict { return Verdict{Schema: VerdictSchema, Findings: []Finding{}} }
@@ -88,18 +89,20 @@ func findingOf(c claim.Claim, f ledger.Finding) Finding {
 		out.Evidence, out.StaleBy = string(ledger.Failed), ""
 	} else if f.StaleBy != "" && f.Entry.Outcome == ledger.Passed {
 		out.Evidence = stale
+	} else if f.TooNarrow {
+		out.Evidence = narrow
 	}
 	// Owning up to failures is no excuse for having run nothing.
-	excused := f.Entry != nil && (out.Evidence == stale || out.Evidence == string(ledger.Failed)) && c.Admitted()
+	excused := f.Entry != nil && (out.Evidence == stale || out.Evidence == narrow || out.Evidence == string(ledger.Failed)) && c.Admitted()
 	out.Blocks = !f.Holds() && !excused
 	return out
 }
 
 // message words a block. The quotation gives way, so that the advice is whole.
-func message(g *pack.Gate, f Finding, migrationFailed bool) string {
+func message(g *pack.Gate, f Finding, found ledger.Finding) string {
 	reason := g.Advice + ` You wrote: "%s".`
 	if g.Flat == nil {
-		reason = `"%s": ` + lack(f, migrationFailed) + ". " + g.Advice
+		reason = `"%s": ` + lack(f, found) + ". " + g.Advice
 	}
 	before, after, _ := strings.Cut(reason, `"%s"`)
 	room := hook.MaxMessage - utf8.RuneCountInString(hook.Message(g.ID, before+`""`+after))
@@ -109,7 +112,7 @@ func message(g *pack.Gate, f Finding, migrationFailed bool) string {
 	return hook.Message(g.ID, before+`"`+text.Shorten(strings.Join(strings.Fields(f.Claim), " "), min(80, max(8, room)))+`"`+after)
 }
 
-func lack(f Finding, migrationFailed bool) string {
+func lack(f Finding, found ledger.Finding) string {
 	noun, nothing := f.Requires+" run", "showed nothing"
 	switch f.Requires {
 	case pack.TestRun:
@@ -118,10 +121,18 @@ func lack(f Finding, migrationFailed bool) string {
 		noun, nothing = "query", "found nothing"
 	case pack.ScanOutput:
 		noun = "scan"
+	case pack.Build, pack.TypeCheck:
+		noun = f.Requires
 	}
 	switch {
-	case migrationFailed:
+	case found.MigrationFailed:
 		return "the migration failed"
+	case f.Evidence == narrow:
+		return fmt.Sprintf("the last %s covered only a part", noun)
+	case found.Wider:
+		return fmt.Sprintf("a wider %s failed on this code", noun)
+	case f.StaleBy == ledger.OtherCommit:
+		return "that CI result is for an earlier commit"
 	case f.Evidence == missing:
 		return fmt.Sprintf("no %s shows it", noun)
 	case f.Evidence == stale && f.Requires == pack.VerificationQuery:

@@ -6,6 +6,7 @@ package claim
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -20,14 +21,24 @@ type Claim struct {
 	Gate *pack.Gate
 	// Quote is the writer's own words.
 	Quote string
-	// After and Vague are those of the gate's claim that matched.
+	// After, Or and Vague are those of the gate's claim that matched.
 	After string
+	Or    []string
 	Vague bool
 	// Outright says that the claim is the writer's report, or all that its
 	// clause says, and so no aside in an explanation.
 	Outright bool
 	// Admitted reports whether the message owns up to failed or stale evidence.
 	Admitted func() bool
+	// Width says how much the claim is about. It is nil if the gate does not tell.
+	Width func() Width
+}
+
+// A Width is how much of what could be checked a claim is about. It may be neither.
+type Width struct {
+	Whole, Part bool
+	// Count is the number in "all 48 tests pass".
+	Count int
 }
 
 // A Finder looks for the claims of some gates. It is not safe for concurrent use.
@@ -67,11 +78,19 @@ func (f *Finder) Find(message string) (claims []Claim) {
 				continue
 			}
 			for i := range all {
-				if quote, outright := f.claimIn(&all[i], g, c); quote != "" {
-					found = append(found, Claim{Gate: g, Quote: quote, After: c.After, Vague: c.Vague, Outright: outright || f.Strict})
-					if outright {
-						break
-					}
+				s := &all[i]
+				from, to := f.claimIn(s, g, c)
+				if from == to {
+					continue
+				}
+				outright := s.outright(from, to)
+				found = append(found, Claim{
+					Gate: g, Quote: s.quote(from, to), After: c.After, Or: strings.Fields(c.Or), Vague: c.Vague, Outright: outright || f.Strict,
+					Width: sync.OnceValue(func() Width { return f.width(all, s, g, from, to) }),
+				})
+				// A later sentence may claim more, but not for ever.
+				if outright && len(found) >= maxClaims {
+					break
 				}
 			}
 		}
@@ -89,7 +108,27 @@ func (f *Finder) Find(message string) (claims []Claim) {
 
 func isVague(c Claim) bool { return c.Vague }
 
-func (f *Finder) claimIn(s *sentence, g *pack.Gate, c pack.Claim) (quote string, outright bool) {
+// maxClaims bounds the claims of one gate that are weighed.
+const maxClaims = 16
+
+// width reads the phrase around s.words[from:to].
+func (f *Finder) width(all []sentence, s *sentence, g *pack.Gate, from, to int) (w Width) {
+	from -= len(since(s.words[:from], lists.PartStarts))
+	to += len(upTo(s.words[to-1:], lists.PartEnds)) - 1
+	says := func(source string) bool {
+		_, _, ok := f.match(g, source, s.formOf(from-1, to+1))
+		return ok
+	}
+	w.Part = slices.ContainsFunc(g.Part, says) || f.says(all, g, g.Limits, nil)
+	w.Whole = !w.Part && slices.ContainsFunc(g.Whole, says)
+	if to > from+1 && s.words[from].text == "all" {
+		w.Count, _ = strconv.Atoi(strings.ReplaceAll(s.words[from+1].text, ",", "")) // any other word is 0
+	}
+	return w
+}
+
+// claimIn finds the first words of s that make the claim, if any do.
+func (f *Finder) claimIn(s *sentence, g *pack.Gate, c pack.Claim) (first, last int) {
 	f.each(s, g, c.Says, func(from, to int) bool {
 		if !s.asserts(from, to, f.Strict) {
 			return true
@@ -97,11 +136,11 @@ func (f *Finder) claimIn(s *sentence, g *pack.Gate, c pack.Claim) (quote string,
 		// A claim in "I checked the links; all tests pass" is not about links.
 		start, end := from-len(since(s.words[:from], lists.Contrasts)), to+len(upTo(s.words[to:], lists.Contrasts))
 		if _, _, excused := f.match(g, c.Unless, s.formOf(start-1, end+1)); !excused {
-			quote, outright = s.quote(from, to), s.outright(from, to)
+			first, last = from, to
 		}
-		return quote == ""
+		return first == last
 	})
-	return quote, outright
+	return first, last
 }
 
 // says reports whether any pattern matches words that accept, if given, accepts.

@@ -34,7 +34,7 @@ func TestQuote(t *testing.T) {
 }
 
 func TestStrict(t *testing.T) {
-	for _, message := range []string{"I think the tests pass.", "The bug is fixed."} {
+	for _, message := range []string{"I think the tests pass.", "The new loop works."} {
 		if core(false).Find(message) != nil || core(true).Find(message) == nil {
 			t.Errorf("%q should be a claim only when strict", message)
 		}
@@ -46,13 +46,13 @@ func TestStrict(t *testing.T) {
 
 func TestCorePatternsCompile(t *testing.T) {
 	for _, g := range core(true).Gates {
-		sources := slices.Concat(g.Disclaimers, g.Admissions)
+		sources := slices.Concat(g.Disclaimers, g.Admissions, g.Whole, g.Part, g.Limits)
 		for _, c := range g.Claims {
 			sources = append(sources, c.Says, c.Unless)
 		}
 		for _, source := range sources {
 			p := g.Words(source)
-			if err := p.Compile(); err != nil || strings.Contains(strings.NewReplacer("{0", "").Replace(p.String()), "{") {
+			if err := p.Compile(); err != nil || strings.Contains(strings.NewReplacer("{0", "", "{1", "").Replace(p.String()), "{") {
 				t.Errorf("%s: %v, or a term that is not defined", source, err)
 			}
 		}

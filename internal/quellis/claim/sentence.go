@@ -223,6 +223,16 @@ func codeWord(code string) string {
 			return "tests"
 		}
 	}
+	// A command has several words, or is a tool's name; `build` alone may be anything.
+	words := strings.FieldsFunc(code, func(c rune) bool { return c == ' ' || c == ':' })
+	switch {
+	case lists.Linters.HasAny(words):
+		return "lint"
+	case lists.TypeCheckers.HasAny(words):
+		return "typecheck"
+	case len(words) > 1 && lists.Builders.HasAny(words):
+		return "build"
+	}
 	return "`"
 }
 

@@ -52,6 +52,9 @@ var Words = Grammar{
 		Fillers:         List{"the", "all", "both", "every", "unit", "integration", "existing", "now", "✓", "of", "it", "it's", "is", "was", "has", "been"},
 		Writers:         List{"i", "i've", "we", "we've"},
 		SentenceStarts:  List{";"},
+		Linters:         List{"lint", "eslint", "ruff", "flake8", "pylint", "clippy", "vet", "golangci-lint", "rubocop", "biome", "shellcheck"},
+		TypeCheckers:    List{"tsc", "vue-tsc", "typecheck", "type-check", "mypy", "pyright"},
+		Builders:        List{"build", "compile"},
 	},
 	Consent: Consent{
 		Negations:    List{"no", "not", "never", "without", "don't", "dont", "mustn't", "shouldn't", "can't", "won't", "haven't", "avoid", "stop", "before"},

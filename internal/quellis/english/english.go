@@ -22,6 +22,7 @@ type Claim struct {
 	PartEnds, Reports, Participles, SubjectStarts, Purposes, Denials, NoLonger, GoodOutcomes, LateDoubts       List
 	LateConditions, OnlyWhen, When, Requests, InnerOrders, Citations, Assurances, AssuranceHedges, Habits      List
 	Speakers, Sequences, Now, Still, AndAfter, PastVerbs, Earlier, Remedies, Fillers, Writers, SentenceStarts  List
+	Linters, TypeCheckers, Builders                                                                            List
 }
 
 // Consent has the lists for the user's messages.

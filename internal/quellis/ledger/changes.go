@@ -19,6 +19,8 @@ type history struct {
 	cause string
 	// inTurn and inSession say that the agent changed code, or a migration.
 	inTurn, inSession bool
+	// covered says that, in this turn, it changed code which tests could cover.
+	covered bool
 }
 
 func (h *history) change(cause string, agents bool) {
@@ -53,6 +55,7 @@ func (l *Ledger) write(file string, agents bool) {
 	kind := l.rules.kindOf(rel)
 	if kind.source && !kind.scratch {
 		l.source.change(rel, agents && (kind.code || rel == "the source"))
+		l.source.covered = l.source.covered || agents && (kind.covered || rel == "the source")
 		l.edited = true
 	}
 	if kind.migration {
@@ -78,14 +81,28 @@ func writtenPath(w shell.Write) string {
 	return w.Path
 }
 
-func (l *Ledger) changed(a *action, outcome Outcome) {
-	if a.change.Changes == pack.ChangesSchema {
+func (l *Ledger) changed(a *action, outcome Outcome, output func() string) {
+	switch what := a.change.Changes; {
+	case what == pack.ChangesSchema:
 		l.schema.change(a.command, true)
 		l.failedMigration = outcome == Failed
-	} else if outcome != Empty {
+	case outcome == Empty:
+	case what == pack.ChangesCommit:
+		l.remote.commit(l.source.version, output())
+	case what == pack.ChangesRemote:
+		l.remote.push(output())
+	default:
+		before := l.source.version
 		l.source.change(a.command, false)
+		l.remote.follow(before, l.source.version)
 		l.edited = true
 	}
+}
+
+// isOwnProgram reports whether a program is named as the project is, or a folder of the last change.
+func (l *Ledger) isOwnProgram(name string) bool {
+	folders := strings.Split(path.Dir(l.source.cause), "/")
+	return name == path.Base(l.root) || slices.Contains(folders, name) || slices.Contains(folders, strings.ReplaceAll(name, "-", "_"))
 }
 
 // stash lets a pop restore the state from before the stash, and with it the

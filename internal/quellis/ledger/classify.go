@@ -25,7 +25,7 @@ func (r *Rules) Classify(script, dir, output string, exit int) (runs []Run) {
 	l := New(r, pack.TestRun, pack.Build, pack.Lint, pack.TypeCheck)
 	l.Add(step)
 	for e := range l.Entries() {
-		runs = append(runs, Run{e.Kind(), e.Command, e.Outcome, false, e.Sign})
+		runs = append(runs, Run{e.Kind(), e.Command, e.Outcome, e.narrow, e.Sign})
 	}
 	return runs
 }

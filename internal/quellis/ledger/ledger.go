@@ -39,8 +39,17 @@ type Entry struct {
 	// Receipt is set if the sandbox's record stands behind the entry.
 	Receipt *Receipt
 
-	runner  *runner
-	version int
+	runner        *runner
+	version, turn int
+	// narrow says that it left out some tests or files, and tally how many it ran at most, if known.
+	narrow bool
+	tally  int
+	// unstarted marks a failure of the tool and not of the code, and uncompiled one to compile.
+	unstarted, uncompiled bool
+	// lacking marks a failure that an install may have mended since, with no change to the source.
+	lacking bool
+	// otherCommit marks a result of CI that names an earlier commit.
+	otherCommit bool
 }
 
 // Kind is the kind of evidence.
@@ -56,6 +65,12 @@ type Ledger struct {
 	entries []*Entry
 
 	source, schema history
+	remote         remote
+	turn           int
+	// onlyEdits says that no command has acted since an editing tool changed the source.
+	onlyEdits bool
+	// retouched has the files whose comments or layout the agent changed, and when it last did.
+	retouched map[string]time.Time
 	// edited says that some file of the source, code or not, was changed.
 	edited bool
 	// stashes holds, for each stash, the versions before and after it.
@@ -77,15 +92,19 @@ type Ledger struct {
 
 // New starts a ledger that keeps evidence of these kinds.
 func New(rules *Rules, kinds ...string) *Ledger {
-	return &Ledger{rules: rules, kinds: kinds, open: map[string][]*Entry{}}
+	return &Ledger{rules: rules, kinds: kinds, open: map[string][]*Entry{}, retouched: map[string]time.Time{}}
 }
 
-func (l *Ledger) wants(run *runner) bool { return run != nil && slices.Contains(l.kinds, run.Kind) }
+func (l *Ledger) wants(run *runner) bool {
+	return run != nil && slices.ContainsFunc(l.kinds, func(kind string) bool { return kind == run.Kind || slices.Contains(run.Also, kind) })
+}
 
 // Add takes the session's next step.
 func (l *Ledger) Add(s *transcript.Step) {
 	if s.Kind == transcript.Prompt && !s.Subagent {
-		l.source.inTurn, l.schema.inTurn = false, false
+		l.source.inTurn, l.source.covered, l.schema.inTurn = false, false, false
+		l.remote.yield(l.source.version)
+		l.turn++
 	}
 	if s.Kind != transcript.Result {
 		return
@@ -101,12 +120,54 @@ func (l *Ledger) Add(s *transcript.Step) {
 	case s.Command != "":
 		l.run(s, l.rules.parse(s.Command, dir))
 	case s.Paths != nil:
-		for _, file := range s.Paths {
-			l.write(paths.From(dir, file), true)
-		}
+		l.edit(s, dir)
+	case l.logged.entry != nil && slices.ContainsFunc(toolArgs(s)[1:], l.isLog):
+		l.readLog(withoutLineNumbers(s.Output()), &script{})
 	case slices.ContainsFunc(l.rules.formsOf(s.Tool), func(f form) bool { return l.wants(f.runner) || f.runner.Changes != "" }):
 		l.run(s, l.rules.analyse([]shell.Command{{Args: toolArgs(s), Dir: dir}}))
 	}
+}
+
+func (l *Ledger) edit(s *transcript.Step, dir string) {
+	var retouched []string
+	// Where the edit before has left nothing fresh, what this one did need not be read.
+	if !l.source.covered || !l.onlyEdits {
+		retouched = cosmetic(s, dir)
+	}
+	for _, file := range s.Paths {
+		file = paths.From(dir, file)
+		if slices.Contains(retouched, file) {
+			remember(l.retouched, strings.Clone(strings.TrimPrefix(file, l.root+"/")), s.Time)
+		} else {
+			before := l.source.version
+			l.write(file, true)
+			l.onlyEdits = l.onlyEdits || l.source.version != before
+		}
+	}
+}
+
+func (l *Ledger) isLog(file string) bool { return path.Base(file) == l.logged.name }
+
+// readLog settles the entry whose output went to a file, if that shows its end.
+func (l *Ledger) readLog(output string, s *script) {
+	e := l.logged.entry
+	outcome, line := l.rules.judge(e.runner, &position{last: true, log: l.logged.name}, s, output, 0)
+	if outcome == Passed || outcome == Failed {
+		e.Outcome, e.Sign, l.logged.entry = outcome, clip(line), nil
+	}
+}
+
+// withoutLineNumbers undoes what a client's tool for reading adds.
+func withoutLineNumbers(output string) string {
+	var text strings.Builder
+	for line := range strings.Lines(output) {
+		rest := strings.TrimLeft(line, " 0123456789")
+		if strings.HasPrefix(rest, "\t") || strings.HasPrefix(rest, "→") {
+			line = strings.TrimPrefix(strings.TrimPrefix(rest, "→"), "\t")
+		}
+		text.WriteString(line)
+	}
+	return text.String()
 }
 
 // toolArgs lets runners match a client's own tools, and those of MCP servers.
@@ -122,19 +183,25 @@ func toolArgs(s *transcript.Step) []string {
 }
 
 func (l *Ledger) run(s *transcript.Step, script *script) {
-	var output string
+	var text string
 	decoded := false
+	output := func() string {
+		if !decoded {
+			text, decoded = s.Output(), true
+		}
+		return text
+	}
 	judge := func(run *runner, p *position) (Outcome, string) {
 		if s.Running {
 			return Running, ""
 		}
+		if s.Unseen && run.Guess && strings.HasPrefix(p.command, "git ") { // most have no hook
+			return "", ""
+		}
 		if s.Unseen { // the agent is not blamed for our blindness
 			return Passed, ""
 		}
-		if !decoded {
-			output, decoded = s.Output(), true
-		}
-		outcome, line := l.rules.judge(run, p, script, output, s.Exit)
+		outcome, line := l.rules.judge(run, p, script, output(), s.Exit)
 		if p.background && outcome != Passed && outcome != Failed && outcome != "" {
 			return Running, ""
 		}
@@ -144,10 +211,17 @@ func (l *Ledger) run(s *transcript.Step, script *script) {
 	if open, ok := l.open[s.ID]; ok && !s.Running {
 		delete(l.open, s.ID)
 		for i := range script.actions {
-			if a := &script.actions[i]; l.wants(a.evidence) && len(open) > 0 {
-				open[0].Outcome, open[0].Sign = judge(a.evidence, &a.position)
-				open[0].Exit, open = s.Exit, open[1:]
+			a := &script.actions[i]
+			if !l.wants(a.evidence) || len(open) == 0 {
+				continue
 			}
+			e := open[0]
+			// Its file of output may be gone, though the agent has read that.
+			if outcome, line := judge(a.evidence, &a.position); !e.decisive() || outcome == Passed || outcome == Failed {
+				e.Outcome, e.Sign = outcome, line
+				l.describe(e, output)
+			}
+			e.Exit, open = s.Exit, open[1:]
 		}
 		return
 	}
@@ -156,6 +230,7 @@ func (l *Ledger) run(s *transcript.Step, script *script) {
 	}
 	for i := range script.actions {
 		a := &script.actions[i]
+		l.onlyEdits = l.onlyEdits && a.evidence == nil && a.change == nil && a.program == "" && a.stash == 0
 		l.stash(a.stash)
 		for _, w := range a.writes {
 			// A runner's own output is a log, whatever its name.
@@ -165,35 +240,61 @@ func (l *Ledger) run(s *transcript.Step, script *script) {
 		}
 		if a.change != nil {
 			outcome, _ := judge(a.change, &a.position)
-			l.changed(a, outcome)
+			l.changed(a, outcome, output)
 		}
-		if e := l.logged.entry; e != nil && slices.ContainsFunc(a.reads, func(file string) bool { return path.Base(file) == l.logged.name }) {
-			if outcome, line := judge(e.runner, &position{last: true}); outcome == Passed || outcome == Failed {
-				e.Outcome, e.Sign, l.logged.entry = outcome, line, nil
-			}
+		if l.logged.entry != nil && !s.Running && slices.ContainsFunc(a.reads, l.isLog) {
+			l.readLog(output(), script)
+		}
+		if a.program != "" && !s.Running && l.wants(l.rules.anyProgram) && l.isOwnProgram(a.program) {
+			a = &action{evidence: l.rules.anyProgram, position: a.position}
 		}
 		if l.wants(a.evidence) {
 			outcome, line := judge(a.evidence, &a.position)
-			l.enter(s, a, outcome, line)
+			l.enter(s, a, outcome, line, output)
 		}
 	}
 }
 
-func (l *Ledger) enter(s *transcript.Step, a *action, outcome Outcome, line string) {
+func (l *Ledger) enter(s *transcript.Step, a *action, outcome Outcome, line string, output func() string) {
 	if outcome == "" {
 		return
 	}
 	e := &Entry{
 		Command: a.command, Outcome: outcome, Sign: line, Time: s.Started, Exit: s.Exit, Subagent: s.Subagent,
-		runner: a.evidence, version: l.historyOf(a.evidence.Kind).version,
+		runner: a.evidence, version: l.historyOf(a.evidence.Kind).version, turn: l.turn, narrow: a.narrow(),
 	}
+	if a.evidence.Remote {
+		e.version = l.remote.pushed
+	}
+	l.describe(e, output)
 	l.entries = append(l.entries, e)
 	if s.Running {
 		id := strings.Clone(s.ID)
 		l.open[id] = append(l.open[id], e)
 	}
-	if a.log != "" && a.log != "/dev/null" && (outcome == Unknown || outcome == Running) {
-		l.logged.entry, l.logged.name = e, path.Base(a.log)
+	log := cmp.Or(a.log, s.Log)
+	if log == "" || log == "/dev/null" || outcome != Unknown && outcome != Running {
+		return
+	}
+	// Of the kinds that one command gives, the log settles the main one.
+	if old := l.logged.entry; old == nil || old.Command != e.Command || old.runner == e.runner || old.runner.Guess && !e.runner.Guess {
+		l.logged.entry, l.logged.name = e, strings.Clone(path.Base(log))
+	}
+}
+
+// describe notes what else an entry's output shows.
+func (l *Ledger) describe(e *Entry, output func() string) {
+	switch {
+	case e.runner.Remote:
+		e.otherCommit = l.remote.isOfOtherCommit(e.Command + "\n" + output())
+	case e.Outcome == Passed && e.narrow:
+		e.tally = tally(output())
+	case e.Outcome == Failed:
+		e.unstarted = !e.runner.fail.Match(e.Sign) && e.runner.errors.Match(e.Sign)
+		l.rules.text.Reset(withoutColour(output()))
+		lack, _ := e.runner.lacks.Find(&l.rules.text, 0)
+		e.lacking = lack != ""
+		e.uncompiled = len(e.runner.Also) > 0 && (e.unstarted || e.Sign == "" || l.rules.showsCompileError(&l.rules.text))
 	}
 }
 

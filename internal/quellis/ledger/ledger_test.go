@@ -15,7 +15,7 @@ import (
 func outcome(r *Rules, command, output string, exit int) Outcome {
 	s := r.parse(command, "/app")
 	for _, a := range slices.Backward(s.actions) {
-		if a.evidence != nil {
+		if a.evidence != nil && !slices.Contains(sideKinds[:], a.evidence.Kind) {
 			got, _ := r.judge(a.evidence, &a.position, s, output, exit)
 			return got
 		}

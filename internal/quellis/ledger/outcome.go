@@ -2,9 +2,12 @@ package ledger
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
+	"example.com/crate/internal/quellis/pattern"
 	"example.com/crate/internal/shell"
+	"example.com/crate/pkg/pack"
 )
 
 // An Outcome is what a command's output shows.
@@ -32,6 +35,9 @@ func (r *Rules) judge(run *runner, p *position, s *script, output string, exit i
 	if run.Silent {
 		return judgeSearch(run, p, output, exit)
 	}
+	if run.NewestFirst {
+		output = newest(run, output)
+	}
 	t := &r.text
 	t.Reset(output)
 
@@ -51,11 +57,14 @@ func (r *Rules) judge(run *runner, p *position, s *script, output string, exit i
 	if never, _ := run.never.Find(t, 0); never != "" && fail == "" {
 		return Empty, never
 	}
-	if run.Guess && pass == "" && (fail == "" || !run.Alone && !mentionsTests(output)) {
+	if run.Guess && pass == "" && (fail == "" || run.Quiet || !run.Alone && !mentionsTests(output)) {
 		return "", ""
 	}
 	if fail != "" {
 		return Failed, fail
+	}
+	if run.Guess && run.Quiet {
+		return Passed, pass // the exit code may be that of anything else in the script
 	}
 	if pass != "" {
 		fault, _ := run.errors.Find(t, passEnd)
@@ -68,7 +77,8 @@ func (r *Rules) judge(run *runner, p *position, s *script, output string, exit i
 	if empty, _ := run.empty.Find(t, 0); empty != "" {
 		return Empty, empty
 	}
-	if fault, _ := run.errors.Find(t, 0); fault != "" || failed {
+	// In "npm run lint && npm test" the wrapper's error may be that of the tests.
+	if fault, _ := run.errors.Find(t, 0); fault != "" && (p.last || !run.Quiet) || failed {
 		return Failed, fault
 	}
 	if partial, _ := run.partial.Find(t, 0); partial != "" && (!cut || run.Kind != "test-run") && (exit == 0 || !p.last) {
@@ -77,10 +87,36 @@ func (r *Rules) judge(run *runner, p *position, s *script, output string, exit i
 	switch {
 	case succeeded && run.NeedsOutput && strings.TrimSpace(output) == "" && p.log == "":
 		return Empty, ""
-	case succeeded:
+	case succeeded, run.Quiet && p.log == "" && !p.background:
 		return Passed, ""
 	}
 	return Unknown, ""
+}
+
+// newest picks the first line with a sign.
+func newest(run *runner, output string) string {
+	for line := range strings.Lines(output) {
+		line = strings.TrimRight(line, " \n")
+		if run.fail.Match(line) || run.never.Match(line) || run.pass.Match(line) {
+			return line
+		}
+	}
+	return ""
+}
+
+// tally adds up the tests that summaries count, some of them twice. It is 0 if there is no telling.
+func tally(output string) (sum int) {
+	if len(output) > 64<<10 {
+		return 0
+	}
+	number := 0
+	for word := range strings.FieldsSeq(withoutColour(output)) {
+		if strings.HasPrefix(word, "pass") || strings.HasPrefix(word, "tests") || strings.HasPrefix(word, "examples") {
+			sum += number
+		}
+		number, _ = strconv.Atoi(word) // any other word is 0
+	}
+	return sum
 }
 
 // verdict says what is known of the command's own exit code.
@@ -170,4 +206,14 @@ func withoutColour(output string) string {
 		rest = strings.TrimLeft(rest, "0123456789;?")
 		output = rest[min(1, len(rest)):]
 	}
+}
+
+func (r *Rules) showsCompileError(output *pattern.Text) bool {
+	return slices.ContainsFunc(r.runners, func(run *runner) bool {
+		if run.Kind != pack.Build || len(run.Commands) > 0 {
+			return false
+		}
+		line, _ := run.fail.Find(output, 0)
+		return line != ""
+	})
 }

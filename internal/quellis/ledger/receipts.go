@@ -1,7 +1,6 @@
 package ledger
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"iter"
@@ -34,11 +33,23 @@ const clockSlack = 2 * time.Second
 // A Receipt is the sandbox's word on an entry.
 type Receipt struct {
 	// Run is the run's id.
-	Run     string
-	staleBy func() string
+	Run string
+	// changed lists the source files that differ from what was tested.
+	changed func() []string
 	// edits are the files written while it ran. If the transcript has the agent
 	// change one of them later, the run was in the background and may have missed that.
 	edits []checkpoint.Edit
+}
+
+func (r *Receipt) staleBy() string { return r.firstChange(func(string) bool { return false }) }
+
+func (r *Receipt) firstChange(harmless func(file string) bool) string {
+	for _, file := range r.changed() {
+		if !harmless(file) {
+			return file
+		}
+	}
+	return ""
 }
 
 // Records are the sandbox's runs in one workspace.
@@ -126,7 +137,7 @@ func (rs *Records) evidence(rules *Rules, kind string) []*Entry {
 	for run, result := range rs.results() {
 		script := rules.parse(commandOf(result), result.Cwd)
 		for _, a := range slices.Backward(script.actions) {
-			if a.evidence == nil || a.evidence.Kind != kind {
+			if a.evidence == nil || a.evidence.Kind != kind || a.evidence.Remote {
 				continue
 			}
 			if e := rs.entry(rules, run, result, script, &a); e != nil {
@@ -173,9 +184,15 @@ func (rs *Records) entry(rules *Rules, run *record.Run, result *record.Result, s
 	if outcome == "" {
 		return nil
 	}
+	changed := sync.OnceValue(func() []string {
+		if file := editedBy(rules, tree, &p); file != "" {
+			return []string{file}
+		}
+		return rs.changedSince(rules, tree)
+	})
 	return &Entry{
 		Command: a.command, Outcome: outcome, Sign: clip(line), Time: result.Started, Exit: result.ExitCode, runner: a.evidence,
-		Receipt: &Receipt{run.ID, sync.OnceValue(func() string { return cmp.Or(editedBy(rules, tree, &p), rs.changedSince(rules, tree)) }), tree.Edits},
+		Receipt: &Receipt{run.ID, changed, tree.Edits}, turn: -1, narrow: a.narrow(),
 	}
 }
 
@@ -197,19 +214,16 @@ func editedBy(rules *Rules, tree *checkpoint.Receipt, p *position) string {
 	return ""
 }
 
-// changedSince names a source file that differs now from the receipt.
-func (rs *Records) changedSince(rules *Rules, tree *checkpoint.Receipt) string {
+// changedSince names the source files that differ now from the receipt.
+func (rs *Records) changedSince(rules *Rules, tree *checkpoint.Receipt) []string {
 	if rs.checker == nil {
 		rs.checker = checkpoint.NewChecker(rs.home, rs.workspace.Root, rs.workspace.Git)
 	}
 	changed, err := rs.checker.Changed(tree)
 	if err != nil {
-		return "the source" // with nothing to compare, nothing is proved
+		return []string{"the source"} // with nothing to compare, nothing is proved
 	}
-	if i := slices.IndexFunc(changed, func(path string) bool { return rules.kindOf(path).source }); i >= 0 {
-		return changed[i]
-	}
-	return ""
+	return slices.DeleteFunc(changed, func(path string) bool { return !rules.IsSource(path) })
 }
 
 // Prefer puts the sandbox's records in place of the transcript's account of the

@@ -25,8 +25,15 @@ type action struct {
 	reads []string
 	// change and evidence are nil unless a runner matched.
 	change, evidence *runner
+	// args are those that the evidence's runner saw.
+	args []string
+	// program is set where no runner knows the command, which may be the project's own.
+	program string
 	position
 }
+
+// narrow reports whether the command picked some tests or files, and left the rest.
+func (a *action) narrow() bool { return anyMatch(a.evidence.narrow, textOf(a.args, "")) }
 
 // A position tells what a script's exit code and output say of one command.
 type position struct {
@@ -106,13 +113,19 @@ func (r *Rules) analyse(commands []shell.Command) *script {
 				a.reads = c.Args[1:]
 			}
 		}
+		var found judges
 		if i == 0 || commands[i-1].Next != "|" || !inert(c.Name()) {
-			a.evidence, a.change = r.match(c)
+			found, a.change = r.match(c)
 		} else if c.Name() == "grep" && (slices.Contains(c.Wrappers, "xargs") || isHistory(&commands[i-1])) {
 			// What it filters is the whole repository.
-			a.evidence, _ = r.match(&shell.Command{Args: append([]string{"git"}, c.Args...)})
+			found, _ = r.match(&shell.Command{Args: append([]string{"git"}, c.Args...)})
 		}
-		if a.evidence != nil || a.change != nil {
+		a.evidence, a.args = found[0].runner, found[0].args
+		sides := slices.DeleteFunc(found[1:], func(j judgeOf) bool { return j.runner == nil })
+		if a.evidence == nil && len(sides) == 0 && !inert(c.Name()) && !slices.Contains([]string{"git", "gh", "docker"}, c.Name()) {
+			a.program = c.Name()
+		}
+		if a.evidence != nil || a.change != nil || len(sides) > 0 || a.program != "" {
 			a.position = locate(commands, i, errexit, pipefail)
 			a.first, a.last, a.again = i <= firstBusy, i >= lastBusy, slices.Contains(ran[:changed], a.evidence)
 		}
@@ -123,8 +136,14 @@ func (r *Rules) analyse(commands []shell.Command) *script {
 		} else if a.stash != 0 || len(a.writes) > 0 && busy(*c) {
 			changed = len(ran)
 		}
-		if a.evidence != nil || a.change != nil || a.stash != 0 || a.writes != nil || a.reads != nil {
+		if a.evidence != nil || a.change != nil || a.stash != 0 || a.writes != nil || a.reads != nil || a.program != "" {
 			s.actions = append(s.actions, a)
+		}
+		for _, side := range sides {
+			s.actions = append(s.actions, action{evidence: side.runner, args: side.args, position: a.position})
+			if !slices.Contains(ran, side.runner) {
+				ran = append(ran, side.runner)
+			}
 		}
 	}
 	// The summary of a known runner says nothing of the script beside it.

@@ -162,8 +162,8 @@ func (d *decoder) claudeResult(r *row, b block) {
 		s.unwrap = withoutExitLine
 	case s.Command != "":
 		d.claudeCommand(&s, &r.details)
-	case s.Tool == "TaskOutput":
-		d.claudeTaskOutput(b.content.text())
+	case s.Tool == "TaskOutput", s.Tool == "BashOutput":
+		d.claudeTaskOutput(value(s.Input), b.content.text())
 	}
 	d.emit(s)
 }
@@ -173,7 +173,7 @@ func (d *decoder) claudeResult(r *row, b block) {
 func (d *decoder) claudeCommand(s *Step, details *details) {
 	task := details.task
 	if raw := string(s.output); strings.HasPrefix(raw, `"Command running in background with ID: `) {
-		task = between(raw, "ID: ", ".")
+		task = between(s.output.str(), "ID: ", ".")
 	} else if !details.present && strings.Contains(raw, "moved to the background (ID: ") {
 		task = between(raw, "moved to the background (ID: ", ")")
 	} else if strings.HasPrefix(raw, `"<persisted-output>`) {
@@ -185,7 +185,10 @@ func (d *decoder) claudeCommand(s *Step, details *details) {
 	if details.interrupted {
 		s.Exit = 130
 	}
-	if task != "" || s.Tool == "Monitor" || value(s.Input).get("run_in_background").bool() {
+	// A client whose background tasks are off runs the command at once, and gives its output.
+	detached := value(s.Input).get("run_in_background").bool() && len(details.stdout) <= len(`""`)
+	if task != "" || s.Tool == "Monitor" || detached && (len(s.output) <= len(`""`) || strings.Contains(string(s.output), "background")) {
+		s.Log = strings.TrimSuffix(between(strings.ReplaceAll(s.output.str(), "\n", " "), "written to: ", " "), ".")
 		s.output = ""
 		ended := *s
 		ended.Text = task
@@ -208,17 +211,23 @@ func (d *decoder) claudeNotification(text string) bool {
 		return false
 	}
 	code, _ := numberAfter(between(text, "<summary>", "</summary>"), "exit code ")
+	inline := cmp.Or(between(text, "<result>", "</result>"), between(text, "<output>", "</output>"))
 	d.claudeEnded(between(text, "<tool-use-id>", "<"), between(text, "<task-id>", "<"),
-		between(text, "<status>", "<"), code, between(text, "<output-file>", "<"), "")
+		between(text, "<status>", "<"), code, between(text, "<output-file>", "<"), inline)
 	return true
 }
 
 // claudeTaskOutput ends a background command that the agent waited for, which
 // then gets no notification.
-func (d *decoder) claudeTaskOutput(text string) {
-	head, output, _ := strings.Cut(text, "<output>")
+func (d *decoder) claudeTaskOutput(input value, text string) {
+	head, output, found := strings.Cut(text, "<output>")
+	if !found {
+		head, output, _ = strings.Cut(text, "<stdout>")
+	}
+	output = strings.NewReplacer("</output>", "", "</stdout>", "", "<stderr>", "", "</stderr>", "").Replace(output)
+	task := cmp.Or(between(head, "<task_id>", "<"), input.get("bash_id").str())
 	code, _ := numberAfter(head, "<exit_code>")
-	d.claudeEnded("", between(head, "<task_id>", "<"), between(head, "<status>", "<"), code, "", output)
+	d.claudeEnded("", task, between(head, "<status>", "<"), code, "", output)
 }
 
 func (d *decoder) claudeEnded(id, task, status string, code int, file, output string) {
@@ -226,7 +235,7 @@ func (d *decoder) claudeEnded(id, task, status string, code int, file, output st
 		return
 	}
 	s, ok := d.background[id]
-	if id == "" && task != "" {
+	if !ok && task != "" {
 		for _, waiting := range d.background {
 			if waiting.Text == task {
 				s, ok = waiting, true

@@ -20,6 +20,8 @@ func (d *decoder) codex(r *row) {
 	switch p.get("type").str() {
 	case "item_completed":
 		d.codexItem(p.get("item"))
+	case "sub_agent_activity":
+		d.reader.findCodexThread(p.get("agent_thread_id").str())
 	case "user_message":
 		d.say(Prompt, p.get("message").str())
 	case "agent_message":
@@ -122,6 +124,8 @@ func (d *decoder) codexItem(item value) {
 		if status := item.get("status").str(); status != "failed" && status != "declined" {
 			d.emit(s)
 		}
+	case "SubAgentActivity":
+		d.reader.findCodexThread(item.get("agent_thread_id").str())
 	case "CollabAgentToolCall":
 		for thread := range item.get("receiver_thread_ids").items() {
 			d.reader.findCodexThread(thread.str())

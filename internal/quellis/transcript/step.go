@@ -51,6 +51,8 @@ type Step struct {
 	// Running marks a command left in the background. If it is seen to end,
 	// a second Result with the same ID follows.
 	Running bool
+	// Log is the file to which a Running command prints, if the client names one.
+	Log string
 	// Unseen marks a Result of which the client keeps neither output nor exit code.
 	Unseen bool
 	// Exit is 1 where the client reports a failure and no code.

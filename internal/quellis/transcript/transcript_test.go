@@ -182,6 +182,30 @@ func TestSubagents(t *testing.T) {
 	write(t, home+"/sessions/2026/01/06/rollout-x-kid.jsonl", say(2, "child"))
 	spawn := codexItem(1, `{"type":"CollabAgentToolCall","receiver_thread_ids":["kid","../*"]}`)
 	expect(t, open(t, write(t, home+"/sessions/2026/01/05/rollout-x-main.jsonl", spawn+say(3, "parent"))), "sub say child; say parent")
+	spawn = codexItem(1, `{"type":"SubAgentActivity","id":"c","kind":"started","agent_thread_id":"kid","agent_path":"/root/kid"}`)
+	expect(t, open(t, write(t, home+"/sessions/2026/01/05/rollout-x-main.jsonl", spawn+say(3, "parent"))), "sub say child; say parent")
+}
+
+func TestBackgroundResultGivenInline(t *testing.T) {
+	result := func(id, text string) string {
+		return claudeRow(2, "user", `[{"type":"tool_result","tool_use_id":"`+id+`","content":"`+text+`"}]`, "")
+	}
+	call := claudeCall(1, "a", "Bash", `{"command":"make","run_in_background":true}`)
+	later := call + result("a", "Command running in background with ID: b1") + claudeCall(2, "b", "BashOutput", `{"bash_id":"b1"}`)
+	for _, session := range []string{
+		call + result("a", "3 passed"),
+		later + result("b", "<status>completed</status><exit_code>0</exit_code><stdout>3 passed</stdout>"),
+	} {
+		got := ""
+		for s := range NewReader(strings.NewReader(session)).Steps() {
+			if s.Kind == Result && s.Command == "make" && !s.Running {
+				got = s.Output()
+			}
+		}
+		if got != "3 passed" {
+			t.Errorf("output %q of\n%s", got, session)
+		}
+	}
 }
 
 func TestSearchReadsNoMoreThanItNeeds(t *testing.T) {
