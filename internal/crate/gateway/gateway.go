@@ -83,12 +83,13 @@ func (g *Gateway) findLogins() error {
 	if err != nil {
 		return err
 	}
-	g.dir, err = os.MkdirTemp("", "crate-proxy-")
+	// Not in /tmp, which another run may share.
+	parent, err := filepath.EvalSymlinks(cmp.Or(g.config.Dir, string(folder)))
 	if err == nil {
-		g.dir, err = filepath.EvalSymlinks(g.dir)
+		g.dir, err = os.MkdirTemp(parent, "proxy-")
 	}
 	if err != nil {
-		return fmt.Errorf("cannot make a temp folder: %w; set TMPDIR to a folder that you can write", err)
+		return fmt.Errorf("cannot make a folder for the run's certificates: %w", err)
 	}
 	g.found, err = login.Find(login.Options{
 		Plan: g.config.Plan, Environ: g.config.Environ, Ledger: remote.Open(folder), Dir: g.dir, Writable: g.writable,

@@ -85,13 +85,13 @@ func (g *Gateway) startServer() {
 // silent drops the standard library's complaints, which could quote a header.
 var silent = log.New(io.Discard, "", 0)
 
-// peeked is a connection whose first byte has been looked at.
-type peeked struct {
+// buffered is a connection that is read through a buffer.
+type buffered struct {
 	net.Conn
 	in *bufio.Reader
 }
 
-func (p peeked) Read(b []byte) (int, error) { return p.in.Read(b) }
+func (c buffered) Read(b []byte) (int, error) { return c.in.Read(b) }
 
 // serve answers one connection as the site would, with TLS if the client starts it.
 func (s *site) serve(conn net.Conn) {
@@ -105,9 +105,10 @@ func (s *site) serve(conn net.Conn) {
 		return
 	}
 	const handshake = 0x16
-	c := &client{Conn: peeked{conn, in}, site: s, secure: first[0] == handshake, done: make(chan struct{})}
+	c := &client{Conn: buffered{conn, in}, site: s, secure: first[0] == handshake, done: make(chan struct{})}
 	if c.secure {
-		c.Conn = tls.Server(c.Conn, g.authority.configs[s])
+		// TLS ends with a small write, so nothing is left in the batch.
+		c.Conn = tls.Server(&batched{Conn: c.Conn}, g.authority.configs[s])
 	}
 	select {
 	case g.clients.next <- c:

@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"encoding/binary"
 	"encoding/json"
+	"errors"
 	"io"
 	"net/url"
 	"slices"
@@ -127,7 +128,7 @@ func (r *maskedReader) Read(p []byte) (int, error) {
 		n, r.err = r.in.Read(r.buffer[held:])
 		r.start, r.ready, r.end = 0, held+n, held+n
 		r.mask.apply(r.buffer[:r.end])
-		if r.err != io.EOF { // a stream that broke off may have done so within a secret
+		if !errors.Is(r.err, io.EOF) { // a stream that broke off may have done so within a secret
 			r.ready -= r.mask.unsure(r.buffer[:r.end])
 		}
 	}

@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"bufio"
 	"context"
 	"crypto/tls"
 	"net"
@@ -80,7 +81,7 @@ func (s *site) newTransport() *http.Transport {
 		if err != nil {
 			return nil, err
 		}
-		return tls.Client(conn, &tls.Config{ServerName: s.host.Name, RootCAs: g.roots()}), nil
+		return tls.Client(buffered{conn, bufio.NewReaderSize(conn, batchSize)}, &tls.Config{ServerName: s.host.Name, RootCAs: g.roots()}), nil
 	}
 	return t
 }

@@ -33,25 +33,24 @@ func (f *finder) gh(kind *credential.Kind) error {
 	}
 
 	var problems []error
-	var logins string
 	for _, host := range hosts {
 		l, err := f.ghLogin(kind, host, host == chosen, repositories[host])
 		if err != nil {
 			problems = append(problems, err)
 			continue
 		}
-		logins += fmt.Sprintf("%q:\n  oauth_token: %s\n  user: x-access-token\n", host, l.StandIn)
+		f.Files["gh/hosts.yml"] += fmt.Sprintf("%q:\n  oauth_token: %s\n  user: x-access-token\n", host, l.StandIn)
 		if host == github {
 			f.Env["GH_TOKEN"] = l.StandIn
 		}
 	}
-	if logins == "" { // with one host bound, the others are simply not GitHub's
+	if len(problems) == len(hosts) { // with one host bound, the others are simply not GitHub's
 		return problems[0]
 	}
 	for _, err := range p.unagreed {
 		f.warn("%v", err)
 	}
-	f.Files["gh/hosts.yml"], f.Files["gh/config.yml"] = logins, "version: \"1\"\n"
+	f.Files["gh/config.yml"] = "version: \"1\"\n"
 	f.Env["GH_CONFIG_DIR"], f.Env["GH_NO_UPDATE_NOTIFIER"], f.Env["GH_TELEMETRY"] = filepath.Join(f.Dir, "gh"), "1", "0"
 	return nil
 }

@@ -46,30 +46,32 @@ var (
 // project's pom.xml is not asked, since it could give any URL that id.
 func (f *finder) maven(kind *credential.Kind) error {
 	const none = "no mirror or repository in ~/.m2/settings.xml has a server with a login; one that only pom.xml names must be listed there too"
-	for _, file := range f.read(kind.Files...) {
-		var settings mavenSettings
-		decoder := xml.NewDecoder(strings.NewReader(file.text))
-		decoder.CharsetReader = func(_ string, r io.Reader) (io.Reader, error) { return r, nil }
-		if err := decoder.Decode(&settings); err != nil {
-			return fmt.Errorf("%s is not valid XML; mvn can say where", file.path)
-		}
-		var problems []error
-		var servers string
-		for _, server := range settings.Servers {
-			inside, err := f.mavenLogin(kind, server, slices.Concat(settings.Mirrors, settings.Repositories, settings.Plugins))
-			if err != nil {
-				problems = append(problems, fmt.Errorf("%s: %w", server.ID, err))
-			}
-			servers += inside
-		}
-		if err := f.bound(kind, problems, none); err != nil {
-			return err
-		}
-		f.Files["settings.xml"] = mavenServers.ReplaceAllLiteralString(credential.Strip(file.text), "<servers>"+servers+"</servers>")
-		f.Env["MAVEN_ARGS"] = strings.TrimSpace(credential.Strip(f.getenv("MAVEN_ARGS")) + " --settings " + filepath.Join(f.Dir, "settings.xml"))
-		return nil
+	files := f.read(kind.Files...)
+	if len(files) == 0 {
+		return errors.New(none)
 	}
-	return errors.New(none)
+	file := files[len(files)-1] // one that the user has added outranks the usual one
+	var settings mavenSettings
+	decoder := xml.NewDecoder(strings.NewReader(file.text))
+	decoder.CharsetReader = func(_ string, r io.Reader) (io.Reader, error) { return r, nil }
+	if err := decoder.Decode(&settings); err != nil {
+		return fmt.Errorf("%s is not valid XML; mvn can say where", file.path)
+	}
+	var problems []error
+	var servers strings.Builder
+	for _, server := range settings.Servers {
+		inside, err := f.mavenLogin(kind, server, slices.Concat(settings.Mirrors, settings.Repositories, settings.Plugins))
+		if err != nil {
+			problems = append(problems, fmt.Errorf("%s: %w", server.ID, err))
+		}
+		servers.WriteString(inside)
+	}
+	if err := f.bound(kind, problems, none); err != nil {
+		return err
+	}
+	f.Files["settings.xml"] = mavenServers.ReplaceAllLiteralString(credential.Strip(file.text), "<servers>"+servers.String()+"</servers>")
+	f.Env["MAVEN_ARGS"] = strings.TrimSpace(credential.Strip(f.getenv("MAVEN_ARGS")) + " --settings " + filepath.Join(f.Dir, "settings.xml"))
+	return nil
 }
 
 // mavenLogin gives the server as the command sees it, or "" if no site has its id.

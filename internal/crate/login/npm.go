@@ -28,11 +28,12 @@ func (f *finder) npm(kind *credential.Kind) error {
 		}
 		registry := key[:at]
 		l, err := f.npmLogin(kind, settings, registry, key[at+1:])
-		if err != nil {
+		switch {
+		case err != nil:
 			problems = append(problems, fmt.Errorf("%s: %w", registry, err))
-		} else if l.secret.Pair == "" {
+		case l.secret.Pair == "":
 			inside += registry + ":_authToken=" + l.StandIn + "\n"
-		} else {
+		default:
 			inside += registry + ":_auth=" + base64.StdEncoding.EncodeToString([]byte("crate:"+l.StandIn)) + "\n"
 		}
 	}

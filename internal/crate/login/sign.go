@@ -6,10 +6,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"example.com/crate/internal/document"
 )
 
 // signs reports whether the user has set git up to sign.
@@ -76,7 +77,10 @@ func (g *Git) sshSigner(program, key string) ([]string, error) {
 	case literal || strings.HasPrefix(key, "ssh-"):
 		// The private half is in the user's agent.
 		path := filepath.Join(g.dir, "signing-key.pub")
-		return append(argv, path, "-U"), os.WriteFile(path, []byte(public+"\n"), 0o600)
+		if !g.project.tools.safe(path) {
+			return nil, errors.New("the command can write Crate's state folder, where the public key would go; set CRATE_HOME to another")
+		}
+		return append(argv, path, "-U"), document.ReplaceFile(path, 0o600, []byte(public+"\n"))
 	case !g.project.tools.safe(inHome(key)):
 		return nil, fmt.Errorf("the signing key %s must lie outside the project, under an absolute path", key)
 	}

@@ -30,7 +30,7 @@ func Proxy(r Run) (stop func(), err error) {
 // the gateway, to allow hosts while the command runs.
 func Gateway(r Run, environ []string) (g *sidecar.Gateway, stop func(), err error) {
 	p := r.Policy
-	g, err = sidecar.Start(sidecar.Config{Plan: r.Plan, Root: p.Root, Environ: environ, Decided: r.Decided, Used: r.Used})
+	g, err = sidecar.Start(sidecar.Config{Plan: r.Plan, Root: p.Root, Dir: r.Records.State, Environ: environ, Decided: r.Decided, Used: r.Used})
 	if err != nil {
 		return nil, nil, err
 	}

@@ -31,6 +31,9 @@ type Config struct {
 	Root string
 	// Environ is the user's own, unscrubbed. NAME@HOST takes its value from it.
 	Environ []string
+	// Dir is where the gateway makes its folder: a place that no command can read
+	// or write, such as the run's own folder. If empty, it is the state folder.
+	Dir string
 	// Helper is the path of crate-proxy, which git runs inside as its ssh and
 	// its signer. If empty, it is looked for beside the running program.
 	Helper string
