@@ -3,6 +3,7 @@
 package credentials
 
 import (
+	"encoding/base64"
 	"slices"
 	"strings"
 	"testing"
@@ -72,6 +73,20 @@ func TestGit(t *testing.T) {
 		helper := a.Write("~/helper", "#!/bin/sh\necho username=me\nif [ -e ~/asked ]; then echo password="+canary+"; else echo password=expired-long-ago; fi\ntouch ~/asked\n")
 		a.Run("git", "config", "--global", "credential.helper", helper).OK()
 		confined(a, git, `git fetch`).OK()
+	})
+
+	t.Run("a login in the project's config", func(t *testing.T) {
+		header := "AUTHORIZATION: basic " + base64.StdEncoding.EncodeToString([]byte("me:"+canary))
+		for _, script := range []string{
+			`git remote add origin https://me:` + canary + `@git.example.test/team/app.git`,
+			`git remote add origin ` + site + `app && git config http.https://git.example.test/.extraheader "$1"`,
+		} {
+			a := f.employee(t)
+			a.Sh(`git init -q && `+script, header).OK()
+			for _, flags := range []string{git, git + " --replica"} {
+				lacks(t, confined(a, flags, `cat .git/config && git fetch && ! git push origin :old`).OK().Says("deleting a remote ref"), canary)
+			}
+		}
 	})
 
 	t.Run("a replica, and no mount view", func(t *testing.T) {
@@ -147,10 +162,17 @@ func TestSigning(t *testing.T) {
 	harness.NeedProgram(t, "git", "ssh-keygen", "gpg")
 	for name, setUp := range map[string]string{
 		"ssh": sshSigning,
+		"ssh with an agent": sshSigning + ` && ssh-agent -sa $SSH_AUTH_SOCK > ~/agent && ssh-add ~/signing && rm ~/signing &&
+			git config --global user.signingKey "key::$(cat ~/signing.pub)"`,
 		"gpg": `gpg -q --batch --passphrase '' --quick-gen-key 'Test <test@example.com>' ed25519 && git config --global commit.gpgSign true`,
 	} {
 		t.Run(name, func(t *testing.T) {
-			a := harness.New(t)              // ssh-keygen wants a user that the system knows
+			a := harness.New(t) // ssh-keygen wants a user that the system knows
+			if name == "gpg" {
+				a = harness.NewOrdinary(t)
+			}
+			a.Setenv("SSH_AUTH_SOCK", a.Outside+"/ssh")
+			defer a.Sh(`[ -e ~/agent ] && . ~/agent && ssh-agent -k`)
 			a.Setenv("GNUPGHOME", a.Outside) // short enough for the agent's socket
 			defer a.Run("gpgconf", "--kill", "all")
 			a.Sh(`git init -q && ` + setUp).OK()
@@ -159,7 +181,7 @@ func TestSigning(t *testing.T) {
 			a.Sh(`git verify-commit HEAD && git verify-tag v1`).OK()
 
 			confined(a, git, `echo I owe you | "$(git config gpg.program)" --status-fd=2 -bsau test@example.com`).Exits(1).Says("only a commit or a tag")
-			confined(a, git, `cat ~/signing $GNUPGHOME/private-keys-v1.d/* || echo "[$SSH_AUTH_SOCK]"`).Says("[]")
+			confined(a, git, `cat ~/signing $GNUPGHOME/private-keys-v1.d/* || ssh-add -l`).Exits(2)
 			if list := uses(t, a); len(list) != 3 || list[0].Detail != "commit" || list[1].Detail != "tag" || list[2].Allowed {
 				t.Errorf("%+v", list)
 			}

@@ -15,9 +15,14 @@ var testPaths = []string{"/w", "/w/.env", "/w/out", "/opt", "/opt/a", "/opt/a/b"
 
 func drawPlan(t *rapid.T) *plan.Plan {
 	some := func(of ...string) []string { return rapid.SliceOf(rapid.SampledFrom(of)).Draw(t, "list") }
+	var credentials []plan.Credential
+	for _, kind := range some("git", "gh") {
+		credentials = append(credentials, plan.Credential{Kind: kind})
+	}
 	return &plan.Plan{
-		Workspace:  "/w",
-		Filesystem: plan.Filesystem{Read: some(testPaths...), Write: some(testPaths...), Deny: some("/w/a*", "/w/b*"), WriteProtected: rapid.Bool().Draw(t, "protected")},
+		Credentials: credentials,
+		Workspace:   "/w",
+		Filesystem:  plan.Filesystem{Read: some(testPaths...), Write: some(testPaths...), Deny: some("/w/a*", "/w/b*"), WriteProtected: rapid.Bool().Draw(t, "protected")},
 		Network: plan.Network{
 			Mode:  rapid.SampledFrom([]plan.NetworkMode{plan.None, plan.Loopback, plan.Filtered, plan.Open}).Draw(t, "mode"),
 			Hosts: some("a.test", "b.test"),
@@ -44,6 +49,9 @@ func rights(p *plan.Plan) (list []string) {
 	allow("loopback", mode != plan.None)
 	for _, host := range []string{"a.test", "b.test", "c.test"} {
 		allow(host, mode == plan.Open || mode == plan.Filtered && slices.Contains(p.Network.Hosts, host))
+	}
+	for _, kind := range []string{"git", "gh"} {
+		allow(kind, slices.Contains(p.Credentials, plan.Credential{Kind: kind}) && (mode == plan.Filtered || mode == plan.Open))
 	}
 	allow("A", p.Environment.KeepSecrets || slices.Contains(p.Environment.Keep, "A"))
 	return list

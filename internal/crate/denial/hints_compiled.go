@@ -69,7 +69,7 @@ var hints = []Hint{
 		Advice:     "before Linux 7.4, a signal whose handler lacks SA_RESTART can fail a call that the sandbox checks; retry the call",
 	},
 	{
-		Complaints: []string{"gpg failed to sign", "gpg signing failed", "failed to write commit object", "couldn't load public key", "unable to sign the tag"},
+		Complaints: []string{"gpg failed to sign", "gpg signing failed", "failed to write commit object", "couldn't load public key", "unable to sign the tag", "user.signingkey or gpg.ssh.defaultkeycommand"},
 		Unless:     []string{"insufficient permission", "no space left"},
 		Target:     "your signing key",
 		Reason:     "git signs commits and tags with it",

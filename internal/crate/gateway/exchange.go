@@ -95,6 +95,7 @@ func (x *exchange) judge() error {
 			break
 		}
 	}
+	x.preferRemote()
 	upgrade := strings.ToLower(r.Header.Get("Upgrade"))
 	switch {
 	case r.Method == http.MethodConnect || r.Method == http.MethodTrace:

@@ -14,6 +14,7 @@ import (
 
 	"example.com/crate/internal/crate/credential"
 	"example.com/crate/internal/crate/gateway/policy"
+	"example.com/crate/internal/crate/login"
 	"example.com/crate/internal/git"
 	"example.com/crate/pkg/record"
 )
@@ -21,8 +22,7 @@ import (
 // judgeGit holds a request over https to the login's repository, and a push to its refs.
 func (x *exchange) judgeGit() error {
 	l, path := x.login, x.r.URL.Path
-	own := slices.ContainsFunc(l.Repositories, func(name string) bool { return strings.HasPrefix(path, "/"+name+"/") })
-	if !own {
+	if !isRemoteOf(l, path) {
 		scheme, host := x.origin()
 		repository, _, _ := strings.Cut(path, "/info/")
 		return notARemote((&url.URL{Scheme: scheme, Host: host, Path: strings.TrimSuffix(repository, "/git-receive-pack")}).String())
@@ -58,6 +58,23 @@ func (x *exchange) judgeGit() error {
 	x.r.Body = readCloser{io.MultiReader(bytes.NewReader(push.Raw), x.r.Body), x.r.Body.Close}
 	x.outcome = func(answer []byte) { x.use.Refs = push.Outcome(answer) }
 	return nil
+}
+
+func isRemoteOf(l *login.Login, path string) bool {
+	return l.Kind.Finder == "git" && slices.ContainsFunc(l.Repositories, func(name string) bool { return strings.HasPrefix(path, "/"+name+"/") })
+}
+
+// preferRemote serves git's requests for a remote under that remote's login,
+// though they hold the stand-in from the netrc that pip and go are given. With
+// a recent curl, git reads that file before it asks a helper.
+func (x *exchange) preferRemote() {
+	if x.login == nil || x.login.Kind.Finder != "go" && x.login.Kind.Finder != "urls" || !strings.HasPrefix(x.r.UserAgent(), "git/") {
+		return
+	}
+	at := slices.IndexFunc(x.site.logins, func(l *login.Login) bool { return isRemoteOf(l, x.r.URL.Path) })
+	if at >= 0 {
+		x.login = x.site.logins[at]
+	}
 }
 
 func notARemote(address string) error {

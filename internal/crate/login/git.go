@@ -75,8 +75,10 @@ func (f *finder) git(kind *credential.Kind) error {
 	for _, key := range []string{"gpg.program", "gpg.openpgp.program", "gpg.x509.program", "gpg.ssh.program"} {
 		f.setGit(key, filepath.Join(f.Dir, SignHelper))
 	}
-	if p.get("gpg.ssh.defaultkeycommand") != "" && p.get("user.signingkey") == "" {
-		f.setGit("user.signingkey", "default") // the key is chosen outside
+	// The key is chosen outside. Git only needs to think that there is one, and
+	// its copy of the user's settings may have lost the line.
+	if p.get("gpg.format") == "ssh" && p.get("user.signingkey")+p.get("gpg.ssh.defaultkeycommand") != "" {
+		f.setGit("user.signingkey", "outside-the-sandbox")
 	}
 	return nil
 }

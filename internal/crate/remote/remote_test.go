@@ -19,6 +19,7 @@ var urls = map[string]string{
 	"https://me:secret@example.com:8443/app/": "https://example.com:8443/app/",
 	"https://token@example.com/app":           "https://example.com/app",
 	"git@example.com:team/app.git":            "git@example.com:team/app.git",
+	"work:/~odd":                              "work:/~odd",
 	"work:/srv/app":                           "ssh://work/srv/app",
 	"git+ssh://git@[::1]:2222/srv/app":        "ssh://git@[::1]:2222/srv/app",
 	"ssh://example.com/~me/app":               "example.com:~me/app",

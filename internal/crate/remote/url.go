@@ -98,7 +98,8 @@ func (u URL) String() string {
 	if u.User != "" {
 		out.User = url.User(u.User)
 	}
-	if strings.HasPrefix(u.Path, "/") || u.Port != 0 || strings.Contains(u.Host, ":") {
+	// In a URL, git takes /~ for ~.
+	if strings.HasPrefix(u.Path, "/") && !strings.HasPrefix(u.Path, "/~") || u.Port != 0 || strings.Contains(u.Host, ":") {
 		return out.String()
 	}
 	return strings.TrimPrefix(u.User+"@", "@") + u.Host + ":" + u.Path
