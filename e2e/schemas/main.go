@@ -53,6 +53,7 @@ var documents = []document{
 	{"fs-diff.v1", "What changed in a tree: fs-diff.json.", "snapshot.head", list("changes", "snapshot.changeJSON")},
 	{"snapshot.v1", "The output of crate-diff snapshot.", "snapshot.head", list("entries", "snapshot.entryJSON")},
 	{"step.v1", "One step of a workspace: a line of crate timeline --json.", "review.Step", nil},
+	{"report.v1", "What an agent did: the output of crate report --json.", "report.Report", nil},
 	{"receipt.v1", "The state of the source when a run ended: receipt.json.", "checkpoint.Receipt", nil},
 	{"journal.v1", "How far a run's changes are in the workspace: journal.json.", "changeset.Journal", nil},
 	{"kept.v1", "The changed copies of protected files that a run keeps: kept.json.", "protect.keptFiles", nil},

@@ -107,19 +107,27 @@ func (c *Checker) read(seq int64) error {
 		return err
 	}
 	if c.timeline == nil || c.timeline.store.head.Listing != t.store.head.Listing {
-		updates, err := t.store.identify(look{})
-		if err != nil {
+		if c.now, err = t.Pending(); err != nil {
 			t.Close()
 			return err
-		}
-		c.now = &Step{}
-		for _, u := range updates {
-			c.now.Changes = append(c.now.Changes, u.change())
 		}
 	}
 	c.Close()
 	c.timeline, c.from = t, seq
 	return nil
+}
+
+// Pending gives what has become of the source files since the newest checkpoint. It stores nothing.
+func (t *Timeline) Pending() (*Step, error) {
+	updates, err := t.store.identify(look{})
+	if err != nil {
+		return nil, err
+	}
+	now := &Step{}
+	for _, u := range updates {
+		now.Changes = append(now.Changes, u.change())
+	}
+	return now, nil
 }
 
 // sourceFile is what counts of a version when trees are compared.

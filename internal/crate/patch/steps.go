@@ -11,8 +11,17 @@ import (
 // Of yields the patch for changes of a timeline, file by file. Git folders are passed
 // over. A secret or ignored file is named, and none of its content is given.
 func Of(t *checkpoint.Timeline, changes []checkpoint.Change) iter.Seq[File] {
+	return NewReader(t).Of(changes)
+}
+
+// NewReader prepares to give many patches of one timeline, and to look for its secret files only once.
+func NewReader(t *checkpoint.Timeline) *Reader {
+	return &Reader{timeline: t, judge: secretfile.New(t.Workspace, t.Git)}
+}
+
+// Of is the function of that name.
+func (s *Reader) Of(changes []checkpoint.Change) iter.Seq[File] {
 	return func(yield func(File) bool) {
-		s := &stepFiles{timeline: t, judge: secretfile.New(t.Workspace, t.Git)}
 		for _, c := range changes {
 			before, after := Side{Mode: ModeOf(c.Before.Stat())}, Side{Mode: ModeOf(c.After.Stat())}
 			if before.Mode == "" && after.Mode == "" || c.Before.Same(c.After) || checkpoint.GitFolder(c.Path) != "" {
@@ -31,14 +40,15 @@ func Of(t *checkpoint.Timeline, changes []checkpoint.Change) iter.Seq[File] {
 	}
 }
 
-type stepFiles struct {
+// A Reader gives the patches of a timeline.
+type Reader struct {
 	timeline *checkpoint.Timeline
 	judge    *secretfile.Judge
 	// secrets has the content of every secret file on the timeline, once a version is to be shown.
-	secrets map[checkpoint.ID]bool
+	secrets map[checkpoint.ID]string
 }
 
-func (s *stepFiles) fill(side *Side, path string, v checkpoint.Version) Omission {
+func (s *Reader) fill(side *Side, path string, v checkpoint.Version) Omission {
 	switch {
 	case side.Mode == "":
 		return 0
@@ -61,15 +71,20 @@ func (s *stepFiles) fill(side *Side, path string, v checkpoint.Version) Omission
 }
 
 // isCopyOfSecret finds a secret file under another name, such as a .env that was renamed.
-func (s *stepFiles) isCopyOfSecret(v checkpoint.Version) bool {
+func (s *Reader) isCopyOfSecret(v checkpoint.Version) bool {
+	// A fresh .env is often a plain copy of its example, which is then hidden too.
+	return s.Secrets()[v.ID] != ""
+}
+
+// Secrets gives the content of every version of a secret file, for one who must keep it out of other text.
+func (s *Reader) Secrets() map[checkpoint.ID]string {
 	if s.secrets == nil {
-		s.secrets = map[checkpoint.ID]bool{}
+		s.secrets = map[checkpoint.ID]string{}
 		for path, v := range s.timeline.Named(secretfile.MayBe) {
 			if content, err := s.timeline.Content(v); err == nil && v.Size > 0 && s.judge.SecretWith(path, v.Mode, content) {
-				s.secrets[v.ID] = true
+				s.secrets[v.ID] = content
 			}
 		}
 	}
-	// A fresh .env is often a plain copy of its example, which is then hidden too.
-	return s.secrets[v.ID]
+	return s.secrets
 }
