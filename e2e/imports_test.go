@@ -14,9 +14,10 @@ func TestImports(t *testing.T) {
 	const pkg, internal = "example.com/crate/pkg/", "example.com/crate/internal/"
 	for tools, banned := range map[string][]string{
 		// Linking either slows every start.
-		"./crate-diff ./crate-exec ./crate-plan ./crate-scrub ./quellis-... ./pkg/...": {"net/http", "crypto/tls"},
+		"./crate-diff ./crate-exec ./crate-plan ./crate-report ./crate-scrub ./quellis-... ./pkg/...": {"net/http", "crypto/tls"},
 
-		"./crate-...":   {pkg + "hook", pkg + "pack", internal + "quellis/transcript", internal + "quellis/memory"},
+		// The sandbox works without the guard. What serves a whole agent needs both.
+		"./crate-allow ./crate-diff ./crate-exec ./crate-plan ./crate-proxy ./crate-scrub": {pkg + "hook", pkg + "pack", internal + "quellis/transcript", internal + "quellis/memory"},
 		"./quellis-...": {pkg + "run", internal + "crate/sandbox"},
 	} {
 		list := exec.Command("go", append([]string{"list", "-deps"}, strings.Fields(tools)...)...)
