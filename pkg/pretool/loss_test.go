@@ -214,6 +214,7 @@ func TestLossIsWhatWouldBeGone(t *testing.T) {
 			git checkout -B topic
 			git checkout -- lib src/clean.js package-lock.json
 			git checkout -p
+			git clean -fd / ~/notes
 			git restore --staged .
 			git restore . ':!src'
 			git restore '*.md'

@@ -196,7 +196,9 @@ func (g gitCall) walkPathspecs(pathspecs []string, r reach) {
 			return isExcluded || glob != "" && !isDir && !pattern.Word(glob, path) || r.spares != nil && r.spares(path, isDir)
 		}
 		for _, path := range files {
-			g.walk(path, each)
+			if paths.Within(change.Real(path), g.tree.root) { // git refuses any other
+				g.walk(path, each)
+			}
 		}
 	}
 }

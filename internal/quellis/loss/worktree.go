@@ -76,7 +76,9 @@ func (t *worktree) close() {
 	}
 }
 
-func (t *worktree) rel(path string) string { return strings.TrimPrefix(path[len(t.root):], "/") }
+func (t *worktree) rel(path string) string {
+	return strings.TrimPrefix(strings.TrimPrefix(path, t.root), "/")
+}
 
 // rules are those that hold before any .gitignore: the user's own, and the repository's.
 func (t *worktree) rules() *ignore.Rules {
