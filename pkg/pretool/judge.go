@@ -149,9 +149,13 @@ func (t *trial) try(trigger *pack.Trigger, subjects []match.Subject) {
 		t.tryFlat(trigger, subjects)
 	}
 	tried := trigger.Flat != nil
+	concerned := false
 	for i := range subjects {
+		if i == 0 || subjects[i].Command != subjects[i-1].Command { // one command may have thousands of files
+			concerned = match.Concerns(trigger.When, subjects[i].Command)
+		}
 		// Ruling out by program and place first spares most calls every pattern, and every file.
-		if !match.Possible(trigger.When, &subjects[i]) {
+		if !concerned || !match.Possible(trigger.When, &subjects[i]) {
 			continue
 		}
 		s := subjects[i]

@@ -21,6 +21,8 @@ type collector struct {
 	folders map[string]bool
 	command *shell.Command
 	copied  int
+
+	lastFolder, lastReal string
 }
 
 // maxCopied bounds the bytes handled for files that a call changes more than once.
@@ -93,9 +95,17 @@ func (c *collector) through(path string, apply func(*Texts)) {
 // at applies a change to the name itself, in whichever folder it really is.
 func (c *collector) at(path string, kind Kind, from string, apply func(*Texts)) {
 	c.step(path, kind, apply).From = from
-	if target := filepath.Join(paths.Follow(filepath.Dir(path), c.links), filepath.Base(path)); target != path {
+	if target := filepath.Join(c.realFolder(filepath.Dir(path)), filepath.Base(path)); target != path {
 		c.step(target, kind, apply).From = from
 	}
+}
+
+// realFolder remembers its last answer, since a wildcard's files come folder by folder.
+func (c *collector) realFolder(dir string) string {
+	if dir != c.lastFolder || len(c.links) > 0 {
+		c.lastFolder, c.lastReal = dir, paths.Follow(dir, c.links)
+	}
+	return c.lastReal
 }
 
 func become(text func() string) func(*Texts) {

@@ -68,6 +68,16 @@ func Possible(conditions []pack.Condition, s *Subject) bool {
 	return false
 }
 
+// Concerns is false if no condition can hold for a command, or for any file that it changes.
+func Concerns(conditions []pack.Condition, command *shell.Command) bool {
+	for i := range conditions {
+		if c := &conditions[i]; len(c.Commands) == 0 || command != nil && anyCommand(c.Commands, command) {
+			return true
+		}
+	}
+	return false
+}
+
 // holds tries the cheap keys first, so that most calls compile no pattern.
 func (x *Context) holds(c *pack.Condition, s *Subject) bool {
 	return nameHolds(c, s) && placeHolds(c, s) && x.callHolds(c, s) && x.textHolds(c, s) &&

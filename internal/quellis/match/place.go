@@ -20,12 +20,13 @@ type Place struct {
 
 	abs            string
 	elsewhere      bool // not in the project, though perhaps in a repository
+	hidden         bool // some name in abs starts with a dot
 	words, folders []string
 }
 
 // PlaceOf locates path, given the names of the project's root.
 func PlaceOf(path string, roots ...string) Place {
-	p := Place{Rel: path, Outside: true, abs: path}
+	p := Place{Rel: path, Outside: true, abs: path, hidden: strings.Contains("/"+path, "/.")}
 	within := func(root string) bool { return strings.HasPrefix(path, strings.TrimSuffix(root, "/")+"/") }
 	var root string
 	if i := slices.IndexFunc(roots, within); i >= 0 {
@@ -78,6 +79,10 @@ func words(path string) (list []string) {
 // matches tries a glob: on the name if it has no slash, on the absolute path if
 // it starts at /, ~ or a variable, else on Rel. Only a capital makes case matter.
 func (p Place) matches(glob string) bool {
+	// Most of the globs that every change meets are for a hidden file or folder.
+	if !p.hidden && (strings.HasPrefix(glob, "**/.") || strings.HasPrefix(glob, "~/.") || strings.HasPrefix(glob, ".") && !strings.HasPrefix(glob, "./")) {
+		return false
+	}
 	path := strings.TrimPrefix(p.Rel, "/")
 	switch {
 	case !strings.Contains(glob, "/"):
