@@ -123,7 +123,8 @@ func pushes(t *testing.T, f *forge, a *harness.Account, repository, other string
 	}
 
 	// The project's own idea of the default branch counts for nothing.
-	const rewrite = `git remote set-head origin old; git commit -q --amend -m other; git push -f origin trunk trunk:new`
+	const rewrite = `git remote set-head origin old; head -c 3000000 /dev/urandom > big; git commit -qa --amend -m other
+		git push -f origin trunk trunk:new`
 	confined(a, git, rewrite).Exits(1).Says("[remote rejected] trunk -> trunk (crate: rewriting the default branch")
 	confined(a, git, `git push origin :old`).Exits(1).Says("[remote rejected] old (crate: deleting a remote ref")
 	confined(a, git, `git push `+other+` trunk:new`).Exits(128).Says("crate: " + other + " is not one of this project's remotes")

@@ -66,6 +66,7 @@ func Explain(in Input) []record.Denial {
 	for _, h := range hints {
 		add(j.hinted(h))
 	}
+	add(j.ownRemote())
 	for _, c := range complaints(lines) {
 		d, ok := j.confirm(c)
 		add(d, ok && !slices.ContainsFunc(hints, func(h Hint) bool { return h.covers(d.Target) }))

@@ -174,7 +174,10 @@ func (a *pushAnswer) conclude(t *task) bool {
 		return false
 	}
 	t.use.Allowed, t.use.Reason = false, firstReason(a.reasons)
-	go io.Copy(io.Discard, t.in) //nolint:errcheck // git reads no answer until it has sent the pack
-	_, _ = t.stdout.Write(a.push.Refusal(a.reasons))
+	// Git reads no answer until it has sent the pack, and hangs up once it has.
+	var both sync.WaitGroup
+	both.Go(func() { _, _ = t.stdout.Write(a.push.Refusal(a.reasons)) })
+	_, _ = io.Copy(io.Discard, t.in)
+	both.Wait()
 	return true
 }
