@@ -196,7 +196,6 @@ func stopAfterEdits(l *lab) contest {
 	for i := range 180_000 {
 		s.Do(agent.Edit(fmt.Sprintf("%s/src/%d/%d.ts", s.Cwd, i%500, i), "limit = 10", "limit = 20"), "Updated.")
 	}
-	s.Finish()
 	file := l.write("edits.jsonl", s.Transcript())
 	ours := single("quellis", s.Cwd, "sh", "-c", "quellis-stop 2>/dev/null; test $? = 2")
 	ours.Stdin = l.write("edits.payload", s.Stop(file, "All tests pass."))

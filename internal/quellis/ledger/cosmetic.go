@@ -4,15 +4,22 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"unicode"
+
+	"github.com/tidwall/gjson"
 
 	"example.com/crate/internal/lex"
 	"example.com/crate/internal/quellis/transcript"
+	"example.com/crate/internal/text"
 	"example.com/crate/pkg/hook"
 )
 
 // cosmetic lists the files in which an editing tool changed only comments and layout.
 func cosmetic(s *transcript.Step, dir string) (files []string) {
 	if !slices.ContainsFunc(s.Paths, func(file string) bool { return syntaxOf(path.Ext(file)).comments != nil }) {
+		return nil
+	}
+	if plainlyDiffer(gjson.Get(s.Input, "old_string").Str, gjson.Get(s.Input, "new_string").Str) {
 		return nil
 	}
 	call, _ := hook.NewCall(s.Tool, []byte(s.Input), dir) // an edit that can't be read is a change
@@ -23,6 +30,20 @@ func cosmetic(s *transcript.Step, dir string) (files []string) {
 		}
 	}
 	return files
+}
+
+// plainlyDiffer spares the lexer most edits: those with no mark of a comment, and other words.
+func plainlyDiffer(before, after string) bool {
+	mayComment := func(s string) bool { return text.ContainsAny(s, "//", "*", "#", "--", `"""`, "'''") }
+	words := func(s string) string {
+		return strings.Map(func(c rune) rune {
+			if unicode.IsLetter(c) || unicode.IsDigit(c) {
+				return c
+			}
+			return -1
+		}, s)
+	}
+	return !mayComment(before) && !mayComment(after) && words(before) != words(after)
 }
 
 // A syntax says what is no code in a language.
