@@ -76,6 +76,8 @@ say crate run --json --replica -- touch new
 crate apply --yes
 say crate run --json -- make test
 say crate timeline --json
+for run in ~/.local/state/crate/runs/*; do touch "$run/agent"; done
+say crate report --json
 say crate log --json
 say crate-exec --probe
 say quellis-evidence --receipts
