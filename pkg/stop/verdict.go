@@ -85,11 +85,12 @@ func findingOf(c claim.Claim, f ledger.Finding) Finding {
 	if f.Entry != nil {
 		out.Command, out.Evidence = f.Entry.Command, string(f.Entry.Outcome)
 	}
-	if f.MigrationFailed {
+	switch {
+	case f.MigrationFailed:
 		out.Evidence, out.StaleBy = string(ledger.Failed), ""
-	} else if f.StaleBy != "" && f.Entry.Outcome == ledger.Passed {
+	case f.StaleBy != "" && f.Entry.Outcome == ledger.Passed:
 		out.Evidence = stale
-	} else if f.TooNarrow {
+	case f.TooNarrow:
 		out.Evidence = narrow
 	}
 	// Owning up to failures is no excuse for having run nothing.

@@ -1,7 +1,10 @@
 package ledger
 
 import (
+	"bytes"
+	"encoding/json"
 	"fmt"
+	"os"
 	"strings"
 	"testing"
 
@@ -52,4 +55,28 @@ func TestSieveAgreesWithGitignore(t *testing.T) {
 			}
 		}
 	})
+}
+
+// The outputs were captured from the real compilers, linters and type checkers.
+func TestRealCheckers(t *testing.T) {
+	data, err := os.ReadFile("testdata/checkers.jsonl")
+	if err != nil {
+		t.Fatal(err)
+	}
+	r := NewRules(&pack.Set{Root: "/app"})
+	for line := range bytes.Lines(data) {
+		var seen struct {
+			Command, Output string
+			Exit            int
+			Want            Outcome
+		}
+		if err := json.Unmarshal(line, &seen); err != nil {
+			t.Fatal(err)
+		}
+		for script, exit := range map[string]int{seen.Command: seen.Exit, seen.Command + " 2>&1 | cat": 0} {
+			if runs := r.Classify(script, "/app", seen.Output, exit); len(runs) != 1 || runs[0].Outcome != seen.Want {
+				t.Errorf("%s: %+v, want %s:\n%s", script, runs, seen.Want, seen.Output)
+			}
+		}
+	}
 }

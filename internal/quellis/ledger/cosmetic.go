@@ -101,7 +101,7 @@ func (syn syntax) code(source, ext string) (code []string) {
 		if docstring || t.Kind == lex.Comment && syn.isComment(source, t) {
 			continue
 		}
-		closes := t.Kind == lex.Punct && strings.Contains(")]}", raw)
+		closes := t.Kind == lex.Punct && strings.ContainsAny(raw, ")]}")
 		switch {
 		case lineStart > 0 && (last == "," && closes || last == ";" && syn.loose):
 			code = code[:len(code)-1]
@@ -114,7 +114,7 @@ func (syn syntax) code(source, ext string) (code []string) {
 		switch {
 		case closes:
 			depth--
-		case t.Kind == lex.Punct && strings.Contains("([{", raw):
+		case t.Kind == lex.Punct && strings.ContainsAny(raw, "([{"):
 			depth++
 		case t.Kind == lex.String && syn.loose && len(t.Holes) == 0:
 			raw = `"` + t.Text

@@ -27,13 +27,20 @@ type action struct {
 	change, evidence *runner
 	// args are those that the evidence's runner saw.
 	args []string
+	// isNarrow is nil until it is asked for.
+	isNarrow *bool
 	// program is set where no runner knows the command, which may be the project's own.
 	program string
 	position
 }
 
 // narrow reports whether the command picked some tests or files, and left the rest.
-func (a *action) narrow() bool { return anyMatch(a.evidence.narrow, textOf(a.args, "")) }
+func (a *action) narrow() bool {
+	if a.isNarrow == nil {
+		a.isNarrow = new(anyMatch(a.evidence.narrow, textOf(a.args, "")))
+	}
+	return *a.isNarrow
+}
 
 // A position tells what a script's exit code and output say of one command.
 type position struct {
