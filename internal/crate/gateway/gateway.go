@@ -84,7 +84,9 @@ func (g *Gateway) findLogins() error {
 		return err
 	}
 	// Not in /tmp, which another run may share.
-	parent, err := filepath.EvalSymlinks(cmp.Or(g.config.Dir, string(folder)))
+	parent := cmp.Or(g.config.Dir, string(folder))
+	_ = os.MkdirAll(parent, 0o700) // a failure shows next
+	parent, err = filepath.EvalSymlinks(parent)
 	if err == nil {
 		g.dir, err = os.MkdirTemp(parent, "proxy-")
 	}
