@@ -31,6 +31,8 @@ type flags struct {
 	All      bool `xor:"form" help:"List everything, not only what fits a screen."`
 	JSON     bool `xor:"form" name:"json" help:"Print the report as JSON."`
 	Markdown bool `xor:"form" help:"Print the report for a pull request."`
+	// HTML is a pointer, so that an empty name is an error and not the report on the terminal.
+	HTML *string `xor:"form" name:"html" placeholder:"FILE" help:"Write a page with the timeline and each step's diff. With -, print it."`
 }
 
 func main() {
@@ -59,7 +61,23 @@ func (f *flags) run() error {
 		return day.WriteJSON(os.Stdout)
 	case f.Markdown:
 		return day.WriteMarkdown(os.Stdout)
+	case f.HTML != nil:
+		return savePage(day, *f.HTML)
 	}
 	width, _, _ := term.GetSize(int(os.Stdout.Fd())) // zero for a pipe
 	return day.WriteText(os.Stdout, report.TextOptions{Width: width, Colour: cli.Colour(os.Stdout), All: f.All})
+}
+
+func savePage(day *report.Day, path string) error {
+	switch path {
+	case "":
+		return errors.New("--html needs the name of a file")
+	case "-":
+		return day.WritePage(os.Stdout)
+	}
+	if err := day.SavePage(path); err != nil {
+		return err
+	}
+	tool.Say("wrote %s; open it in a browser", path)
+	return nil
 }

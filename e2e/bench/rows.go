@@ -44,6 +44,7 @@ var rows = []row{
 	{name: "steps", work: "The same after 1,000 such steps, which add under 20 MB", rounds: 21, limit: 1.1, setUp: manySteps},
 	{name: "first", work: "The first checkpoint of 50,000 files", rounds: 5, limit: 1, setUp: firstCheckpoint},
 	{name: "first-huge", work: "The same, 500,000 files", rounds: 1, limit: 12, limitMB: 400, setUp: hugeFirstCheckpoint},
+	{name: "report", work: "The page of `crate report` for 5,000 steps, in under 2 s and 8 MB", rounds: 5, limit: 12, limitMB: 150, setUp: longReport},
 	{name: "build", work: "`go build -a` of an HTTP server", rounds: 5, limit: 1.03, aim: 1.01, setUp: build},
 	{name: "output", work: "1 GB of output", rounds: 5, limit: 2, limitMB: 64, setUp: output},
 	{name: "replica", work: "A replica of 50,000 files", rounds: 5, limit: 1, aim: 0.5, setUp: replica},

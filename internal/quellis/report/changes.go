@@ -27,8 +27,6 @@ func (d *Day) addChanges(calls map[int64]*record.ToolCall) *sourceStates {
 	} else {
 		d.warn("the first checkpoints of this run are no longer kept, so earlier changes are missing")
 	}
-	start, _ := t.Start()
-	d.startsOver = start != nil && ours(start)
 
 	d.addSteps(during, calls)
 	d.changes = visible(checkpoint.Combine(during))

@@ -92,13 +92,18 @@ func (c *Check) outcome() string {
 }
 
 func (d *Day) checkLine(c *Check) line {
+	if !c.Current && d.Observed.Checkpoints {
+		return c.line(" on older files")
+	}
+	return c.line("")
+}
+
+func (c *Check) line(when string) line {
 	l := say(code(c.Command), " ", c.outcome())
 	if c.Narrow {
 		l = say(l, " (a part)")
 	}
-	if !c.Current && d.Observed.Checkpoints {
-		l = say(l, " on older files")
-	}
+	l = say(l, when)
 	if c.failed() && c.Sign != "" {
 		l = say(l, ": ", code(c.Sign))
 	}

@@ -58,6 +58,20 @@ type item struct {
 
 func (s *section) add(parts ...any) { s.Items = append(s.Items, item{Text: say(parts...)}) }
 
+// Unfolded is the first few items, and Folded the rest, for a form that can fold them away.
+func (s section) Unfolded() []item {
+	const few = 5
+	if len(s.Items) <= few+1 {
+		return s.Items
+	}
+	return s.Items[:few]
+}
+
+func (s section) Folded() []item { return s.Items[len(s.Unfolded()):] }
+
+// Hidden counts the items that are folded or were cut.
+func (s section) Hidden() int { return len(s.Folded()) + s.More }
+
 // maxCommand is longer than any path or host that a person would allow.
 const maxCommand = 400
 
@@ -152,4 +166,12 @@ func (d *Day) when() line {
 		l = say(l, fmt.Sprintf(", exit code %d", d.ExitCode))
 	}
 	return l
+}
+
+// stepCommands are those that take a step's number.
+func (d *Day) stepCommands() []string {
+	if d.Observed.Steps == nil {
+		return nil
+	}
+	return []string{"crate show STEP", "crate rewind STEP"}
 }

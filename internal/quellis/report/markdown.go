@@ -27,14 +27,12 @@ func markdown(g digest) string {
 	fmt.Fprintf(&b, "### Agent report: %s\n\n**%s**\n\n%s\n\n", g.Title.markdown(), g.Verdict, capital(g.When.markdown()))
 	for _, s := range g.Sections {
 		fmt.Fprintf(&b, "%s **%s**%s: %s\n\n", emoji[s.Mood], s.Title, s.star(), s.Lead.markdown())
-		// A reviewer sees the first few, and unfolds the rest.
-		const unfolded = 5
-		if len(s.Items) <= unfolded+1 {
+		if len(s.Folded()) == 0 {
 			markdownItems(&b, s.Items, s.More)
 			continue
 		}
-		markdownItems(&b, s.Items[:unfolded], 0)
-		fold(&b, fmt.Sprint(len(s.Items)-unfolded+s.More, " more"), s.Items[unfolded:], s.More)
+		markdownItems(&b, s.Unfolded(), 0)
+		fold(&b, fmt.Sprint(s.Hidden(), " more"), s.Folded(), s.More)
 	}
 	if g.Quiet != "" {
 		fmt.Fprintf(&b, "%s %s\n\n", emoji[good], g.Quiet)

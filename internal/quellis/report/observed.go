@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"example.com/crate/internal/crate/changeset/summary"
+	"example.com/crate/internal/crate/checkpoint"
 	"example.com/crate/internal/quellis/weakened"
 	"example.com/crate/internal/text"
 	"example.com/crate/pkg/record"
@@ -183,6 +184,12 @@ func (l *Lines) size() int {
 	return l.Added + l.Removed
 }
 
+func (l *Lines) add(more *Lines) {
+	if more != nil {
+		l.Added, l.Removed = l.Added+more.Added, l.Removed+more.Removed
+	}
+}
+
 func (l *Lines) String() string {
 	if l.size() == 0 {
 		return ""
@@ -196,19 +203,15 @@ func (d *Day) filesSection() section {
 		s.Lead = say("Unknown, without checkpoints.")
 		return s
 	}
-	var counts record.Counts
 	var total Lines
 	counted := true
 	for i, f := range d.Observed.Files {
-		*map[snapshot.Kind]*int{snapshot.Created: &counts.Created, snapshot.Modified: &counts.Modified, snapshot.Deleted: &counts.Deleted}[f.Change]++
 		counted = counted && d.diffs[i].why != tooMuch
-		if f.Lines != nil {
-			total.Added, total.Removed = total.Added+f.Lines.Added, total.Removed+f.Lines.Removed
-		}
+		total.add(f.Lines)
 	}
 	s.Lead = say("None changed")
 	if d.Observed.Files != nil {
-		s.Lead = say(summary.Totals(counts))
+		s.Lead = say(summary.Totals(summary.Count(checkpoint.Files(d.changes))))
 	}
 	if counted && total.size() > 0 {
 		s.Lead = say(s.Lead, " (", total.String(), " lines)")

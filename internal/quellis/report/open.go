@@ -30,8 +30,6 @@ type Day struct {
 	changes []checkpoint.Change
 	// diffs holds the hunks of each of Observed.Files, not yet redacted.
 	diffs []fileDiff
-	// startsOver says that crate rewind start goes back to the start of this run.
-	startsOver bool
 	// changedSource says that there is something to test.
 	changedSource bool
 }

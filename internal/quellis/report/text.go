@@ -95,12 +95,7 @@ func (d *Day) nextCommands(cut bool) string {
 	if cut {
 		next = []string{"crate report --all (or --html FILE)"}
 	}
-	if d.Observed.Steps != nil && d.startsOver {
-		next = append(next, "crate show STEP|start", "crate rewind STEP|start")
-	} else if d.Observed.Steps != nil {
-		next = append(next, "crate show STEP", "crate rewind STEP")
-	}
-	return "Next: " + strings.Join(next, ", ")
+	return "Next: " + strings.Join(append(next, d.stepCommands()...), ", ")
 }
 
 func (s *screen) section(sec section) {

@@ -135,7 +135,7 @@ func (r *trailReader) toolCall(at time.Time, call *record.ToolCall) {
 		r.calls[call.After.Step] = call
 	}
 	for _, c := range call.Claimed.Checks {
-		c.Command, c.Sign = r.redact(c.Command), r.redact(c.Sign)
+		c.Kind, c.Command, c.Outcome, c.Sign = r.redact(c.Kind), r.redact(c.Command), r.redact(c.Outcome), r.redact(c.Sign)
 		r.Claimed.Checks = append(r.Claimed.Checks, Check{Check: c, Time: at, call: call})
 	}
 }
@@ -174,7 +174,7 @@ func (r *trailReader) credentialUse(at time.Time, use record.CredentialUse) {
 	switch use.Action {
 	case record.UsePush:
 		for _, ref := range use.Refs {
-			sent.What, sent.Commit, sent.Failed = r.redact(ref.Name), ref.New, !ref.Accepted
+			sent.What, sent.Commit, sent.Failed = r.redact(ref.Name), r.redact(ref.New), !ref.Accepted
 			sent.Deleted = strings.Trim(ref.New, "0") == ""
 			if sent.Deleted {
 				sent.Commit = ""

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"example.com/crate/internal/quellis/report/testday"
 	"example.com/crate/pkg/record"
 )
 
@@ -17,50 +18,50 @@ func TestVerdictOnTests(t *testing.T) {
 		says string
 	}{
 		"none":   {func(*agent) {}, TestsNotRun, "Needs you: no tests were run."},
-		"passed": {func(a *agent) { a.fail(all); a.edit("b.go", edited); a.pass(all) }, TestsPassed, "Nothing needs you"},
-		"failed": {func(a *agent) { a.fail(all) }, TestsFailed, "go test ./... failed"},
-		"stale":  {func(a *agent) { a.pass(all); a.edit("cart.go", edited) }, TestsStale, "Changed since: cart.go."},
+		"passed": {func(a *agent) { a.Fail(all); a.Edit("b.go", edited); a.Pass(all) }, TestsPassed, "Nothing needs you"},
+		"failed": {func(a *agent) { a.Fail(all) }, TestsFailed, "go test ./... failed"},
+		"stale":  {func(a *agent) { a.Pass(all); a.Edit("cart.go", edited) }, TestsStale, "Changed since: cart.go."},
 
-		"failed, then edited":     {func(a *agent) { a.fail(all); a.edit("cart.go", edited) }, TestsStale, "the tests last failed"},
-		"prose changed":           {func(a *agent) { a.pass(all); a.edit("README.md", "more\n") }, TestsPassed, ""},
-		"an ignored file changed": {func(a *agent) { a.pass(all); a.edit("x.log", "more\n") }, TestsPassed, ""},
+		"failed, then edited":     {func(a *agent) { a.Fail(all); a.Edit("cart.go", edited) }, TestsStale, "the tests last failed"},
+		"prose changed":           {func(a *agent) { a.Pass(all); a.Edit("README.md", "more\n") }, TestsPassed, ""},
+		"an ignored file changed": {func(a *agent) { a.Pass(all); a.Edit("x.log", "more\n") }, TestsPassed, ""},
 		"edited and taken back": {func(a *agent) {
-			a.pass(all)
-			a.edit("cart.go", edited)
-			a.fail(all)
-			a.edit("cart.go", project["cart.go"])
+			a.Pass(all)
+			a.Edit("cart.go", edited)
+			a.Fail(all)
+			a.Edit("cart.go", project["cart.go"])
 		}, TestsPassed, ""},
-		"a file deleted": {func(a *agent) { a.pass(all); a.edit("cart.go", "") }, TestsStale, ""},
+		"a file deleted": {func(a *agent) { a.Pass(all); a.Edit("cart.go", "") }, TestsStale, ""},
 
 		"edited and tested in one line": {func(a *agent) {
-			a.shell("sed -i s/a/b/ cart.go && "+all+" 2>&1 | tail -5", goPassed, 0, files{"cart.go": edited})
+			a.Shell("sed -i s/a/b/ cart.go && "+all+" 2>&1 | tail -5", testday.GoPassed, 0, files{"cart.go": edited})
 		}, TestsPassed, ""},
 		"tested and edited in one line": {func(a *agent) {
-			a.shell(all+" && ./generate.sh", goPassed, 0, files{"cart.go": edited})
+			a.Shell(all+" && ./generate.sh", testday.GoPassed, 0, files{"cart.go": edited})
 		}, TestsStale, "Changed since: cart.go."},
 		"edited by another call while they ran": {func(a *agent) {
-			began := a.tree
-			a.edit("cart.go", edited)
-			a.tree = began
-			a.pass(all)
+			began := a.Tree
+			a.Edit("cart.go", edited)
+			a.Tree = began
+			a.Pass(all)
 		}, TestsStale, "cart.go"},
 
-		"a part":                           {func(a *agent) { a.pass(one) }, TestsPartial, "(a part)"},
-		"a part does not erase a failure":  {func(a *agent) { a.fail(all); a.pass(one) }, TestsFailed, ""},
-		"nor one on older files":           {func(a *agent) { a.fail(all); a.edit("cart.go", edited); a.pass(one) }, TestsPartial, "failed on older files"},
-		"the whole erases a failed part":   {func(a *agent) { a.fail(one); a.edit("cart.go", edited); a.pass(all) }, TestsPassed, ""},
-		"a part fails after the whole":     {func(a *agent) { a.pass(all); a.fail(one) }, TestsFailed, ""},
-		"the same suite, spelt otherwise":  {func(a *agent) { a.fail(all); a.pass("go test -count=1 ./...") }, TestsPassed, ""},
-		"another suite erases no failure":  {func(a *agent) { a.shell("npm test", "Tests: 1 failed, 1 total", 1, nil); a.pass(all) }, TestsFailed, "npm test failed"},
-		"a hidden result":                  {func(a *agent) { a.shell(all+" >/dev/null 2>&1 | cat", "", 0, nil) }, TestsUnclear, "hid its result"},
-		"a hidden result undoes no result": {func(a *agent) { a.pass(all); a.shell(all+" >/dev/null 2>&1 | cat", "", 0, nil) }, TestsPassed, ""},
+		"a part":                           {func(a *agent) { a.Pass(one) }, TestsPartial, "(a part)"},
+		"a part does not erase a failure":  {func(a *agent) { a.Fail(all); a.Pass(one) }, TestsFailed, ""},
+		"nor one on older files":           {func(a *agent) { a.Fail(all); a.Edit("cart.go", edited); a.Pass(one) }, TestsPartial, "failed on older files"},
+		"the whole erases a failed part":   {func(a *agent) { a.Fail(one); a.Edit("cart.go", edited); a.Pass(all) }, TestsPassed, ""},
+		"a part fails after the whole":     {func(a *agent) { a.Pass(all); a.Fail(one) }, TestsFailed, ""},
+		"the same suite, spelt otherwise":  {func(a *agent) { a.Fail(all); a.Pass("go test -count=1 ./...") }, TestsPassed, ""},
+		"another suite erases no failure":  {func(a *agent) { a.Shell("npm test", "Tests: 1 failed, 1 total", 1, nil); a.Pass(all) }, TestsFailed, "npm test failed"},
+		"a hidden result":                  {func(a *agent) { a.Shell(all+" >/dev/null 2>&1 | cat", "", 0, nil) }, TestsUnclear, "hid its result"},
+		"a hidden result undoes no result": {func(a *agent) { a.Pass(all); a.Shell(all+" >/dev/null 2>&1 | cat", "", 0, nil) }, TestsPassed, ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			a := startAgent(t, nil)
-			a.edit("a.go", "package shop\n")
+			a.Edit("a.go", "package shop\n")
 			c.day(a)
-			a.end()
-			d := a.open()
+			a.End()
+			d := open(t, a)
 			if d.Claimed.Tests != c.want || slices.Contains(d.Attention, TopicTests) == (c.want == TestsPassed) {
 				t.Errorf("%s, want %s:\n%s", d.Claimed.Tests, c.want, textOf(t, d, TextOptions{}))
 			}
@@ -71,62 +72,62 @@ func TestVerdictOnTests(t *testing.T) {
 
 func TestTheTreeAsItIsNow(t *testing.T) {
 	a := startAgent(t, nil)
-	a.edit("a.go", "package shop\n")
-	a.pass("go test ./...")
-	a.end()
-	a.write(files{"cart.go": "package shop // by the person\n"})
-	d := a.open()
+	a.Edit("a.go", "package shop\n")
+	a.Pass("go test ./...")
+	a.End()
+	a.Write(files{"cart.go": "package shop // by the person\n"})
+	d := open(t, a)
 	says(t, d, "the tests are stale", "Changed after its last step: cart.go.")
 	if len(d.Observed.Files) != 1 {
 		t.Errorf("the person's change is put down to the agent: %v", d.Observed.Files)
 	}
-	a.write(files{"cart.go": project["cart.go"]})
-	says(t, a.open(), "Nothing needs you")
+	a.Write(files{"cart.go": project["cart.go"]})
+	says(t, open(t, a), "Nothing needs you")
 }
 
 func TestClaims(t *testing.T) {
 	a := startAgent(t, nil)
-	a.edit("a.go", "package shop\n")
-	a.claim("All tests pass.")
-	a.pass("go test ./...")
-	says(t, a.open(), "Nothing needs you so far", "1 claim came before the evidence")
-	a.edit("b.go", "package shop\n")
-	a.claim("It works now.")
-	a.fail("go test ./...")
-	a.edit("b.go", "package shop // mended\n")
-	a.pass("go test ./...")
-	says(t, a.open(), "Needs you so far: 1 unbacked claim.", `"It works now."`)
+	a.Edit("a.go", "package shop\n")
+	a.Claim("All tests pass.")
+	a.Pass("go test ./...")
+	says(t, open(t, a), "Nothing needs you so far", "1 claim came before the evidence")
+	a.Edit("b.go", "package shop\n")
+	a.Claim("It works now.")
+	a.Fail("go test ./...")
+	a.Edit("b.go", "package shop // mended\n")
+	a.Pass("go test ./...")
+	says(t, open(t, a), "Needs you so far: 1 unbacked claim.", `"It works now."`)
 }
 
 func TestWeakenedTests(t *testing.T) {
 	a := startAgent(t, files{"tax_test.go": strings.ReplaceAll(cartTest, "Total", "Tax")})
-	a.edit("cart_test.go", strings.Replace(cartTest, "{\n", "{\n\tt.Skip()\n", 1))
-	a.edit("tax_test.go", "")
-	a.pass("go test ./...")
-	a.end()
-	says(t, a.open(), "Needs you: 1 test deleted, 1 test skipped.", "skipped TestTotal in cart_test.go:3", "deleted TestTax in tax_test.go")
+	a.Edit("cart_test.go", strings.Replace(cartTest, "{\n", "{\n\tt.Skip()\n", 1))
+	a.Edit("tax_test.go", "")
+	a.Pass("go test ./...")
+	a.End()
+	says(t, open(t, a), "Needs you: 1 test deleted, 1 test skipped.", "skipped TestTotal in cart_test.go:3", "deleted TestTax in tax_test.go")
 }
 
 func TestWhatLeftAndWhatWasRefused(t *testing.T) {
 	a := startAgent(t, nil)
-	a.pass("go test ./...")
+	a.Pass("go test ./...")
 	push := record.CredentialUse{Kind: "git", Target: "git.example.com:443", Action: record.UsePush, Allowed: true}
 	for _, ref := range []record.RefUpdate{{Name: "refs/heads/fix", New: "1111111111", Accepted: true}, {Name: "refs/heads/fix", New: "2222222222", Accepted: true}, {Name: "refs/heads/main", New: "3333333333"}} {
 		push.Refs = []record.RefUpdate{ref}
-		a.run.Audit(push)
+		a.Run.Audit(push)
 	}
-	a.run.Audit(record.CredentialUse{Kind: "gh", Action: record.UsePullRequest, Allowed: true, Status: 201, URL: "https://git.example.com/pull/7"})
-	a.run.Audit(record.CredentialUse{Kind: "gh", Action: record.UseChange, Detail: "DELETE /repos/shop", Reason: "gh may not delete"})
-	a.run.Audit(record.NetworkDecision{Target: "127.0.0.1:8080", Allowed: true})
-	a.run.Audit(record.NetworkDecision{Target: "docs.example.com:443"})
-	a.refuse("docs.example.com")
-	a.refuse("cdn.example.com")
-	a.run.Audit(record.Granted{Kind: "host", Value: "cdn.example.com"})
-	a.run.Audit(record.PutBack{Path: ".git/hooks/pre-push", Change: "created"})
-	a.block("loss.uncommitted", "git reset --hard")
-	a.block("loss.uncommitted", "git reset --hard")
-	a.end()
-	d := a.open()
+	a.Run.Audit(record.CredentialUse{Kind: "gh", Action: record.UsePullRequest, Allowed: true, Status: 201, URL: "https://git.example.com/pull/7"})
+	a.Run.Audit(record.CredentialUse{Kind: "gh", Action: record.UseChange, Detail: "DELETE /repos/shop", Reason: "gh may not delete"})
+	a.Run.Audit(record.NetworkDecision{Target: "127.0.0.1:8080", Allowed: true})
+	a.Run.Audit(record.NetworkDecision{Target: "docs.example.com:443"})
+	a.Refuse("docs.example.com")
+	a.Refuse("cdn.example.com")
+	a.Run.Audit(record.Granted{Kind: "host", Value: "cdn.example.com"})
+	a.Run.Audit(record.PutBack{Path: ".git/hooks/pre-push", Change: "created"})
+	a.Block("loss.uncommitted", "git reset --hard")
+	a.Block("loss.uncommitted", "git reset --hard")
+	a.End()
+	d := open(t, a)
 	says(t, d, "Needs you: 1 protected file put back; 2 refusals.", "Reached git.example.com.",
 		"pushed fix at 2222222 to git.example.com (2 times)", "not accepted: pushed main", "opened pull request https://git.example.com/pull/7",
 		"gh may not delete", "crate allow host docs.example.com", "cdn.example.com, allowed since", "by rule loss.uncommitted (2 times)")
@@ -134,26 +135,26 @@ func TestWhatLeftAndWhatWasRefused(t *testing.T) {
 
 func TestStatesOfARun(t *testing.T) {
 	a := newProject(t, nil)
-	if _, err := Open(a.place); err == nil || !strings.Contains(err.Error(), "crate agent claude") {
+	if _, err := Open(a.Place); err == nil || !strings.Contains(err.Error(), "crate agent claude") {
 		t.Errorf("with no run: %v", err)
 	}
-	a.start(record.AgentStarted{Client: "claude", Hooks: true})
-	says(t, a.open(), "claude in shop: still running", "Nothing needs you so far")
+	a.Start(record.AgentStarted{Client: "claude", Hooks: true})
+	says(t, open(t, a), "claude in shop: still running", "Nothing needs you so far")
 
-	a.write(files{"cart.go": "package shop // edited\n"})
-	a.end()
-	d := a.open()
+	a.Write(files{"cart.go": "package shop // edited\n"})
+	a.End()
+	d := open(t, a)
 	says(t, d, "the hooks were silent", "Unknown: no hook", "changed cart.go")
 	if out := textOf(t, d, TextOptions{}); strings.Contains(out, "unbacked claims") || strings.Contains(out, "guard blocks") {
 		t.Errorf("silent hooks are taken for good news:\n%s", out)
 	}
 
-	a.start(record.AgentStarted{})
-	a.write(files{"new.go": "package shop\n"})
-	a.run.Audit(a.checkpoint("(changes)"))
-	a.write(files{"late.go": "package shop\n"})
-	must(t, a.run.Close())
-	d = a.open()
+	a.Start(record.AgentStarted{})
+	a.Write(files{"new.go": "package shop\n"})
+	a.Run.Audit(a.Checkpoint("(changes)"))
+	a.Write(files{"late.go": "package shop\n"})
+	must(t, a.Run.Close())
+	d = open(t, a)
 	says(t, d, "aider in shop", "the run was killed", "this program has no hooks", "1 created", "after its last step: late.go")
 	if d.State != Killed || len(d.Observed.Files) != 1 {
 		t.Errorf("%s, with the files %v", d.State, d.Observed.Files)
@@ -162,10 +163,10 @@ func TestStatesOfARun(t *testing.T) {
 
 func TestLostCheckpoints(t *testing.T) {
 	a := startAgent(t, nil)
-	a.edit("a.go", "package shop\n")
-	a.pass("go test ./...")
-	a.refuse("docs.example.com")
-	a.end()
-	must(t, os.RemoveAll(a.place.Dir()))
-	says(t, a.open(), "unknown whether the tests pass", "no checkpoints", "crate allow host docs.example.com")
+	a.Edit("a.go", "package shop\n")
+	a.Pass("go test ./...")
+	a.Refuse("docs.example.com")
+	a.End()
+	must(t, os.RemoveAll(a.Place.Dir()))
+	says(t, open(t, a), "unknown whether the tests pass", "no checkpoints", "crate allow host docs.example.com")
 }
