@@ -37,8 +37,11 @@ func proseFolders(file string) (found []File, whole bool) {
 	for _, c := range clients {
 		for _, f := range c.Files {
 			for _, folder := range f.Paths {
+				if !f.Prose || !strings.Contains(file, folder) {
+					continue
+				}
 				_, inner, ok := strings.Cut(file, "/"+folder+"/")
-				if !f.Prose || !ok || inner == "" {
+				if !ok || inner == "" {
 					continue
 				}
 				found = append(found, f)

@@ -155,7 +155,7 @@ func (t *trial) try(trigger *pack.Trigger, subjects []match.Subject) {
 			concerned = match.Concerns(trigger.When, subjects[i].Command)
 		}
 		// Ruling out by program and place first spares most calls every pattern, and every file.
-		if !concerned || !match.Possible(trigger.When, &subjects[i]) {
+		if !concerned || isBeyond(trigger, subjects[i].File) || !match.Possible(trigger.When, &subjects[i]) {
 			continue
 		}
 		s := subjects[i]
@@ -204,12 +204,18 @@ func (t *trial) tryFlat(trigger *pack.Trigger, subjects []match.Subject) {
 	}
 }
 
+// isBeyond reports whether a file only goes away or comes back, which matters
+// only to a trigger that protects it. f may be nil.
+func isBeyond(trigger *pack.Trigger, f *change.File) bool {
+	return f != nil && !trigger.Protect && (f.Kind == change.Deleted || f.Kind == change.Restored)
+}
+
 func (t *trial) applies(trigger *pack.Trigger, s *match.Subject) bool {
 	f := s.File
 	if f == nil || trigger.Protect {
 		return t.covers(trigger, s) && (!t.verdict.done || f == nil || t.alters(f))
 	}
-	if s.Place.Outside || f.Kind == change.Deleted || f.Kind == change.Restored || !t.covers(trigger, s) {
+	if s.Place.Outside || !t.covers(trigger, s) {
 		return false
 	}
 	if f.Kind == change.Carried { // code that was under the rule already is not new to it

@@ -61,7 +61,10 @@ func (x *Context) Any(conditions []pack.Condition, s *Subject) bool {
 func Possible(conditions []pack.Condition, s *Subject) bool {
 	for i := range conditions {
 		c := &conditions[i]
-		if (len(c.Loses) > 0) == (s.Loss != nil) && (len(c.Dependencies) == 0 || isManifest(s.File)) && nameHolds(c, s) && placeHolds(c, s) {
+		if (len(c.Loses) > 0) != (s.Loss != nil) || len(c.Dependencies) > 0 && !isManifest(s.File) {
+			continue
+		}
+		if placeHolds(c, s) && nameHolds(c, s) {
 			return true
 		}
 	}

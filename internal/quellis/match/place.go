@@ -113,5 +113,15 @@ func (p Place) matches(glob string) bool {
 	if glob == strings.ToLower(glob) {
 		path = strings.ToLower(path)
 	}
-	return matches(glob, path)
+	return strings.Contains(path, firstLiteral(glob)) && matches(glob, path)
+}
+
+// firstLiteral gives a piece of text that every match of a glob holds. Looking for
+// it first rules out most of a wildcard's thousands of files at little cost.
+func firstLiteral(glob string) string {
+	glob = strings.TrimLeft(glob, "*/")
+	if end := strings.IndexAny(glob, `*?[{\/`); end >= 0 {
+		return glob[:end]
+	}
+	return glob
 }
