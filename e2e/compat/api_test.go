@@ -49,7 +49,7 @@ var longFlag = regexp.MustCompile(`--[a-z][a-z-]+`)
 func (r release) testFlags(t *testing.T) {
 	a := harness.New(t)
 	commands := []string{"crate-diff snapshot", "crate-diff compare"}
-	for _, word := range strings.Fields("run plan doctor learn log show apply undo restore prune") {
+	for word := range strings.FieldsSeq("run plan doctor learn log show apply undo restore prune") {
 		commands = append(commands, "crate "+word)
 	}
 	programs, err := filepath.Glob(r.bin + "/*-*")
