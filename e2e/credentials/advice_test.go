@@ -81,7 +81,7 @@ func TestTheAdviceLeadsToARegistry(t *testing.T) {
 				a.Write(name, content)
 			}
 			a.Env = append(a.Env, tool.env...)
-			a.Setenv("NODE_EXTRA_CA_CERTS", a.Path("~/company.pem"))
+			a.Setenv("npm_config_cafile", a.Path("~/company.pem")) // a cafile in the system's npmrc would outrank NODE_EXTRA_CA_CERTS
 			a.Setenv("PIP_CERT", a.Path("~/company.pem"))
 			// The host is allowed, so only the login is missing.
 			a.Run("crate", "allow", "host", registry, harness.PrivateAddress).OK()

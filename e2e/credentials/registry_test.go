@@ -65,7 +65,7 @@ var registries = []struct {
 		name: "npm with a password and a cafile", program: "npm", kind: "npm", slow: true, script: npmInstall,
 		files: map[string]string{"~/.npmrc": "registry=https://" + registry + "/\ncafile=~/company.pem\n//" + registry + "/:username=me\n" +
 			"//" + registry + "/:_password=\"" + base64.StdEncoding.EncodeToString([]byte(canary)) + "\"\n"},
-		env: []string{"SSL_CERT_FILE=", "GIT_SSL_CAINFO=", "NODE_EXTRA_CA_CERTS="},
+		env: []string{"SSL_CERT_FILE=", "GIT_SSL_CAINFO="},
 	},
 	{
 		name: "pip", program: "python3", kind: "pip", slow: true, script: pipInstall,

@@ -81,7 +81,6 @@ func (c *company) employee(t *testing.T) *harness.Account {
 	path := a.Write("~/company.pem", c.authority)
 	a.Setenv("SSL_CERT_FILE", path)
 	a.Setenv("GIT_SSL_CAINFO", path)
-	a.Setenv("NODE_EXTRA_CA_CERTS", path)
 	return a
 }
 
