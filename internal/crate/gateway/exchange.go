@@ -246,6 +246,10 @@ func (s *site) fillMask(m *mask) {
 // hide takes the secrets out of an answer.
 func (x *exchange) hide(answer *http.Response) error {
 	x.use.Status = answer.StatusCode
+	if answer.StatusCode == http.StatusPartialContent { // asked for under some other name than Range
+		return errors.New("it answered with a byte range, in which a secret could not be seen")
+	}
+	answer.Status = "" // the host's own words would be passed on with an upgrade
 	if x.login != nil {
 		// A session's cookie would be a login that no rule limits.
 		answer.Header.Del("Set-Cookie")

@@ -194,6 +194,13 @@ func TestEchoes(t *testing.T) {
 		case "/encoded":
 			w.Header().Set("Content-Encoding", "br")
 			fmt.Fprint(w, "canary")
+		case "/part": // some hosts take a range under another name
+			w.WriteHeader(http.StatusPartialContent)
+			fmt.Fprint(w, key[10:25])
+		case "/status":
+			conn, _, _ := http.NewResponseController(w).Hijack()
+			fmt.Fprintf(conn, "HTTP/1.1 101 %s\r\nConnection: Upgrade\r\nUpgrade: websocket\r\n\r\n", key)
+			_ = conn.Close()
 		case "/broken":
 			conn, _, _ := http.NewResponseController(w).Hijack()
 			fmt.Fprintf(conn, "HTTP/1.1 200 OK\r\n%s\r\n\r\n", key)
@@ -202,12 +209,15 @@ func TestEchoes(t *testing.T) {
 			http.ServeContent(w, r, "", time.Time{}, strings.NewReader(key))
 		}
 	})
-	for _, path := range []string{"/early", "/trailer", "/name", "/encoded", "/broken", "/range", "/later"} {
+	for _, path := range []string{"/early", "/trailer", "/name", "/encoded", "/broken", "/range", "/part", "/status", "/later"} {
 		conn, err := tls.Dial("tcp", strings.TrimPrefix(w.gateway.Endpoint(w.url), "https://"), w.client.Transport.(*http.Transport).TLSClientConfig)
 		must(t, err)
 		header := "X-Api-Key: " + w.getenv("KEY") + "\r\nRange: bytes=10-25"
 		if path == "/later" {
 			header = "Range: bytes=10-25"
+		}
+		if path == "/status" {
+			header += "\r\nConnection: Upgrade\r\nUpgrade: websocket"
 		}
 		fmt.Fprintf(conn, "GET %s HTTP/1.1\r\nHost: h\r\nConnection: close\r\n%s\r\n\r\n", path, header)
 		if got, _ := io.ReadAll(conn); !strings.HasPrefix(string(got), "HTTP/1.1 ") || strings.Contains(strings.ToLower(string(got)), "canary") {

@@ -96,8 +96,10 @@ func (g *Gateway) Env(environ []string) []string {
 func (g *Gateway) standIns() *strings.Replacer {
 	var pairs []string
 	for _, l := range g.found.Logins {
-		if value := l.Secret().Value; len(value) >= shortestHidden {
-			pairs = append(pairs, value, l.StandIn)
+		for _, value := range l.Secret().Values() {
+			if len(value) >= shortestHidden {
+				pairs = append(pairs, value, l.StandIn)
+			}
 		}
 	}
 	return strings.NewReplacer(pairs...)

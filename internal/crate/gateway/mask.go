@@ -21,6 +21,8 @@ const shortestHidden = 8
 type mask struct {
 	forms             []form
 	shortest, longest int
+	// holdsEnd is set if some form holds one of pieceEnds.
+	holdsEnd bool
 	// quads marks the hash of every four bytes in a row in any form.
 	quads [1 << 14 / 64]uint64
 }
@@ -38,6 +40,7 @@ func (m *mask) add(secret, standIn string) {
 		m.shortest = len(secret)
 	}
 	m.forms, m.longest = append(m.forms, f), max(m.longest, len(secret))
+	m.holdsEnd = m.holdsEnd || strings.ContainsAny(secret, pieceEnds)
 	for i := 0; i+4 <= len(secret); i++ {
 		h := quad(f.secret[i:])
 		m.quads[h/64] |= 1 << (h % 64)
@@ -91,16 +94,22 @@ func (m *mask) text(s string) string {
 	return string(b)
 }
 
-// unsure gives the length of the longest end of b that may be the start of a secret.
-func (m *mask) unsure(b []byte) int {
-	for n := min(len(b), m.longest-1); n > 0; n-- {
-		for _, f := range m.forms {
-			if f.secret[0] == b[len(b)-n] && bytes.HasPrefix(f.secret, b[len(b)-n:]) {
-				return n
-			}
-		}
+// unsure gives the length of the end of b that may hold the start of a secret.
+// It never compares that with one: the command sees where a stream pauses, and
+// could try a secret's letters one by one.
+func (m *mask) unsure(b []byte) (n int) {
+	for n < min(len(b), m.longest-1) && !m.endsPiece(b[len(b)-1-n]) {
+		n++
 	}
-	return 0
+	return n
+}
+
+// pieceEnds are what a piece of JSON or XML ends with, where no line break follows.
+const pieceEnds = `}]>`
+
+// endsPiece reports whether c is in no form. No secret holds a control character.
+func (m *mask) endsPiece(c byte) bool {
+	return c < ' ' || !m.holdsEnd && strings.IndexByte(pieceEnds, c) >= 0
 }
 
 // A maskedReader applies a mask to a stream, however a secret is split across

@@ -41,9 +41,59 @@ func FuzzMask(f *testing.F) {
 func TestMaskKeepsTheStartOfASecretThatBreaksOff(t *testing.T) {
 	var m mask
 	m.add("0123456789", "abcdefghij")
-	got, err := io.ReadAll(m.reader(io.MultiReader(strings.NewReader("is 012345678"), iotest.ErrReader(io.ErrUnexpectedEOF))))
-	if string(got) != "is " || err == nil {
+	got, err := io.ReadAll(m.reader(io.MultiReader(strings.NewReader("is\n012345678"), iotest.ErrReader(io.ErrUnexpectedEOF))))
+	if string(got) != "is\n" || err == nil {
 		t.Errorf("%q, %v", got, err)
+	}
+}
+
+// A command can have a host send any text. If a right guess at the start of the
+// secret came out in other pieces than a wrong one, it could learn the rest letter by letter.
+func TestMaskHoldsBackAWrongGuessLikeARightOne(t *testing.T) {
+	var m mask
+	m.addEncoded("ghp_Zq7LmT4vXw9RkB2n", "ghp_0000000000000000")
+	firstPiece := func(text string) int {
+		n, _ := m.reader(io.MultiReader(strings.NewReader(text), strings.NewReader("\n"))).Read(make([]byte, 200))
+		return n
+	}
+	for _, before := range []string{"", "a line\n", `{"text":"`, strings.Repeat("x", 100)} {
+		if right, wrong := firstPiece(before+"ghp_Zq"), firstPiece(before+"ghp_Zx"); right != wrong {
+			t.Errorf("after %q, %d bytes of a right guess come at once, and %d of a wrong one", before, right, wrong)
+		}
+	}
+	for _, whole := range []string{"data: a word\n\n", `[{"text":"a word"}`, "50%\r"} {
+		if n := firstPiece(whole); n != len(whole) {
+			t.Errorf("%q waits after %d bytes", whole, n)
+		}
+	}
+}
+
+// A host cuts a long message into frames wherever its buffer ends.
+func TestMaskAcrossFrames(t *testing.T) {
+	const secret, standIn = "ghp_Zq7LmT4vXw9RkB2n", "ghp_0000000000000000"
+	var m mask
+	m.addEncoded(secret, standIn)
+	frame := func(first byte, text string) string { return string([]byte{first, byte(len(text))}) + text }
+	before := strings.Repeat("x", 100)
+	for cut := range len(secret) {
+		sent := frame(0x01, before+secret[:cut]) + frame(0x89, "ping") + frame(0x00, secret[cut:][:1]) + frame(0x80, secret[cut+1:]+"!") + frame(0x81, "next")
+		got, _ := io.ReadAll(m.socket(struct {
+			io.Reader
+			io.WriteCloser
+		}{Reader: strings.NewReader(sent)}))
+		var data, control, firsts string
+		for len(got) > 0 {
+			end := 2 + int(got[1])
+			if got[0] == 0x89 {
+				control += string(got[2:end])
+			} else {
+				data += string(got[2:end])
+			}
+			firsts, got = firsts+string(got[:1]), got[end:]
+		}
+		if data != before+standIn+"!next" || control != "ping" || firsts != "\x01\x89\x00\x80\x81" {
+			t.Errorf("cut at %d: %q and %q in the frames %q", cut, data, control, firsts)
+		}
 	}
 }
 

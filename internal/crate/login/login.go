@@ -41,7 +41,7 @@ const shortestToken = 20
 // Values lists what a command must not learn: the value, and a user's name that may be a token.
 func (s Secret) Values() []string {
 	user, _, _ := strings.Cut(s.Pair, ":")
-	if len(user) >= shortestToken && user != s.Value {
+	if len(user) >= shortestToken && user != s.Value && !strings.Contains(user, "@") {
 		return []string{s.Value, user}
 	}
 	return []string{s.Value}

@@ -98,3 +98,12 @@ func TestRenewal(t *testing.T) {
 		t.Error("the same secret counts as another")
 	}
 }
+
+// What is hidden is changed in every download, and a package's metadata names its author.
+func TestAnAddressIsNoToken(t *testing.T) {
+	for user, want := range map[string]int{"me": 1, "first.last@company.example": 1, token: 2} {
+		if got := pair(user, "password").Values(); len(got) != want {
+			t.Errorf("%s: %q", user, got)
+		}
+	}
+}
