@@ -113,7 +113,7 @@ func (g *Gateway) judgePush(kind *credential.Kind, push *policy.Push, defaultBra
 		case deletes && !kind.Allows(credential.Delete):
 			reasons[ref.Name] = "deleting a remote ref is not allowed" + lift(kind, credential.Delete)
 			continue
-		case kind.Allows(credential.Rewrite), !deletes && policy.IsZero(ref.Old), ref.Old == ref.New:
+		case kind.Allows(credential.Rewrite), !deletes && (policy.IsZero(ref.Old) || ref.Old == ref.New):
 			continue
 		}
 		branch, err := defaultBranch()
@@ -124,7 +124,7 @@ func (g *Gateway) judgePush(kind *credential.Kind, push *policy.Push, defaultBra
 			continue
 		}
 		switch descends, known := g.descends(ref.New, ref.Old); {
-		case descends:
+		case descends && !deletes:
 		case err != nil:
 			reasons[ref.Name] = fmt.Sprintf("this may rewrite the default branch, whose name the remote did not tell: %.200s", err.Error())
 		case known || deletes:

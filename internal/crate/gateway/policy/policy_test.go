@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"path"
 	"reflect"
+	"runtime"
 	"strings"
 	"testing"
 )
@@ -87,6 +88,19 @@ func TestPush(t *testing.T) {
 		if p, err := ReadPush(strings.NewReader(bad)); err == nil {
 			t.Errorf("%.80q: %+v", bad, p.Refs)
 		}
+	}
+}
+
+func TestPushKeepsLittleMoreThanItsBytes(t *testing.T) {
+	sent := strings.Repeat(packet("shallow "+one+"\x00"+strings.Repeat("a ", 30_000)), 60) + Flush
+	var before, after runtime.MemStats
+	runtime.GC()
+	runtime.ReadMemStats(&before)
+	p, err := ReadPush(strings.NewReader(sent))
+	runtime.GC()
+	runtime.ReadMemStats(&after)
+	if kept := int64(after.HeapAlloc) - int64(before.HeapAlloc); err != nil || kept > 3*int64(len(p.Raw)) {
+		t.Errorf("%d bytes are kept for %d: %v", kept, len(sent), err)
 	}
 }
 

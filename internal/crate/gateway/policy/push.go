@@ -21,7 +21,8 @@ type Push struct {
 	// Raw is the bytes that were read, to be passed on.
 	Raw []byte
 
-	capabilities []string
+	// sideBand is set if git wants the answer wrapped, so that messages can come beside it.
+	sideBand bool
 }
 
 // readPacket reads one of git's pkt-lines, and nothing after it. A flush gives nil.
@@ -62,7 +63,7 @@ func ReadPush(in io.Reader) (*Push, error) {
 			return p, nil
 		}
 		command, capabilities, _ := strings.Cut(strings.TrimSuffix(string(line), "\n"), "\x00")
-		p.capabilities = append(p.capabilities, strings.Fields(capabilities)...)
+		p.sideBand = p.sideBand || strings.Contains(" "+capabilities+" ", " side-band-64k ")
 		switch words := strings.Split(command, " "); {
 		case len(words) == 2 && words[0] == "shallow" && isID(words[1]):
 		case command == "push-cert":
@@ -97,7 +98,7 @@ func (p *Push) Refusal(reasons map[string]string) []byte {
 	report := packet("unpack ok\n")
 	var b strings.Builder
 	send := func() {
-		if slices.Contains(p.capabilities, "side-band-64k") {
+		if p.sideBand {
 			report = packet("\x01" + report)
 		}
 		b.WriteString(report)
@@ -113,7 +114,7 @@ func (p *Push) Refusal(reasons map[string]string) []byte {
 	}
 	report = Flush
 	send()
-	if slices.Contains(p.capabilities, "side-band-64k") {
+	if p.sideBand {
 		b.WriteString(Flush)
 	}
 	return []byte(b.String())
@@ -121,7 +122,7 @@ func (p *Push) Refusal(reasons map[string]string) []byte {
 
 // Outcome gives the push's refs, marked by what receive-pack answered.
 func (p *Push) Outcome(answer []byte) []record.RefUpdate {
-	if slices.Contains(p.capabilities, "side-band-64k") {
+	if p.sideBand {
 		var data []byte
 		for _, line := range packets(answer) {
 			if line[0] == 1 {
