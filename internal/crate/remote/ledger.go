@@ -25,7 +25,7 @@ import (
 // A Ledger tells the user's own git settings from those that appeared while a
 // command could write them. It lies in the state folder, and is never pruned:
 //
-//	remotes/KEY.folder   empty; its time is when a command could first write beneath that folder
+//	remotes/KEY.folder   empty; its time is when a command could first write beneath that folder; such runs lock it
 //	remotes/KEY.beneath  the repositories beneath that folder that have a ledger
 //	remotes/KEY/suspect  the settings of one repository that appeared during a run
 //	remotes/KEY/run-*    its settings at the start of a run that is going on, or was killed
@@ -101,29 +101,31 @@ func (l Ledger) beneath(dir string) string {
 // If end is never called, whatever changes later counts as the command's too.
 func (l Ledger) Watch(p *plan.Plan) (end func(), err error) {
 	writable := slices.DeleteFunc(slices.Clone(p.Filesystem.Write), func(dir string) bool { return paths.Within(dir, filepath.Dir(l.dir)) })
-	var repositories []string
-	if p.Git != nil && len(writable) > 0 {
-		repositories = []string{p.Git.CommonDir}
-	}
-	for _, dir := range writable {
-		known, _ := os.ReadFile(l.beneath(dir)) // most folders have none
-		repositories = slices.AppendSeq(repositories, strings.FieldsFuncSeq(string(known), func(r rune) bool { return r == 0 }))
-	}
-	slices.Sort(repositories)
-
 	var ends []func()
 	end = func() {
-		for _, end := range ends {
+		for _, end := range slices.Backward(ends) {
 			end()
 		}
 	}
-	for _, dir := range slices.Compact(repositories) {
-		one, failure := l.watchRepository(&git.Repo{CommonDir: dir})
-		ends, err = append(ends, one), cmp.Or(err, failure)
+	watched := map[string]bool{}
+	watch := func(dir string) {
+		if !watched[dir] {
+			one, failure := l.watchRepository(&git.Repo{CommonDir: dir})
+			ends, err, watched[dir] = append(ends, one), cmp.Or(err, failure), true
+		}
 	}
-	// Only now, or the workspace's own repository would seem to have been exposed before.
+	if p.Git != nil && len(writable) > 0 {
+		watch(p.Git.CommonDir)
+	}
 	for _, dir := range writable {
-		err = cmp.Or(err, l.markWritable(dir))
+		// Only now, or the workspace's own repository would seem to have been exposed before.
+		release, failure := l.markWritable(dir)
+		ends, err = append(ends, release), cmp.Or(err, failure)
+		// A repository that is listed later than this finds the mark.
+		known, _ := os.ReadFile(l.beneath(dir)) // most folders have none
+		for repository := range strings.FieldsFuncSeq(string(known), func(r rune) bool { return r == 0 }) {
+			watch(repository)
+		}
 	}
 	if err != nil {
 		end()
@@ -138,6 +140,12 @@ func (l Ledger) enrol(dir string, repo *git.Repo, now []gitconfig.Entry) error {
 	for above := range folders(repo.CommonDir) {
 		if err := appendTo(l.beneath(above), []byte("\x00"+repo.CommonDir)); err != nil {
 			return err
+		}
+		// A run that is going on there does not know this repository, so its account is opened for it.
+		if _, err := os.Stat(l.mark(above)); err == nil {
+			if err := appendTo(filepath.Join(dir, "run-"+filepath.Base(l.mark(above))), list(now, "")); err != nil {
+				return err
+			}
 		}
 	}
 	if !l.exposed(repo) {
@@ -155,19 +163,18 @@ func folders(dir string) iter.Seq[string] {
 	}
 }
 
-func (l Ledger) markWritable(dir string) error {
-	path := l.mark(dir)
-	err := state.WithParent(path, func() error {
-		f, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL, 0o600)
-		if err != nil {
-			return err
+// markWritable notes that a command can write dir, and holds the mark's lock until release.
+func (l Ledger) markWritable(dir string) (release func(), err error) {
+	release = func() {}
+	err = state.WithParent(l.mark(dir), func() error {
+		f, err := os.OpenFile(l.mark(dir), os.O_CREATE, 0o600)
+		if err == nil {
+			state.Lock(f, state.Shared)
+			release = func() { _ = f.Close() }
 		}
-		return f.Close()
+		return err
 	})
-	if errors.Is(err, fs.ErrExist) {
-		return nil
-	}
-	return err
+	return release, err
 }
 
 func (l Ledger) watchRepository(repo *git.Repo) (end func(), err error) {
@@ -198,13 +205,18 @@ func (l Ledger) watchRepository(repo *git.Repo) (end func(), err error) {
 // settle closes the account of each run that is over. One that cannot be closed stays open, which is the safe side.
 func settle(dir string, repo *git.Repo) {
 	for _, path := range runs(dir) {
-		run, err := os.Open(path)
+		lock := path
+		if strings.HasSuffix(path, ".folder") {
+			lock = filepath.Join(filepath.Dir(dir), strings.TrimPrefix(filepath.Base(path), "run-"))
+		}
+		run, err := os.Open(lock)
 		if err != nil {
 			continue
 		}
 		if !errors.Is(state.TryLock(run, state.Exclusive), state.ErrLocked) {
-			before, _ := os.ReadFile(path)
+			before, missing := os.ReadFile(path) // another run may have settled it
 			now, err := settings(repo)
+			err = cmp.Or(missing, err)
 			if added := list(now, string(before)); err == nil && len(added) > 0 {
 				err = appendTo(filepath.Join(dir, suspectFile), added)
 			}

@@ -127,6 +127,22 @@ func TestLedger(t *testing.T) {
 	w.expect("app/new")
 }
 
+func TestLedgerOfARepositoryFirstUsedDuringARunAboveIt(t *testing.T) {
+	w := newWorld(t)
+	w.add("app", "origin")
+	w.add("app/part", "origin")
+	end := w.run("app")
+	w.run("app/part")()
+	w.expect("app/part", "origin")
+	w.add("app/part", "planted")
+	for _, step := range []func(){func() {}, end, func() { w.run("app/part")() }} {
+		step()
+		if own, _, err := w.ledger.Settings(git.At(w.top + "/app/part")); err != nil || slices.Contains(Listed(own), "h:planted") {
+			t.Errorf("%q, %v", Listed(own), err)
+		}
+	}
+}
+
 func TestLedgerAfterAKilledRun(t *testing.T) {
 	w := newWorld(t)
 	w.add("app", "origin")
