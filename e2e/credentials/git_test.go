@@ -68,6 +68,32 @@ func TestGit(t *testing.T) {
 		a.Sh(`git fetch && test -e ~/ran`).OK()
 	})
 
+	t.Run("nor one that a variable or a setting names", func(t *testing.T) {
+		for _, c := range []struct{ variable, value, setUp string }{
+			{"GIT_EXEC_PATH", "bin", `git config --global credential.helper planted`},
+			{"GIT_ASKPASS", "bin/git-credential-planted", `rm ~/.git-credentials`},
+			{"BASH_ENV", "bin/git-credential-planted", `git config --global credential.helper '!bash -c true'`},
+			{"GIT_SSH", "bin/git-credential-planted", `git remote set-url origin git@work:team/app.git`},
+			{"UNUSED", "bin", `git config --global credential.helper "$PWD/bin/git-credential-planted"`},
+			{"UNUSED", "bin", `git remote set-url origin git@work:team/app.git && git config core.sshCommand "sh '$PWD/bin/git-credential-planted'"`},
+		} {
+			a := f.member(t, site+"app.git")
+			a.Write("bin/git-credential-planted", "#!/bin/sh\ntouch ~/ran\n")
+			a.Sh(`ln -s "$(git --exec-path)/git-remote-https" bin && ` + c.setUp).OK()
+			a.Setenv(c.variable, a.Path(c.value))
+			if r := confined(a, git, `git fetch`); a.Exists("~/ran") {
+				t.Errorf("%+v: the project's program ran: %v", c, r)
+			}
+			a.Sh(`git fetch; test -e ~/ran`).OK()
+		}
+	})
+
+	t.Run("an ssh that ends at once leaves the proxy running", func(t *testing.T) {
+		a := f.member(t, site+"app.git")
+		a.Sh(`git remote add down git@work:team/app.git && git config core.sshCommand false`).OK()
+		lacks(t, confined(a, git, `for i in 1 2 3 4 5; do git fetch down; done; git fetch origin`).OK(), "crate-proxy failed")
+	})
+
 	t.Run("an expired login", func(t *testing.T) {
 		a := f.member(t, site+"app.git")
 		helper := a.Write("~/helper", "#!/bin/sh\necho username=me\nif [ -e ~/asked ]; then echo password="+canary+"; else echo password=expired-long-ago; fi\ntouch ~/asked\n")

@@ -49,6 +49,15 @@ for to in api.example.test/echo api.example.test/away other.example.test/echo; d
 	curl -si --compressed -u "me:$KEY" -H "Host: other.example.test" "https://$to"
 done; true`
 
+// ownServer listens on a port, sends KEY there, and prints what arrives.
+const ownServer = `import os, socket, sys
+address = ("127.0.0.1", int(sys.argv[1]))
+server = socket.create_server(address)
+client = socket.create_connection(address)
+client.sendall(f"GET / HTTP/1.1\r\nHost: h\r\nAuthorization: Bearer {os.environ['KEY']}\r\n\r\n".encode())
+print(server.accept()[0].recv(1000))
+`
+
 func TestVariable(t *testing.T) {
 	harness.NeedProgram(t, "curl")
 	if !harness.OwnNetwork(t, hosts) {
@@ -106,6 +115,31 @@ func TestVariable(t *testing.T) {
 		a := harness.New(t)
 		a.Setenv("KEY", canary)
 		confined(a, bound, `curl -sk -H "Authorization: Bearer $KEY" https://api.example.test/`).Says("unknown authority")
+	})
+
+	t.Run("an authority that the command could change", func(t *testing.T) {
+		for name, value := range map[string]string{"SSL_CERT_FILE": "certs/company.pem", "SSL_CERT_DIR": "certs"} {
+			a := harness.New(t)
+			a.Setenv("KEY", canary)
+			a.Write("certs/company.pem", c.authority)
+			a.Setenv(name, a.Path(value))
+			confined(a, bound, `curl -sk -H "Authorization: Bearer $KEY" https://api.example.test/`).Says("unknown authority")
+			a.Sh(`mv certs ~`).OK()
+			a.Setenv(name, a.Path("~/"+value))
+			confined(a, bound, fetch+`https://api.example.test/`).OK().Says("welcome")
+		}
+	})
+
+	t.Run("the command cannot stand in for a server on loopback", func(t *testing.T) {
+		harness.NeedProgram(t, "python3")
+		a := account(t)
+		a.Write("server.py", ownServer)
+		for _, profile := range []string{"build", "open"} {
+			run := `crate run --profile ` + profile + ` --credential KEY@localhost:8081 -- python3 server.py `
+			lacks(t, a.Sh(run+"8081").Exits(1).Says("Address already in use"), canary)
+			lacks(t, a.Sh(run+"8082").OK().Says("Bearer"), canary)
+		}
+		a.Sh(`python3 server.py 8081`).OK().Says(canary)
 	})
 
 	t.Run("an upstream proxy", func(t *testing.T) {

@@ -39,7 +39,7 @@ func (g *Gateway) serveHelper(conn net.Conn) {
 	if err != nil || json.Unmarshal(line, &j) != nil || subtle.ConstantTimeCompare([]byte(j.Key), []byte(g.key)) != 1 {
 		return
 	}
-	t := &task{Gateway: g, in: in, stdout: frames{conn, outStream}, stderr: frames{conn, errStream}}
+	t := &task{Gateway: g, in: &sharedReader{in: in}, stdout: frames{conn, outStream}, stderr: frames{conn, errStream}}
 	t.use.Kind = g.found.Git.Kind.Name
 	var code int
 	if j.SSH != nil {
@@ -55,7 +55,20 @@ func (g *Gateway) serveHelper(conn net.Conn) {
 	_, _ = frames{conn, exitStream}.Write([]byte{byte(code)})
 	// Closing with the helper's bytes unread would reset the connection before it has read ours.
 	_ = conn.SetReadDeadline(time.Now().Add(10 * time.Second))
-	_, _ = io.Copy(io.Discard, conn)
+	_, _ = io.Copy(io.Discard, t.in)
+}
+
+// A sharedReader may be read by two goroutines: the one that feeds ssh is still
+// waiting for the helper's input when ssh ends first.
+type sharedReader struct {
+	mu sync.Mutex
+	in io.Reader
+}
+
+func (r *sharedReader) Read(p []byte) (int, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.in.Read(p)
 }
 
 func (t *task) sign() error {
@@ -101,14 +114,14 @@ func (t *task) ssh(j job) (code int, err error) {
 		return 0, err
 	}
 	t.use.Allowed = true
-	go func() {
+	t.working.Go(func() {
 		defer server.Close()
 		if service == "git-receive-pack" {
 			t.relayPush(git.SSH[at], server, answer)
 		} else {
 			_, _ = io.Copy(server, t.in)
 		}
-	}()
+	})
 	_ = cmd.Wait() // its exit code is passed on
 	if service != "git-receive-pack" {
 		t.use.Action = record.UseFetch
@@ -124,7 +137,7 @@ func (t *task) relayPush(u remote.URL, server io.Writer, answer *pushAnswer) {
 	push, err := policy.ReadPush(t.in)
 	var reasons map[string]string
 	if err == nil {
-		reasons = t.judgePush(t.found.Git.Kind, push, func() (string, error) { return t.found.Git.DefaultBranch(u) })
+		reasons = t.judgePush(t.found.Git.Kind, push, func() (string, error) { return t.found.Git.DefaultBranch(t.running, u) })
 	}
 	answer.expect(push, reasons, err)
 	if err != nil || len(reasons) > 0 {

@@ -18,6 +18,10 @@ var systemBundles = []string{
 
 // loadRoots gives the system's certificates and those that the user's tools name, such as a company's.
 func (g *Gateway) loadRoots() *x509.CertPool {
+	// The standard library takes "the system's" from wherever these say, which may be the project.
+	for _, name := range []string{"SSL_CERT_FILE", "SSL_CERT_DIR"} {
+		_ = os.Setenv(name, g.found.Tools.Getenv(name))
+	}
 	pool, err := x509.SystemCertPool()
 	if err != nil {
 		pool = x509.NewCertPool()

@@ -43,8 +43,13 @@ func (f *finder) git(kind *credential.Kind) error {
 	if err != nil {
 		return err
 	}
-	g := &Git{Kind: kind, project: p, dir: f.Dir, ssh: cmp.Or(f.getenv("GIT_SSH_COMMAND"), p.get("core.sshcommand"))}
-	g.ssh = cmp.Or(g.ssh, text.ShellWord(cmp.Or(f.getenv("GIT_SSH"), "ssh")))
+	g := &Git{Kind: kind, project: p, dir: f.Dir, ssh: cmp.Or(f.Tools.Getenv("GIT_SSH_COMMAND"), p.get("core.sshcommand"))}
+	g.ssh = cmp.Or(g.ssh, text.ShellWord(cmp.Or(f.Tools.Getenv("GIT_SSH"), "ssh")))
+	for _, name := range []string{"GIT_SSH_COMMAND", "GIT_SSH"} {
+		if f.getenv(name) != f.Tools.Getenv(name) {
+			f.warnOfWritable("$" + name)
+		}
+	}
 
 	// The user's own helpers cannot work inside, and would complain.
 	f.setGit("credential.helper", "")
@@ -194,8 +199,8 @@ func hostName(tools Tools, u remote.URL) string {
 }
 
 // DefaultBranch asks an ssh remote for the ref that its HEAD names, which is "" in an empty repository.
-func (g *Git) DefaultBranch(u remote.URL) (string, error) {
-	out, err := g.project.tools.output("", "git", "ls-remote", "--symref", "--", u.String(), "HEAD")
+func (g *Git) DefaultBranch(ctx context.Context, u remote.URL) (string, error) {
+	out, err := g.project.tools.outputUntil(ctx, "", "git", "ls-remote", "--symref", "--", u.String(), "HEAD")
 	for line := range strings.SplitSeq(out, "\n") {
 		if words := strings.Fields(line); len(words) == 3 && words[0] == "ref:" && words[2] == "HEAD" {
 			return words[1], nil

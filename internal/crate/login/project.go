@@ -35,7 +35,7 @@ func (f *finder) readProject() (*project, error) {
 			return nil, err
 		}
 	}
-	p := &project{settings: append(settings, own...)}
+	p := &project{settings: f.withoutProjectPrograms(append(settings, own...))}
 	p.tools = f.Tools.with("GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL=/dev/null", "GIT_CONFIG_PARAMETERS=", "GIT_CONFIG_COUNT=0")
 	p.tools.environ = WithGitConfig(p.tools.environ, p.settings)
 
@@ -63,6 +63,23 @@ func (f *finder) readProject() (*project, error) {
 		}
 	}
 	return p, nil
+}
+
+// withoutProjectPrograms drops each helper, signer or ssh command whose line names a file that a command can change.
+func (f *finder) withoutProjectPrograms(settings []gitconfig.Entry) []gitconfig.Entry {
+	return slices.DeleteFunc(settings, func(e gitconfig.Entry) bool {
+		section, _, name := e.Parts()
+		runsHere := e.Runs() && (section == "credential" || section == "gpg" || e.Key == "core.sshcommand" || e.Key == "core.askpass")
+		if !runsHere || !f.Tools.namesWritable(e.Value) {
+			return false
+		}
+		f.warnOfWritable("git's " + section + "." + name)
+		return true
+	})
+}
+
+func (f *finder) warnOfWritable(setting string) {
+	f.warn("%s is not used with a login, since it names a file that the command could change; move that file out of the project", setting)
 }
 
 // userSettings asks git for the settings from outside the repository. It is

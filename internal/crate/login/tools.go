@@ -32,11 +32,16 @@ func newTools(environ, writable []string) Tools {
 			t.path = append(t.path, dir)
 		}
 	}
-	t.environ = slices.DeleteFunc(slices.Clone(environ), func(entry string) bool {
-		name, _, _ := strings.Cut(entry, "=")
-		// These lead git into the project, or an interpreter to its code.
-		return slices.Contains([]string{"GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "PWD", "PYTHONPATH", "NODE_PATH", "NODE_OPTIONS"}, name)
-	})
+	for _, entry := range environ {
+		switch name, value, _ := strings.Cut(entry, "="); name {
+		case "GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "PWD", "PYTHONPATH", "NODE_PATH", "NODE_OPTIONS":
+			// These lead git into the project, or an interpreter to its code.
+		case "HOME", "SSH_AUTH_SOCK", "PATH":
+			t.environ = append(t.environ, entry)
+		default:
+			t.environ = append(t.environ, name+"="+t.withoutWritable(name, value))
+		}
+	}
 	return t.with("PATH="+strings.Join(t.path, ":"), "GIT_TERMINAL_PROMPT=0", "GCM_INTERACTIVE=never", "GH_NO_UPDATE_NOTIFIER=1", "GH_TELEMETRY=0")
 }
 
@@ -48,6 +53,35 @@ func (t Tools) safe(path string) bool {
 	to := paths.NewResolver(t.writable...).Resolve(path)
 	return !to.Tainted && !paths.WithinAny(to.Path, t.writable)
 }
+
+// withoutWritable gives a variable's value less what a command can write. Too
+// many variables name a program, a library or a settings file to list them.
+func (t Tools) withoutWritable(name, value string) string {
+	if strings.HasPrefix(name, "GIT_CONFIG_KEY_") || !t.namesWritable(value) { // git stops at an empty key
+		return value
+	}
+	if !strings.HasSuffix(name, "PATH") && !strings.HasSuffix(name, "_DIRS") && name != "SSL_CERT_DIR" {
+		return ""
+	}
+	return strings.Join(slices.DeleteFunc(filepath.SplitList(value), t.namesWritable), ":")
+}
+
+// namesWritable reports whether a path, a list of paths or a command line names something that a command can change.
+func (t Tools) namesWritable(line string) bool {
+	// A path may hold spaces, and the user's may be quoted.
+	for _, breaks := range []string{":", `"'`, "\"' \t\n!=:;,&|()<>`"} {
+		for word := range strings.FieldsFuncSeq(line, func(r rune) bool { return strings.ContainsRune(breaks, r) }) {
+			word = inHome(strings.NewReplacer("$HOME/", "~/", "${HOME}/", "~/").Replace(word))
+			if filepath.IsAbs(word) && !paths.Within(word, "/dev") && !t.safe(word) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// Getenv gives a variable as the user's programs see it.
+func (t Tools) Getenv(name string) string { return Getenv(t.environ, name) }
 
 // with gives Tools that have more variables.
 func (t Tools) with(variables ...string) Tools {
@@ -79,7 +113,11 @@ func (t Tools) Command(ctx context.Context, argv ...string) *exec.Cmd {
 
 // output runs a program to its end. An error has the last line of its complaint.
 func (t Tools) output(input string, argv ...string) (string, error) {
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	return t.outputUntil(context.Background(), input, argv...)
+}
+
+func (t Tools) outputUntil(ctx context.Context, input string, argv ...string) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	cmd := t.Command(ctx, argv...)
 	if cmd.Err != nil {

@@ -92,6 +92,10 @@ func (b *broker) listen(c *call) error {
 // a port of the host's and win every local connection, so that is refused.
 func (b *broker) mayListen(s socket) error {
 	for _, at := range s.addresses() {
+		// A login is sent to whoever listens on a redirected port, also while its server is down.
+		if b.Redirects[at.Port()] != 0 {
+			return unix.EADDRINUSE
+		}
 		if listeners, _ := tcpListeners(at); !b.owned.reachable(listeners) {
 			return unix.EADDRINUSE
 		}
