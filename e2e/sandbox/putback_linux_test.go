@@ -71,7 +71,8 @@ func TestWritingAtRestIsStillTheCommandsDoing(t *testing.T) {
 		s.Sh("mkdir sub").OK()
 		s.pause("exec 3>>.vscode/tasks.json 4>.mcp.json 5>sub/.mcp.json", "echo evil >&3; echo evil >&4; echo evil >&5").finish()
 		s.Sh("! grep -r evil . && grep -r evil ~/.local/state/crate/runs/*/kept-3-*").OK()
-		for _, change := range []string{"chmod +x .vscode/tasks.json", "rm .vscode/tasks.json", "mv .vscode gone", "ln -s evil .envrc", "truncate -s0 .vscode/tasks.json"} {
+		for _, change := range []string{"chmod +x .vscode/tasks.json", "rm .vscode/tasks.json", "mv .vscode gone", "ln -s evil .envrc", "truncate -s0 .vscode/tasks.json",
+			`exec perl -e 'truncate ".vscode/tasks.json", 1'`} {
 			if said := s.pause(":", change).finish(); !strings.Contains(said, "put back") {
 				t.Errorf("after %s: %s", change, said)
 			}

@@ -65,9 +65,9 @@ const watched = `
 	openat2 creat execve execveat mkdir mkdirat rmdir unlink unlinkat rename renameat renameat2
 	link linkat symlink symlinkat mknod mknodat`
 
-// Witnessed calls make, move or remove a name, or may open a file for writing.
+// Witnessed calls make, move or remove a name, set a file's length by name, or may open one for writing.
 // A folder alone is nothing that a program acts on, so mkdir is not among them.
 var Witnessed = []string{
 	"open", "openat", "openat2", "creat", "unlink", "unlinkat", "rename", "renameat", "renameat2",
-	"link", "linkat", "symlink", "symlinkat", "mknod", "mknodat",
+	"link", "linkat", "symlink", "symlinkat", "mknod", "mknodat", "truncate",
 }
