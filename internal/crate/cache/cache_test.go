@@ -125,3 +125,36 @@ func TestNPMGetsWhatItsLockNames(t *testing.T) {
 	prepare(t, dir, plan.Seed{From: host, To: "c", Lock: project + "/lock"},
 		map[string]string{tarballPath: "tarball", listingPath: "listing", otherPath: "", "c/index-v5/" + fanOut(sum[:]): entry})
 }
+
+func TestACopyIsNeverWrittenThroughTheMirrorsLinks(t *testing.T) {
+	const settings = "password = canary\n"
+	host, mirror := t.TempDir(), t.TempDir()
+	p := &plan.Plan{}
+	for _, name := range []string{"/first/rc", "/second/profile/rc"} {
+		put(t, host+name, settings)
+		p.Filesystem.Copies = append(p.Filesystem.Copies, plan.Copy{From: []string{host + name}, To: mirror + name, Among: host})
+	}
+	if err := Prepare(p); err != nil {
+		t.Fatal(err)
+	}
+	if got, _ := os.ReadFile(host + "/second/profile/rc"); string(got) != settings {
+		t.Errorf("the host's file now holds %q", got)
+	}
+}
+
+func TestAFolderLeftInTheCacheMakesWayForAKeptFile(t *testing.T) {
+	host, dir := t.TempDir(), t.TempDir()+"/cache"
+	for _, path := range []string{host + "/env", host + "/bin/x", dir + "/own/env/x", dir + "/own/bin/y"} {
+		put(t, path, "content")
+	}
+	cover := plan.Cover{Own: "own", Host: host, Keep: []string{"bin", "env"}, Mount: true}
+	if err := Prepare(&plan.Plan{Cache: &plan.Cache{Dir: dir, Covers: []plan.Cover{cover}}}); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := os.Lstat(dir + "/own/env"); err == nil {
+		t.Error("no file can be mounted on env")
+	}
+	if _, err := os.Lstat(dir + "/own/bin/y"); err != nil {
+		t.Error(err)
+	}
+}

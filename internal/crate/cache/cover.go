@@ -1,6 +1,7 @@
 package cache
 
 import (
+	"crypto/rand"
 	"errors"
 	"os"
 	"path/filepath"
@@ -48,18 +49,38 @@ func makeFolders(c *plan.Cache) error {
 		if !cover.Mount {
 			continue
 		}
-		dir, err := tree.Open(c.Dir)
-		for name := range strings.SplitSeq(cover.Own, "/") {
-			if err == nil {
-				dir, err = enterFolder(dir, name)
-			}
-		}
+		dir, err := enterFolders(c.Dir, cover.Own)
 		if err != nil {
 			return err
+		}
+		for _, name := range cover.Keep {
+			makeWay(dir, name, filepath.Join(cover.Host, name))
 		}
 		dir.Close()
 	}
 	return nil
+}
+
+// makeWay renames a folder that a run with no view left where the view shows a file of the host's.
+func makeWay(own tree.Dir, name, host string) {
+	var st unix.Stat_t
+	if own.Lstat(name, &st) != nil || !tree.Mode(&st).IsDir() {
+		return
+	}
+	if info, err := os.Stat(host); err == nil && !info.IsDir() {
+		_ = unix.Renameat(int(own), name, int(own), name+"-"+rand.Text()) // the view reports what is still in its way
+	}
+}
+
+// enterFolders opens the folder at path in root. Each name on the way is made a real folder.
+func enterFolders(root, path string) (tree.Dir, error) {
+	dir, err := tree.Open(root)
+	for name := range strings.SplitSeq(path, "/") {
+		if err == nil && name != "" {
+			dir, err = enterFolder(dir, name)
+		}
+	}
+	return dir, err
 }
 
 // enterFolder closes parent and opens the folder name in it, which replaces

@@ -28,7 +28,9 @@ func writeCopy(c plan.Copy) error {
 		}
 	}
 	if c.Among != "" {
-		mirror(c)
+		if err := mirror(c); err != nil {
+			return err
+		}
 	}
 	if old, err := config.ReadFile(c.To); err == nil && string(old) == joined.String() {
 		return nil
@@ -41,15 +43,22 @@ func writeCopy(c plan.Copy) error {
 
 // mirror links, into each folder from the copy up, what lies beside the original.
 // A link grants nothing, and one that is missing only hides a setting.
-func mirror(c plan.Copy) {
+func mirror(c plan.Copy) error {
 	if len(c.From) != 1 {
-		return
+		return nil
 	}
-	_ = os.MkdirAll(filepath.Dir(filepath.Dir(c.To)), 0o700)
-	if info, err := os.Lstat(filepath.Dir(c.To)); err == nil && !info.IsDir() {
-		_ = os.Remove(filepath.Dir(c.To)) // a link, from when only another tool's file had a copy
+	// A folder on the way may be such a link, made for another tool's file, perhaps
+	// by another run just now. Through it, the copy would replace the original.
+	way := strings.TrimPrefix(filepath.Dir(c.From[0]), c.Among)
+	top := strings.TrimSuffix(filepath.Dir(c.To), way)
+	if err := os.MkdirAll(top, 0o700); err != nil {
+		return err
 	}
-	_ = os.Mkdir(filepath.Dir(c.To), 0o700)
+	dir, err := enterFolders(top, way)
+	if err != nil {
+		return err
+	}
+	dir.Close()
 	for from, to := c.From[0], c.To; from != c.Among && paths.Within(from, c.Among); from, to = filepath.Dir(from), filepath.Dir(to) {
 		entries, _ := os.ReadDir(filepath.Dir(from))
 		for _, entry := range entries {
@@ -58,4 +67,5 @@ func mirror(c plan.Copy) {
 			}
 		}
 	}
+	return nil
 }
