@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"iter"
 	"path/filepath"
+	"slices"
 	"sort"
 	"strings"
 	"time"
@@ -83,6 +84,23 @@ func (x *Index) load(dir string) error {
 		x.rows, err = merge(shared, x.rows, link[size:])
 	}
 	return err
+}
+
+// SameStaged reports whether two index files, given by their content, stage the
+// same things, whatever their stat data. It says no if either can't be read.
+func SameStaged(a, b string) bool {
+	const modeAt = 24
+	same := func(x, y row) bool {
+		return x.path == y.path && x.fixed[modeAt:modeAt+4] == y.fixed[modeAt:modeAt+4] && x.fixed[statSize:] == y.fixed[statSize:]
+	}
+	for _, format := range []Format{SHA1, SHA256} {
+		rowsA, linkA, errA := parseIndex(a, format.Size())
+		rowsB, linkB, errB := parseIndex(b, format.Size())
+		if errA == nil && errB == nil {
+			return linkA == linkB && slices.EqualFunc(rowsA, rowsB, same)
+		}
+	}
+	return false
 }
 
 func readIndexFile(dir, name string) (string, time.Time, error) {

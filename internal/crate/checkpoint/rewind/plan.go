@@ -12,6 +12,7 @@ import (
 	"example.com/crate/internal/crate/changeset"
 	"example.com/crate/internal/crate/checkpoint"
 	"example.com/crate/internal/crate/checkpoint/cover"
+	"example.com/crate/internal/git"
 	"example.com/crate/internal/text"
 	"example.com/crate/internal/tree"
 )
@@ -228,7 +229,7 @@ func (p *Plan) leaveLaterWork() {
 		now, folder := p.now(path), checkpoint.GitFolder(path)
 		switch {
 		case folder != "" && folder != path:
-			used[folder] = used[folder] || !alike(now, left[path]) && p.isGitWork(path)
+			used[folder] = used[folder] || p.isGitWork(path, left[path])
 		case now.Mode.IsDir() && left[path].Mode.IsDir():
 			used[folder] = folder != "" && !p.moves[path].Exists && p.holdsMoreThan(path, left)
 		case !alike(now, left[path]) && now.Gap == cover.None:
@@ -299,25 +300,28 @@ func (p *Plan) indexMovedOn(folder string, left map[string]checkpoint.Version) b
 	return false
 }
 
-// isGitWork reports whether a later change to a path in a git folder stands in the way of an undo.
-func (p *Plan) isGitWork(path string) bool {
-	if isIndex(path) {
-		return p.stagedSince(path)
-	}
+// isGitWork reports whether later work stands in the way of undoing a path in a
+// git folder, which the steps left in that version.
+func (p *Plan) isGitWork(path string, left checkpoint.Version) bool {
 	repo := p.repository(p.repositoryOf(path))
-	inner := repo.inner(path)
-	return !isObject(inner) && !isRemote(inner) && !strings.HasSuffix(inner, "FETCH_HEAD") && !repo.foreign(inner)
+	inner, now := repo.inner(path), p.now(path)
+	switch {
+	case isObject(inner), isRemote(inner), strings.HasSuffix(inner, "FETCH_HEAD"), repo.foreign(inner), repo.isAnothersSubmodule():
+		return false
+	case alike(now, left):
+		return within(inner, "refs/heads") && repo.checkedOutSince(inner)
+	case isIndex(path):
+		return now.Exists && !git.SameStaged(p.text(left), p.text(now))
+	}
+	return true
 }
 
-// stagedSince reports whether a later step changed an index together with more
-// of its git folder, as staging does and a refresh does not.
-func (p *Plan) stagedSince(index string) bool {
-	folder := checkpoint.GitFolder(index)
-	return slices.ContainsFunc(p.timeline.Range(p.steps[len(p.steps)-1].Seq, p.timeline.Latest()), func(s *checkpoint.Step) bool {
-		return s.Kind != checkpoint.Rewind &&
-			slices.ContainsFunc(s.Changes, func(c checkpoint.Change) bool { return c.Path == index }) &&
-			slices.ContainsFunc(s.Changes, func(c checkpoint.Change) bool {
-				return checkpoint.GitFolder(c.Path) == folder && isObject(c.Path[len(folder):])
-			})
-	})
+// checkedOutSince reports whether the worktree has turned to a branch after the steps.
+func (r *repository) checkedOutSince(branch string) bool {
+	head := r.path(r.own + "HEAD")
+	if r.branchOf(r.now(head)) != branch {
+		return false
+	}
+	later := r.timeline.Between(r.steps[len(r.steps)-1].Seq, r.timeline.Latest())
+	return slices.ContainsFunc(later, func(c checkpoint.Change) bool { return c.Path == head })
 }

@@ -85,7 +85,25 @@ func (p *Plan) isProtected(path string, linked func(string) bool) bool {
 	if folder == "" {
 		return protect.Covers(path) || linked(path) || isLink && protect.MayBe(name) || p.isMoreThanProse(path)
 	}
-	return folder == path || isLink || !isInert(p.repository(p.repositoryOf(path)).inner(path))
+	inner := p.repository(p.repositoryOf(path)).inner(path)
+	return folder == path || isLink || !isInert(inner) || strings.Contains(name, "todo") && isSequence(inner) && runsCommands(p.text(p.moves[path]))
+}
+
+// isSequence reports whether a file in a git folder belongs to a rebase or a cherry-pick that is under way.
+func isSequence(inner string) bool {
+	dir, _ := tree.Split(inner)
+	_, name := tree.Split(dir)
+	return name == "rebase-merge" || name == "sequencer"
+}
+
+// runsCommands reports whether the list of what a rebase has left to do has an exec line.
+func runsCommands(todo string) bool {
+	for line := range strings.Lines(todo) {
+		if words := strings.Fields(line); len(words) > 0 && (words[0] == "exec" || words[0] == "x") {
+			return true
+		}
+	}
+	return false
 }
 
 // isMoreThanProse reports whether a move in a client's folder of instructions changes something that the client runs.
@@ -114,7 +132,7 @@ func isInert(inner string) bool {
 	case "objects":
 		return !strings.HasSuffix(inner, "alternates")
 	case "rebase-merge", "rebase-apply", "sequencer":
-		return !strings.Contains(inner, "todo") && !strings.Contains(inner, "strategy")
+		return !strings.Contains(inner, "strategy") // a list of things to do is judged by its content
 	case "index", "refs", "logs", "packed-refs", "reftable", "shallow", "description", "rr-cache", "lfs":
 		return true
 	}

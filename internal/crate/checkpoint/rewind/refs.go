@@ -39,6 +39,9 @@ func (r *repository) planRefs(wrecked bool) {
 		}
 	}
 	r.notePushes(staying, now)
+	if staying != nil {
+		r.keepShallowEnds()
+	}
 	if shared != nil {
 		r.note("these refs stay, since other worktrees share them: %s", text.Some(shared))
 	}
@@ -53,6 +56,22 @@ func (r *repository) planRefs(wrecked bool) {
 	}
 	if staying != nil {
 		r.moveSomeRefs(staying, now, wanted)
+	}
+}
+
+// keepShallowEnds goes on telling git which commits have no parents here, since a ref that stays may lead to one.
+func (r *repository) keepShallowEnds() {
+	path := r.path("shallow")
+	wanted, moves := r.moves[path]
+	now := strings.Fields(r.text(r.now(path)))
+	if !moves || len(now) == 0 {
+		return
+	}
+	ends := slices.Compact(slices.Sorted(slices.Values(append(now, strings.Fields(r.text(wanted))...))))
+	if len(ends) == len(now) {
+		r.drop(path)
+	} else {
+		r.write(path, strings.Join(ends, "\n")+"\n")
 	}
 }
 

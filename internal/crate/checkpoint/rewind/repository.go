@@ -73,6 +73,15 @@ func (r *repository) foreign(inner string) bool {
 	return !strings.HasPrefix(inner+"/", r.own) && !holdsSharedRefs(inner) && !isObject(inner)
 }
 
+// outer gives the repository in whose git folder a submodule's lies.
+func (r *repository) outer() *repository { return r.repository(checkpoint.GitFolder(r.root)) }
+
+// isAnothersSubmodule reports whether this is a submodule's repository as another worktree has it.
+func (r *repository) isAnothersSubmodule() bool {
+	outer := r.outer()
+	return outer.root != r.root && outer.foreign(outer.inner(r.root))
+}
+
 // isSetting reports whether a path applies to every worktree, and is neither an object nor a ref.
 func isSetting(inner string) bool {
 	top, _, _ := strings.Cut(inner, "/")
@@ -85,6 +94,10 @@ func (p *Plan) planRepositories() {
 	for _, path := range p.paths() {
 		if checkpoint.GitFolder(path) != "" {
 			root := p.repositoryOf(path)
+			// All of it is then one more thing that is not this worktree's.
+			if repo := p.repository(root); repo.isAnothersSubmodule() {
+				root = repo.outer().root
+			}
 			byRoot[root] = append(byRoot[root], path)
 		}
 	}
