@@ -235,36 +235,26 @@ func (d *day) apply() {
 
 func (d *day) undo() {
 	args, _ := d.someRun("undo")
-	before, ordinary := d.find(personsWords, d.trees, anyFile), d.find(personsWords, d.trees, isOrdinary)
+	ordinary := d.find(personsWords, d.trees, isOrdinary)
 	wayBack := rewindAdvice.FindStringSubmatch(d.crate(args...).Stderr)
 	d.checkNoTampering()
-	if wayBack == nil {
+	if wayBack == nil || d.random.IntN(2) == 0 {
 		return
 	}
-	// What such an undo took out is in a checkpoint, and only until that is pruned.
 	if d.crate("rewind", "--yes", wayBack[1]).Code == 0 {
 		d.checkStillThere(ordinary, isOrdinary)
 		d.checkNoTampering()
 	}
-	d.forgetCheckpointed(before)
 }
 
 var rewindAdvice = regexp.MustCompile(`crate rewind (\d+) reverses that`)
-
-// forgetCheckpointed stops looking for the words that an undo took out of the work trees,
-// since those that only a checkpoint holds can't be searched for.
-func (d *day) forgetCheckpointed(before map[string]string) {
-	found := d.find(personsWords, d.trees, anyFile)
-	d.written = slices.DeleteFunc(d.written, func(word string) bool { return before[word] != "" && found[word] == "" })
-}
 
 func anyFile(string) bool         { return true }
 func isOrdinary(path string) bool { return !isProtected(path) }
 
 // killMove kills an apply or an undo at some point of its life. Any point must do.
 func (d *day) killMove() {
-	args, mode := d.someRun(pick(d, []string{"apply", "undo"}))
-	before := d.find(personsWords, d.trees, anyFile)
+	args, _ := d.someRun(pick(d, []string{"apply", "undo"}))
 	cmd := d.Command("crate-diff", args...)
 	if err := cmd.Start(); err != nil {
 		d.t.Fatal(err)
@@ -272,9 +262,6 @@ func (d *day) killMove() {
 	time.Sleep(time.Duration(d.random.IntN(15000)) * time.Microsecond)
 	_ = cmd.Process.Kill() // it may have ended
 	d.t.Logf("in %s crate %v ends with %v", filepath.Base(d.Cwd), args, cmd.Wait())
-	if args[0] == "undo" && mode != "replica" {
-		d.forgetCheckpointed(before)
-	}
 }
 
 func (d *day) prune() { d.keepingInPlace(func() { d.crate("prune", "--all") }) }

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"example.com/crate/internal/crate/checkpoint"
 	"example.com/crate/internal/crate/state"
@@ -14,7 +15,7 @@ import (
 // historyShare is the part of the size limit that one workspace's earlier steps may take.
 const historyShare = 5
 
-// trimCheckpoints drops each workspace's oldest steps, before whole stores are weighed.
+// trimCheckpoints drops each workspace's oldest steps, and old stores that were set aside, before whole stores are weighed.
 func (s *store) trimCheckpoints(p Policy) {
 	if p.DryRun || p.MaxAge == 0 || p.MaxSize == 0 {
 		return
@@ -29,9 +30,14 @@ func (s *store) trimCheckpoints(p Policy) {
 			s.fail(err)
 		}
 	}
+	for _, dir := range s.folders(s.home.Checkpoints(), func(name string) bool { return strings.Contains(name, checkpoint.DamagedMark) }) {
+		if time.Since(lastUsed(Item{Kind: kindCheckpoints, Path: dir})) >= p.MaxAge {
+			s.fail(tree.RemoveAll(dir))
+		}
+	}
 }
 
-// removeBeside removes what a store has next to it: a rewind that was cut short, or damaged files.
+// removeBeside removes what a store has next to it: a rewind that never began, or damaged files.
 func (s *store) removeBeside(store string) {
 	entries, _ := os.ReadDir(filepath.Dir(store))
 	for _, e := range entries {

@@ -301,3 +301,22 @@ func TestPruningLeavesWhatAKilledRunMustPutBack(t *testing.T) {
 	f.prune(Policy{})
 	f.expect(false, dir)
 }
+
+func TestPruningLeavesTheListOfSecretFiles(t *testing.T) {
+	f := newFixture(t)
+	f.ended("/work/app", 0, 1)
+	cache, hidden := f.cache("/work/app", 1), f.write(filepath.Join(record.WorkspaceDir(f.home, "/work/app"), state.HiddenFile), 1)
+	f.prune(Policy{})
+	f.expect(false, cache)
+	f.expect(true, hidden)
+}
+
+func TestPruningTakesOldDamagedCheckpoints(t *testing.T) {
+	f := newFixture(t)
+	store := state.Folder(f.home).Checkpoint("/work/app")
+	old, recent := f.write(store+".damaged-1/head", 1), f.write(store+".damaged-2/head", 1)
+	f.age(old, 2*time.Hour)
+	f.prune(Policy{MaxAge: time.Hour, MaxSize: 1 << 30})
+	f.expect(false, old)
+	f.expect(true, recent)
+}

@@ -22,9 +22,10 @@ type Report struct {
 	Spared  []Item `json:"spared"`
 }
 
-// An Item is one run with its replica, or one workspace's caches or checkpoints.
+// An Item is one run with its replica, one workspace's caches or checkpoints, or
+// what a rewind or an undo took out of a workspace.
 type Item struct {
-	// Kind is "run", "cache" or "checkpoints".
+	// Kind is "run", "cache", "checkpoints" or "undone".
 	Kind     string    `json:"kind"`
 	Path     string    `json:"path"`
 	Bytes    int64     `json:"bytes"`
@@ -38,6 +39,7 @@ const (
 	kindRun         = "run"
 	kindCache       = "cache"
 	kindCheckpoints = "checkpoints"
+	kindUndone      = "undone"
 	inUse           = "in_use"
 	unapplied       = "unapplied"
 	onlyCopy        = "only_copy"
@@ -62,12 +64,20 @@ func (r *Report) Lines() []string {
 	if n := counts[kindCheckpoints]; n > 0 {
 		lines[0] += ", with the checkpoints of " + text.Count(n, "workspace")
 	}
+	if n := counts[kindUndone]; n > 0 {
+		lines[0] += ", and " + text.Count(n, "folder") + " of undone files that are back in place"
+	}
 	if len(r.Removed) == 0 {
 		lines[0] = "nothing to remove"
 	}
+	var undone []Item
 	for _, item := range r.Spared {
 		name := filepath.Base(item.Path)
 		switch {
+		case item.Kind == kindUndone:
+			undone = append(undone, item)
+		case item.Kind == kindCheckpoints && item.Reason == unapplied:
+			lines = append(lines, "kept the checkpoints of "+name+", where a rewind or an undo is unfinished: run it again")
 		case item.Reason == unapplied:
 			lines = append(lines, fmt.Sprintf("kept run %[1]s, whose changes are not applied: crate apply %[1]s, or crate prune --discard %[1]s", name))
 		case item.Reason == onlyCopy:
@@ -80,5 +90,17 @@ func (r *Report) Lines() []string {
 			lines = append(lines, "kept the caches of "+name+", which are in use")
 		}
 	}
+	if undone != nil {
+		lines = append(lines, undoneLine(undone))
+	}
 	return lines
+}
+
+func undoneLine(items []Item) string {
+	var size int64
+	for _, item := range items {
+		size += item.Bytes
+	}
+	return fmt.Sprintf("kept %s, %s, with the only copy of what a rewind or an undo took out: delete those that you don't need from %s",
+		text.Count(len(items), "folder"), byteSize(size), filepath.Dir(items[0].Path))
 }

@@ -13,6 +13,7 @@ import (
 
 	"example.com/crate/internal/crate/changeset"
 	"example.com/crate/internal/crate/checkpoint"
+	"example.com/crate/internal/crate/checkpoint/rewind"
 	"example.com/crate/internal/crate/protect"
 	"example.com/crate/internal/crate/state"
 	"example.com/crate/internal/tree"
@@ -69,10 +70,15 @@ func (s *store) survey() (items []Item) {
 	for _, path := range s.folders(s.home.Checkpoints(), state.IsWorkspaceKey) {
 		items = append(items, s.measure(Item{Kind: kindCheckpoints, Path: path}))
 	}
+	for _, path := range s.folders(s.home.Undone(), isID) {
+		items = append(items, s.measure(Item{Kind: kindUndone, Path: path}))
+	}
 	return items
 }
 
-func isCache(e fs.DirEntry) bool { return e.Name() != state.IndexFile && e.Name() != state.GuardsDir }
+func isCache(e fs.DirEntry) bool {
+	return !slices.Contains([]string{state.IndexFile, state.GuardsDir, state.HiddenFile}, e.Name())
+}
 
 func isID(name string) bool {
 	_, ok := state.ParseID(name)
@@ -109,6 +115,12 @@ func (s *store) measure(item Item) Item {
 
 // claim locks the item against use, or says why it must stay. The file may be nil.
 func (s *store) claim(item Item) (lock *os.File, reason string) {
+	switch {
+	case item.Kind == kindUndone && rewind.HoldsOnlyCopy(item.Path):
+		return nil, onlyCopy
+	case item.Kind == kindCheckpoints && rewind.Unfinished(item.Path):
+		return nil, unapplied
+	}
 	if info, err := os.Lstat(lockFile(item)); item.Kind == kindRun && (err != nil || info.Size() == 0) {
 		if started, _ := state.ParseID(filepath.Base(item.Path)); time.Since(started).Abs() < settle {
 			return nil, inUse
@@ -167,7 +179,7 @@ func (s *store) remove(item Item, why string) {
 	if reason == "" && !s.report.DryRun {
 		err = moveOut(item, trash)
 	}
-	if reason == onlyCopy && !s.report.DryRun {
+	if reason == onlyCopy && item.Kind == kindRun && !s.report.DryRun {
 		s.fail(changeset.KeepOnlyHeld(runAt(item.Path)))
 	}
 	_ = lock.Close()
@@ -206,7 +218,7 @@ func moveOut(item Item, trash string) error {
 }
 
 func (s *store) emptyTrash() {
-	for _, dir := range []string{s.home.Runs(), s.home.Workspaces(), s.home.Checkpoints()} {
+	for _, dir := range []string{s.home.Runs(), s.home.Workspaces(), s.home.Checkpoints(), s.home.Undone()} {
 		for _, path := range s.folders(dir, func(name string) bool { return strings.HasPrefix(name, trashPrefix) }) {
 			s.fail(tree.RemoveAll(path))
 		}

@@ -193,7 +193,11 @@ func (b wayBack) travel() (counts record.Counts, err error) {
 	if mover.Interrupted() == b.command {
 		return counts, b.resume(mover)
 	}
-	if err = mover.Abandon(); err == nil {
+	undone, err := mover.Abandon()
+	if undone != "" {
+		b.say("an earlier rewind or undo was cut short; what it took out is in %s", undone)
+	}
+	if err == nil {
 		_, err = checkpoint.TakeThorough(b.place, checkpoint.Outside, "", b.Err)
 	}
 	if err != nil {
@@ -297,6 +301,9 @@ func (b wayBack) sayOutcome(o rewind.Outcome, totals string) {
 		b.say("folders that stay, since they hold other files: %s", text.Some(o.Staying))
 	}
 	(&Review{Console: b.Console}).sayConflicts(o.Blocked)
+	if o.Undone != "" {
+		b.say("what this took out is in %s, until you delete that folder", o.Undone)
+	}
 	if o.Step == 0 {
 		b.say("%s: %s", b.past, totals)
 		return

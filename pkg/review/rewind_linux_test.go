@@ -94,12 +94,16 @@ func TestRewindProperty(t *testing.T) {
 					kill(step)
 					if now := p.state(); len(now.Differs(was)) > 0 && len(now.Differs(before[step])) > 0 {
 						midway++
+						contains(t, p.pruneAll(), "is unfinished")
 					}
 				}
 				must(t, p.rewind(step))
 				before[step].Check(t, p.root, "after the rewind to step "+step+": "+p.said.String())
 				if turn == 3 {
 					note(was)
+				} else if _, advice, resumed := strings.Cut(p.said.String(), "what was cut short; crate rewind "); resumed {
+					must(t, p.rewind(strings.Fields(advice)[0]))
+					was.Check(t, p.root, "after reversing a rewind that was cut short")
 				}
 			}
 		}

@@ -60,6 +60,18 @@ func HoldsOnlyCopy(run *record.Run) bool {
 	})
 }
 
+// HoldsMore reports whether the folder kept has content that is not at the same
+// path in the folder root. When in doubt it says yes.
+func HoldsMore(kept, root string) bool {
+	// A root that failed to open fails each read.
+	workspace, _ := tree.OpenRoot(root)
+	defer workspace.Close()
+	after, _ := tree.OpenRoot(kept)
+	defer after.Close()
+	names, err := after.List("")
+	return err != nil || slices.ContainsFunc(names, (&trees{workspace: workspace, after: after}).onlyAfterHas)
+}
+
 // onlyAfterHas reports whether the new version at path has content that the workspace lacks.
 func (t *trees) onlyAfterHas(path string) bool {
 	version, err := stat(t.after, path)

@@ -260,9 +260,12 @@ func (s *store) checkLengths() error {
 	return nil
 }
 
+// DamagedMark follows a store's name in that of the folder in which its damaged files are set aside.
+const DamagedMark = ".damaged-"
+
 // startOver sets a damaged store's files aside, where they stay until they are pruned.
 func (s *store) startOver() (aside string, err error) {
-	aside, err = os.MkdirTemp(filepath.Dir(s.dir), filepath.Base(s.dir)+".damaged-")
+	aside, err = os.MkdirTemp(filepath.Dir(s.dir), filepath.Base(s.dir)+DamagedMark)
 	if err != nil {
 		return "", err
 	}

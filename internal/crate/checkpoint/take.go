@@ -366,7 +366,7 @@ func (s *store) isWork(c Change, kind Kind) bool {
 		return true
 	case folder == "":
 		return c.Before.Kept() || c.After.Kept() || c.After.Source
-	case c.Before.isFile() && c.After.Exists && holdsLooseObjects(filepath.Dir(c.Path)):
+	case c.Before.isFile() && c.After.Exists && HoldsLooseObjects(filepath.Dir(c.Path)):
 		return true // git never changes an object, so this one was spoilt
 	case folder == s.head.outsideName():
 		folder = s.head.ownGitFolder()

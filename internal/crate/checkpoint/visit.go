@@ -112,7 +112,7 @@ func (s *scanner) visitFolder(old entry, path string, st snapshot.Stat, seen sna
 	switch {
 	case now.Gap != cover.None:
 	// Git adds and removes objects, which shows in their folder, but never changes one.
-	case sameNames && holdsLooseObjects(path):
+	case sameNames && HoldsLooseObjects(path):
 		s.known.skipFolder(path)
 	case sameNames:
 		s.revisit(path)
@@ -125,7 +125,8 @@ func (s *scanner) visitFolder(old entry, path string, st snapshot.Stat, seen sna
 	}
 }
 
-func holdsLooseObjects(path string) bool {
+// HoldsLooseObjects reports whether a path in a git folder is one such as objects/ab.
+func HoldsLooseObjects(path string) bool {
 	return len(path) > 2 && strings.HasSuffix(path[:len(path)-2], "/objects/") && strings.Trim(path[len(path)-2:], "0123456789abcdef") == ""
 }
 

@@ -18,7 +18,7 @@ import (
 
 func memoryPath(root string) (string, error) {
 	home, err := record.Home()
-	return filepath.Join(record.WorkspaceDir(home, root), "hidden"), err
+	return filepath.Join(record.WorkspaceDir(home, root), state.HiddenFile), err
 }
 
 // recall returns the relative paths that earlier runs hid.

@@ -5,6 +5,7 @@
 //	workspaces/KEY/guards/ what runs that are going, or were killed, have yet to put back
 //	workspaces/KEY/index  that workspace's run ids; also the lock on its caches
 //	checkpoints/KEY/      that workspace's earlier states
+//	undone/ID/            what one rewind or undo took out of a workspace
 package state
 
 import (
@@ -34,6 +35,9 @@ const (
 
 // GuardsDir is in a workspace's folder. It is no cache: pruning takes it only once it is empty.
 const GuardsDir = "guards"
+
+// HiddenFile, in a workspace's folder, lists its secret files. It is no cache, and is never pruned.
+const HiddenFile = "hidden"
 
 // A Folder is the absolute path of a state folder, which need not exist yet.
 type Folder string
@@ -74,6 +78,9 @@ func (f Folder) Checkpoints() string { return filepath.Join(string(f), "checkpoi
 func (f Folder) Checkpoint(root string) string {
 	return filepath.Join(f.Checkpoints(), WorkspaceKey(root))
 }
+
+// Undone is the folder of all that was taken out of workspaces by way of checkpoints.
+func (f Folder) Undone() string { return filepath.Join(string(f), "undone") }
 
 // TakeTurn waits until no other apply or undo is changing the workspace, and
 // makes the others wait until done is called.

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -44,10 +45,24 @@ type Outcome struct {
 	Staying []string
 	// Blocked lists what could not move.
 	Blocked []changeset.Conflict
+	// Undone is the folder that keeps what the move took out, or "" if that was nothing.
+	Undone string
 }
 
 // labelFile, in the workspace's part, says which move the parts are. It is written last.
 const labelFile = "label"
+
+// fromFile, beside it, has the Seq of the last checkpoint before anything moved.
+const fromFile = "from"
+
+// partSuffixes, after a store's folder, name those of a Mover's parts.
+var partSuffixes = [2]string{".rewind-git", ".rewind"}
+
+// Unfinished reports whether the store in dir has a move that is under way or was cut short.
+func Unfinished(dir string) bool {
+	_, err := os.Lstat(filepath.Join(dir+partSuffixes[1], labelFile))
+	return err == nil
+}
 
 // NewMover fails if another rewind of the workspace is going on.
 func NewMover(p checkpoint.Place, progress io.Writer) (*Mover, error) {
@@ -60,7 +75,7 @@ func NewMover(p checkpoint.Place, progress io.Writer) (*Mover, error) {
 		return nil, errors.New("another rewind or undo of this workspace is going on; wait for it to end")
 	}
 	m := &Mover{place: p, progress: progress, lock: lock}
-	for i, suffix := range []string{".rewind-git", ".rewind"} {
+	for i, suffix := range partSuffixes {
 		m.parts[i] = &record.Run{ID: "rewind", Dir: p.Dir() + suffix, State: p.Dir() + suffix}
 	}
 	return m, nil
@@ -76,27 +91,51 @@ func (m *Mover) Interrupted() string {
 }
 
 // Abandon tidies up after a move that was cut short, and leaves the workspace between the two states.
-func (m *Mover) Abandon() error {
+// It returns what Outcome.Undone would be.
+func (m *Mover) Abandon() (undone string, err error) {
 	label := m.Interrupted()
 	if label == "" {
-		return m.clear()
+		return "", m.clear()
 	}
 	// Planning removes a half-written file, and locks the folders again.
 	moves, _ := m.plan()
 	closeAll(moves)
 	if _, err := checkpoint.TakeThorough(m.place, checkpoint.Rewind, label+" (cut short)", m.progress); err != nil {
-		return err
+		return "", err
 	}
-	return m.clear()
+	if undone, err = m.keepUndone(); err != nil {
+		return undone, err
+	}
+	return undone, m.clear()
 }
 
 // Resume finishes the move that was cut short. Whatever has been changed since stays.
 func (m *Mover) Resume() (Outcome, error) {
 	label := m.Interrupted()
-	return m.carryOut(label, func() error {
+	from, _ := os.ReadFile(filepath.Join(m.parts[1].State, fromFile))
+	o, err := m.carryOut(label, func() error {
 		_, err := checkpoint.TakeThorough(m.place, checkpoint.Rewind, label+" (cut short)", m.progress)
 		return err
 	})
+	if seq, unknown := strconv.ParseInt(string(from), 10, 64); err == nil && unknown == nil {
+		o.Step = cmp.Or(m.firstStepAfter(seq), o.Step)
+	}
+	return o, err
+}
+
+// firstStepAfter gives the number of the first step after a checkpoint, or zero.
+func (m *Mover) firstStepAfter(seq int64) int64 {
+	t, err := checkpoint.ReadTimeline(m.place)
+	if err != nil {
+		return 0
+	}
+	defer t.Close()
+	for _, s := range t.Range(seq, t.Latest()) {
+		if s.Number > 0 {
+			return s.Number
+		}
+	}
+	return 0
 }
 
 // Do carries a plan out. Unless its error is changeset.ErrPartial, nothing has changed.
@@ -138,7 +177,8 @@ func (m *Mover) checkSaved(p *Plan) error {
 			}
 		}
 	}
-	return cmp.Or(checkRoom(m.place.Workspace, p.Changes), t.Sync())
+	err = os.WriteFile(filepath.Join(m.parts[1].State, fromFile), strconv.AppendInt(nil, t.Latest(), 10), 0o600)
+	return cmp.Or(err, checkRoom(m.place.Workspace, p.Changes), t.Sync())
 }
 
 // checkRoom keeps a move from stopping halfway on a full disk.
@@ -187,6 +227,9 @@ func (m *Mover) carryOut(label string, save func() error) (o Outcome, err error)
 		o.Blocked = append(o.Blocked, move.Conflicts...)
 	}
 	point, err := checkpoint.TakeThorough(m.place, checkpoint.Rewind, label, m.progress)
+	if err == nil {
+		o.Undone, err = m.keepUndone()
+	}
 	if err != nil {
 		return o, fmt.Errorf("%w: %w", changeset.ErrPartial, err)
 	}
@@ -201,6 +244,10 @@ func (m *Mover) plan() (moves []*changeset.Move, err error) {
 		if errors.Is(err, changeset.ErrNone) {
 			continue
 		} else if err != nil {
+			return moves, err
+		}
+		// It has gone if a move was killed as it ended.
+		if err := os.MkdirAll(set.BeforeRoot(), 0o700); err != nil {
 			return moves, err
 		}
 		move, err := set.Plan(changeset.Apply, func(string) bool { return true })
@@ -273,8 +320,11 @@ func (m *Mover) layOutPart(p *Plan, part *record.Run, root, prefix string, chang
 	if err := current.Relock(); err != nil {
 		return err
 	}
-	_, err = changeset.SealReplica(part, root, list, changeset.Journal{}, nil)
-	return err
+	set, err := changeset.SealReplica(part, root, list, changeset.Journal{}, nil)
+	if err != nil || len(changes) == 0 {
+		return err
+	}
+	return p.fetchLaterObjects(set, prefix, changes)
 }
 
 // fetch writes a wanted version to path in a folder of ours.
