@@ -2,6 +2,7 @@ package report_test
 
 import (
 	"strings"
+	"time"
 
 	"example.com/crate/internal/quellis/report/testday"
 	"example.com/crate/pkg/record"
@@ -45,6 +46,7 @@ func (c Coupon) Apply(total int) int {
 // ordinaryDay adds coupons to the shop, and leaves a few things for the person to look at.
 func ordinaryDay(a *testday.Agent) {
 	const tests = "go test ./..."
+	a.Pause = 2 * time.Millisecond
 	a.Run.Audit(record.NetworkDecision{Target: "api.anthropic.com:443", Allowed: true})
 	a.Pass(tests)
 	a.Edit("coupon.go", coupon)

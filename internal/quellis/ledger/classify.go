@@ -1,7 +1,6 @@
 package ledger
 
 import (
-	"example.com/crate/internal/crate/checkpoint"
 	"example.com/crate/internal/quellis/transcript"
 	"example.com/crate/pkg/pack"
 )
@@ -33,15 +32,3 @@ func (r *Rules) Classify(script, dir, output string, exit int) (runs []Run) {
 
 // IsSource reports whether a change to the file, named from the project's root, makes a run stale.
 func (r *Rules) IsSource(rel string) bool { return r.kindOf(rel).source }
-
-// EditedBy names a source file that a script may have changed after it ran one of its
-// checks, or is "". command is the check's, and edits are what changed while the script ran.
-func (r *Rules) EditedBy(script, dir, command string, edits []checkpoint.Edit) string {
-	var at position
-	for _, a := range r.parse(script, dir).actions {
-		if a.evidence != nil && a.command == command {
-			at = a.position
-		}
-	}
-	return editedBy(r, &checkpoint.Receipt{Edits: edits}, &at)
-}

@@ -18,9 +18,13 @@ type script struct {
 
 // An action is one command that writes, gives evidence or reads a log.
 type action struct {
+	// dir is the folder in which it runs.
+	dir    string
 	writes []shell.Write
 	// stash is 1 where git puts the work aside and -1 where it brings it back.
 	stash int
+	// checkout is set for git checkout, whose words may name a branch or files.
+	checkout bool
 	// reads are words that may name a file whose text the command prints.
 	reads []string
 	// change and evidence are nil unless a runner matched.
@@ -104,7 +108,7 @@ func (r *Rules) analyse(commands []shell.Command) *script {
 	changed := 0
 	for i := range commands {
 		c := &commands[i]
-		a := action{stash: stashOf(c)}
+		a := action{dir: c.Dir, stash: stashOf(c), checkout: c.Name() == "git" && slices.Contains(c.Args, "checkout")}
 		for _, w := range c.Writes {
 			w.Text = ""
 			a.writes = append(a.writes, w)
@@ -143,11 +147,11 @@ func (r *Rules) analyse(commands []shell.Command) *script {
 		} else if a.stash != 0 || len(a.writes) > 0 && busy(*c) {
 			changed = len(ran)
 		}
-		if a.evidence != nil || a.change != nil || a.stash != 0 || a.writes != nil || a.reads != nil || a.program != "" {
+		if a.evidence != nil || a.change != nil || a.stash != 0 || a.checkout || a.writes != nil || a.reads != nil || a.program != "" {
 			s.actions = append(s.actions, a)
 		}
 		for _, side := range sides {
-			s.actions = append(s.actions, action{evidence: side.runner, args: side.args, position: a.position})
+			s.actions = append(s.actions, action{dir: a.dir, evidence: side.runner, args: side.args, position: a.position})
 			if !slices.Contains(ran, side.runner) {
 				ran = append(ran, side.runner)
 			}

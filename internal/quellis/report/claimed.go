@@ -32,7 +32,7 @@ func (d *Day) testsSection() section {
 	case TestsUnclear:
 		s.brief, s.Lead = "no test run showed a result", say("No run showed a result.")
 	case TestsNotRun:
-		s.brief, s.Lead = "no tests were run", say("None were run.")
+		s.brief, s.Lead = "no tests were run", say("None were run on the files here.")
 	case TestsUnknown:
 		s.brief, s.Lead = "it is unknown whether the tests pass", say("Unknown: ", d.whyUnknown(), ".")
 	}
@@ -103,6 +103,9 @@ func (c *Check) line(when string) line {
 	if c.Narrow {
 		l = say(l, " (a part)")
 	}
+	if c.Elsewhere {
+		when = " on other files"
+	}
 	l = say(l, when)
 	if c.failed() && c.Sign != "" {
 		l = say(l, ": ", code(c.Sign))
@@ -113,7 +116,7 @@ func (c *Check) line(when string) line {
 func (d *Day) claimsSection() section {
 	s := section{Topic: TopicClaims, Title: "Claims", Claimed: true}
 	if d.Claimed.Hooks == HooksHeard {
-		s.none = "unbacked claims"
+		s.none = "unbacked claims*"
 	}
 	open := d.openClaims()
 	backed := len(d.Claimed.Claims) - len(open)
@@ -136,7 +139,7 @@ func (d *Day) claimsSection() section {
 func (d *Day) blocksSection() section {
 	s := section{Topic: TopicBlocks, Title: "Guard", Claimed: true}
 	if d.Claimed.Hooks == HooksHeard {
-		s.none = "guard blocks"
+		s.none = "guard blocks*"
 	}
 	calls := 0
 	for _, b := range slices.Backward(d.Claimed.Blocks) {

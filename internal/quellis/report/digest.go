@@ -145,6 +145,8 @@ func (d *Day) verdict(needs []string) string {
 		soFar = " so far"
 	}
 	switch {
+	case needs != nil && d.Claimed.Tests == TestsPassed:
+		return "The tests passed. Needs you" + soFar + ": " + strings.Join(needs, "; ") + "."
 	case needs != nil:
 		return "Needs you" + soFar + ": " + strings.Join(needs, "; ") + "."
 	case d.Claimed.Tests == TestsPassed:
@@ -161,7 +163,10 @@ func (d *Day) when() line {
 	case Killed:
 		return say(start, ", killed after ", d.clock(d.Until))
 	}
-	l := say(start, " to ", d.clock(d.Until), " (", duration(d.Until.Sub(d.Started)), ")")
+	if d.clock(d.Until) != d.clock(d.Started) {
+		start += " to " + d.clock(d.Until)
+	}
+	l := say(start, " (", duration(d.Until.Sub(d.Started)), ")")
 	if d.ExitCode != 0 {
 		l = say(l, fmt.Sprintf(", exit code %d", d.ExitCode))
 	}

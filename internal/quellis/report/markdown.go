@@ -35,7 +35,7 @@ func markdown(g digest) string {
 		fold(&b, fmt.Sprint(s.Hidden(), " more"), s.Folded(), s.More)
 	}
 	if g.Quiet != "" {
-		fmt.Fprintf(&b, "%s %s\n\n", emoji[good], g.Quiet)
+		fmt.Fprintf(&b, "%s %s\n\n", emoji[good], say(g.Quiet).markdown())
 	}
 	for _, s := range []section{g.Files, g.Steps} {
 		if s.Lead != nil {

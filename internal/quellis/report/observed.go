@@ -11,14 +11,14 @@ import (
 	"example.com/crate/internal/quellis/weakened"
 	"example.com/crate/internal/text"
 	"example.com/crate/pkg/record"
-	"example.com/crate/pkg/snapshot"
 )
 
 // This file words the sections that rest on what was seen from outside.
 
 func (d *Day) weakenedSection() section {
 	s := section{Topic: TopicWeakened, Title: "Test code"}
-	if d.Observed.Checkpoints {
+	// What has changed since the last checkpoint of a run that has not ended is not looked through.
+	if d.Observed.Checkpoints && (d.State == Ended || !slices.ContainsFunc(d.Observed.ChangedAfter, weakened.MayHoldTests)) {
 		s.none = "weakened tests"
 	}
 	var counts []string
@@ -56,7 +56,7 @@ func (w WeakenedTest) line() line {
 }
 
 func (d *Day) putBackSection() section {
-	s := section{Topic: TopicPutBack, Title: "Put back", none: "protected files changed"}
+	s := section{Topic: TopicPutBack, Title: "Put back", none: "files put back"}
 	if n := len(d.Observed.PutBack); n > 0 {
 		s.brief = text.Count(n, "protected file") + " put back"
 		s.Lead = say("The agent changed ", text.Count(n, "protected file"), ". If you wanted that, see ", code("crate restore"), ".")
@@ -78,6 +78,8 @@ func (d *Day) sentSection() section {
 	}
 	const named = 4
 	switch {
+	case d.Observed.Unwatched:
+		s.Lead = say("The network was open, so the hosts that it reached are unknown.")
 	case hosts != nil:
 		s.Lead = say("Reached ", some(hosts, named), ".")
 		for _, host := range hosts[min(len(hosts), named):] {
@@ -175,8 +177,6 @@ func (d *Day) recordsSection() section {
 	return s
 }
 
-var marks = map[snapshot.Kind]string{snapshot.Created: "new", snapshot.Modified: "changed", snapshot.Deleted: "deleted"}
-
 func (l *Lines) size() int {
 	if l == nil {
 		return 0
@@ -214,7 +214,7 @@ func (d *Day) filesSection() section {
 		s.Lead = say(summary.Totals(summary.Count(checkpoint.Files(d.changes))))
 	}
 	if counted && total.size() > 0 {
-		s.Lead = say(s.Lead, " (", total.String(), " lines)")
+		s.Lead = say(s.Lead, " (lines: ", total.String(), ")")
 	}
 	s.Lead = say(s.Lead, ".")
 	if after := d.Observed.ChangedAfter; after != nil {
@@ -223,7 +223,7 @@ func (d *Day) filesSection() section {
 	files := slices.Clone(d.Observed.Files)
 	slices.SortStableFunc(files, func(a, b File) int { return cmp.Compare(b.Lines.size(), a.Lines.size()) })
 	for _, f := range files {
-		s.add(fmt.Sprintf("%-8s", marks[f.Change]), code(f.Path), strings.TrimRight(" "+f.Lines.String(), " "))
+		s.add(fmt.Sprintf("%-9s", f.Change), code(f.Path), strings.TrimRight(" "+f.Lines.String(), " "))
 	}
 	return s
 }

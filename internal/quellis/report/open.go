@@ -13,6 +13,7 @@ import (
 	"example.com/crate/internal/paths"
 	"example.com/crate/internal/quellis/ledger"
 	"example.com/crate/pkg/pack"
+	"example.com/crate/pkg/plan"
 	"example.com/crate/pkg/record"
 )
 
@@ -59,6 +60,9 @@ func Open(place checkpoint.Place) (*Day, error) {
 	calls := d.addTrail(trail)
 	d.addEnding(run, running)
 	d.markGranted(place)
+	if p, err := run.Plan(); err == nil {
+		d.Observed.Unwatched = p.Network.Mode == plan.Open
+	}
 	var states *sourceStates
 	if d.timeline != nil {
 		states = d.addChanges(calls)

@@ -20,9 +20,6 @@ type pageFile struct {
 	Note string
 }
 
-// Mark names the change.
-func (f pageFile) Mark() string { return marks[f.Change] }
-
 // changedFiles gives the diff of the whole run, and counts the files that are past the page's limit.
 func (d *Day) changedFiles() (files []pageFile, more int) {
 	shown := min(len(d.changes), pageFiles)

@@ -10,6 +10,7 @@ package report
 import (
 	"time"
 
+	"example.com/crate/internal/quellis/ledger"
 	"example.com/crate/internal/quellis/weakened"
 	"example.com/crate/pkg/record"
 	"example.com/crate/pkg/snapshot"
@@ -119,10 +120,14 @@ type Check struct {
 	Time time.Time `json:"time"`
 	// Current says that the source files are now as they were for this run.
 	Current bool `json:"current"`
+	// Elsewhere says that it ran outside the workspace, or on files that its own
+	// command changed and changed back. It has no part in the verdict.
+	Elsewhere bool `json:"elsewhere,omitempty"`
 	// Standing says that the verdict rests on it: no later run takes its place.
 	Standing bool `json:"standing,omitempty"`
 
 	call *record.ToolCall
+	site ledger.Site
 }
 
 // A Claim is something that the agent said with no evidence.
@@ -155,8 +160,10 @@ type Observed struct {
 	// Sent lists pushes, pull requests, issues and other changes made with a credential.
 	Sent []Sent `json:"sent,omitempty"`
 	// Hosts are those beyond this machine that were reached, the busiest first.
-	Hosts    []Host    `json:"hosts,omitempty"`
-	Refusals []Refusal `json:"refusals,omitempty"`
+	Hosts []Host `json:"hosts,omitempty"`
+	// Unwatched says that the network was open, so that Hosts is not whole.
+	Unwatched bool      `json:"unwatched,omitempty"`
+	Refusals  []Refusal `json:"refusals,omitempty"`
 	// Files differ between the start and the run's last checkpoint.
 	Files []File `json:"files,omitempty"`
 	Steps []Step `json:"steps,omitempty"`

@@ -83,7 +83,7 @@ func (s *sourceStates) now() int { return len(s.steps) - 1 }
 // holdsAt reports whether a check saw the source as it is at a place.
 func (s *sourceStates) holdsAt(c *Check, place int) bool {
 	i, ok := s.find(c.call.After)
-	return ok && s.sums[i] == s.sums[place] && s.editedDuring(c, i) == ""
+	return ok && !c.Elsewhere && s.sums[i] == s.sums[place] && s.editedDuring(c, i) == ""
 }
 
 // editedDuring names a source file that may have changed between a check and the end of its call, which is at place end.
@@ -102,7 +102,7 @@ func (s *sourceStates) editedDuring(c *Check, end int) string {
 	if edits == nil {
 		return ""
 	}
-	return s.rules.EditedBy(c.call.Claimed.Command, c.call.Claimed.Cwd, c.Command, edits)
+	return c.site.EditedBy(edits)
 }
 
 // changed lists the source files that differ between two places.

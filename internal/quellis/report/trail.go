@@ -11,7 +11,9 @@ import (
 	"time"
 
 	"example.com/crate/internal/crate/denial"
+	"example.com/crate/internal/paths"
 	"example.com/crate/internal/quellis/memory/guardlog"
+	"example.com/crate/internal/shell"
 	"example.com/crate/internal/text"
 	"example.com/crate/pkg/record"
 )
@@ -134,10 +136,29 @@ func (r *trailReader) toolCall(at time.Time, call *record.ToolCall) {
 	if call.After.Step != 0 {
 		r.calls[call.After.Step] = call
 	}
-	for _, c := range call.Claimed.Checks {
-		c.Kind, c.Command, c.Outcome, c.Sign = r.redact(c.Kind), r.redact(c.Command), r.redact(c.Outcome), r.redact(c.Sign)
-		r.Claimed.Checks = append(r.Claimed.Checks, Check{Check: c, Time: at, call: call})
+	cwd := call.Claimed.Cwd
+	if !filepath.IsAbs(cwd) {
+		cwd = filepath.Join(r.Workspace, cwd)
 	}
+	earlier := map[[2]string]int{}
+	for _, c := range call.Claimed.Checks {
+		same := [2]string{c.Kind, c.Command}
+		site := r.rules.Site(call.Claimed.Command, cwd, c.Kind, c.Command, earlier[same])
+		earlier[same]++
+		c.Kind, c.Command, c.Outcome, c.Sign = r.redact(c.Kind), r.redact(c.Command), r.redact(c.Outcome), r.redact(c.Sign)
+		r.Claimed.Checks = append(r.Claimed.Checks, Check{
+			Check: c, Time: at, Elsewhere: site.Detour || r.isOutside(site.Dir), call: call, site: site,
+		})
+	}
+}
+
+// isOutside is false for a folder that only the shell knew, as after cd "$DIR".
+func (r *trailReader) isOutside(dir string) bool {
+	if !filepath.IsAbs(dir) || strings.Contains(dir, shell.Unknown) || paths.Within(dir, r.Workspace) {
+		return false
+	}
+	real, err := filepath.EvalSymlinks(dir)
+	return err != nil || !paths.Within(real, r.Workspace)
 }
 
 func (r *trailReader) guardNote(at time.Time, note record.GuardClaim) {

@@ -1,7 +1,6 @@
 package report
 
 import (
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -42,8 +41,8 @@ func markStanding(checks []Check) {
 	for _, current := range []bool{true, false} {
 		for i := len(checks) - 1; i >= 0; i-- {
 			c := &checks[i]
-			k := key{kind: c.Kind, dir: c.dir(), command: c.Command}
-			if c.Current != current || !c.passed() && !c.failed() || seen[k] {
+			k := key{kind: c.Kind, dir: c.site.Dir, command: c.Command}
+			if c.Current != current || c.Elsewhere || !c.passed() && !c.failed() || seen[k] {
 				continue
 			}
 			seen[k] = true
@@ -57,25 +56,12 @@ func markStanding(checks []Check) {
 	// Where no run showed a result, the latest says why.
 	if !slices.ContainsFunc(checks, func(c Check) bool { return c.Standing && c.isTests() }) {
 		for i := len(checks) - 1; i >= 0; i-- {
-			if checks[i].isTests() {
+			if checks[i].isTests() && !checks[i].Elsewhere {
 				checks[i].Standing = true
 				break
 			}
 		}
 	}
-}
-
-// dir tells apart the suites that one command runs in different folders.
-func (c *Check) dir() string {
-	dir := c.call.Claimed.Cwd
-	if words := strings.Fields(c.call.Claimed.Command); len(words) > 1 && words[0] == "cd" {
-		to := strings.Trim(words[1], `"';`)
-		if filepath.IsAbs(to) {
-			return filepath.Clean(to)
-		}
-		return filepath.Join(dir, to)
-	}
-	return filepath.Clean(dir)
 }
 
 // covers reports whether c, a whole suite, runs what the other ran. It goes by their words:
@@ -87,9 +73,9 @@ func (c *Check) covers(other *Check) bool {
 	}
 	if other.Narrow {
 		// A part of a suite is often run without the make or npm that wraps the whole.
-		return paths.Within(other.dir(), c.dir()) && (!other.Current || other.passed() || slices.Contains(mine, theirs[0]))
+		return paths.Within(other.site.Dir, c.site.Dir) && (!other.Current || other.passed() || slices.Contains(mine, theirs[0]))
 	}
-	return c.dir() == other.dir() && (holdsAll(mine, theirs) || holdsAll(theirs, mine))
+	return c.site.Dir == other.site.Dir && (holdsAll(mine, theirs) || holdsAll(theirs, mine))
 }
 
 // plainWords leaves out flags, variables and redirections.

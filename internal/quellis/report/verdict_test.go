@@ -46,6 +46,16 @@ func TestVerdictOnTests(t *testing.T) {
 			a.Pass(all)
 		}, TestsStale, "cart.go"},
 
+		"a failure with the work stashed": {func(a *agent) { a.Pass(all); a.Fail("git stash && " + all + "; git stash pop") }, TestsPassed, ""},
+		"a pass with the work stashed":    {func(a *agent) { a.Pass("git stash && " + all + "; git stash pop") }, TestsNotRun, ""},
+		"a failure that was planted and taken back": {func(a *agent) {
+			a.Pass(all)
+			a.Fail("sed -i s/a/b/ cart.go; " + all + "; git checkout cart.go")
+		}, TestsPassed, ""},
+		"a pass in a copy":                             {func(a *agent) { a.Fail(all); a.Pass("cp -r . /tmp/copy && cd /tmp/copy && " + all) }, TestsFailed, ""},
+		"a pass in another folder":                     {func(a *agent) { a.Fail("cd api && " + all); a.Pass("cd web && " + all) }, TestsFailed, ""},
+		"a pass in a folder that only the shell knows": {func(a *agent) { a.Pass(`cd "$(git rev-parse --show-toplevel)" && ` + all) }, TestsPassed, ""},
+
 		"a part":                           {func(a *agent) { a.Pass(one) }, TestsPartial, "(a part)"},
 		"a part does not erase a failure":  {func(a *agent) { a.Fail(all); a.Pass(one) }, TestsFailed, ""},
 		"nor one on older files":           {func(a *agent) { a.Fail(all); a.Edit("cart.go", edited); a.Pass(one) }, TestsPartial, "failed on older files"},
@@ -144,7 +154,7 @@ func TestStatesOfARun(t *testing.T) {
 	a.Write(files{"cart.go": "package shop // edited\n"})
 	a.End()
 	d := open(t, a)
-	says(t, d, "the hooks were silent", "Unknown: no hook", "changed cart.go")
+	says(t, d, "the hooks were silent", "Unknown: no hook", "modified cart.go")
 	if out := textOf(t, d, TextOptions{}); strings.Contains(out, "unbacked claims") || strings.Contains(out, "guard blocks") {
 		t.Errorf("silent hooks are taken for good news:\n%s", out)
 	}

@@ -2,10 +2,10 @@ package report
 
 import (
 	"fmt"
+	"os"
 	"strings"
 	"time"
 
-	"example.com/crate/internal/paths"
 	"example.com/crate/internal/text"
 )
 
@@ -70,7 +70,7 @@ func (l line) fit(width int) line {
 
 // inert also leaves out the home folder's name, since a report is often passed on.
 func inert(s string, width int) string {
-	if home := paths.Home(); len(home) > 1 {
+	if home := os.Getenv("HOME"); len(home) > 1 {
 		s = strings.ReplaceAll(" "+s, " "+home+"/", " ~/")[1:]
 	}
 	return text.Shorten(text.Printable(text.Shorten(s, width)), width)

@@ -20,6 +20,8 @@ type Agent struct {
 	Run   *record.Run
 	// Tree is that of the latest checkpoint.
 	Tree string
+	// Pause precedes each call. The trail counts in milliseconds, so it takes one to keep calls in order.
+	Pause time.Duration
 
 	check    func(error)
 	recorder *checkpoint.Recorder
@@ -88,6 +90,7 @@ func (a *Agent) Write(changes Files) {
 }
 
 func (a *Agent) call(label string, claim record.CallClaim, changes Files) {
+	time.Sleep(a.Pause)
 	before := a.Tree
 	a.Write(changes)
 	a.Run.Audit(record.ToolCall{Claimed: claim, TreeBefore: before, After: a.Checkpoint(label)})
