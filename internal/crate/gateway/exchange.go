@@ -225,11 +225,15 @@ func (x *exchange) send(out *http.Request, secret login.Secret) (*http.Response,
 	if out.GetBody != nil {
 		out.Body, _ = out.GetBody() // it reads from memory
 	}
+	hide := x.mask.addAround
+	if len(secret.Value) < shortestHidden { // which is not looked for by itself
+		hide = x.mask.add
+	}
 	for _, s := range x.slots {
 		sent := s.fill(secret)
 		out.Header.Set(s.name, sent)
-		x.mask.add(sent, s.given)
-		x.mask.add(strings.TrimPrefix(sent, "Basic "), s.given[strings.IndexByte(s.given, ' ')+1:])
+		hide(sent, s.given)
+		hide(strings.TrimPrefix(sent, "Basic "), s.given[strings.IndexByte(s.given, ' ')+1:])
 	}
 	return x.site.upstream().RoundTrip(out)
 }

@@ -3,7 +3,6 @@ package gateway
 import (
 	"bytes"
 	"encoding/base64"
-	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"io"
@@ -19,35 +18,37 @@ const shortestHidden = 8
 // A mask turns secrets in a host's answer back into their stand-ins. Each is
 // replaced by as many bytes, so that no length in the answer changes.
 type mask struct {
-	forms             []form
-	shortest, longest int
+	forms   []form
+	longest int
 	// holdsEnd is set if some form holds one of pieceEnds.
 	holdsEnd bool
-	// quads marks the hash of every four bytes in a row in any form.
-	quads [1 << 14 / 64]uint64
+	// sought are the texts of which every form holds one.
+	sought []string
+	// sieve is made from them when it is first needed.
+	sieve *sieve
 }
 
 type form struct{ secret, standIn []byte }
 
 // add looks for exactly that text. An earlier one wins where two overlap.
 func (m *mask) add(secret, standIn string) {
+	m.addAround(secret, standIn)
+	if len(secret) >= shortestHidden && !slices.Contains(m.sought, secret) {
+		m.sought, m.sieve = append(m.sought, secret), nil
+	}
+}
+
+// addAround is add for a text that holds one which is added too. The rest of it
+// may be the command's choice, and so stays out of the sieve.
+func (m *mask) addAround(secret, standIn string) {
 	known := slices.ContainsFunc(m.forms, func(f form) bool { return string(f.secret) == secret })
 	if len(secret) < shortestHidden || known {
 		return
 	}
 	f := form{[]byte(secret), []byte((standIn + strings.Repeat("x", len(secret)))[:len(secret)])}
-	if len(m.forms) == 0 || len(secret) < m.shortest {
-		m.shortest = len(secret)
-	}
 	m.forms, m.longest = append(m.forms, f), max(m.longest, len(secret))
 	m.holdsEnd = m.holdsEnd || strings.ContainsAny(secret, pieceEnds)
-	for i := 0; i+4 <= len(secret); i++ {
-		h := quad(f.secret[i:])
-		m.quads[h/64] |= 1 << (h % 64)
-	}
 }
-
-func quad(b []byte) uint32 { return binary.LittleEndian.Uint32(b) * 0x9e3779b1 >> 18 }
 
 // addEncoded looks for a secret as it is, and as a URL, JSON or base64 would spell it.
 func (m *mask) addEncoded(secret, standIn string) {
@@ -72,15 +73,22 @@ func (m *mask) addEncoded(secret, standIn string) {
 	}
 }
 
-// apply changes b in place. It samples four bytes often enough to land in every
+// apply changes b in place. It takes samples often enough that one lies in every
 // occurrence, so that a download costs a small part of one search.
 func (m *mask) apply(b []byte) {
-	for i := 0; len(m.forms) > 0 && i+4 <= len(b); i += m.shortest - 3 {
-		if h := quad(b[i:]); m.quads[h/64]&(1<<(h%64)) == 0 {
+	if len(m.sought) == 0 {
+		return
+	}
+	if m.sieve == nil {
+		m.sieve = newSieve(m.sought)
+	}
+	s := m.sieve
+	for i := 0; i+s.width <= len(b); i += s.stride {
+		if !s.passes(b[i : i+s.width]) {
 			continue
 		}
 		for _, f := range m.forms {
-			near := b[max(0, i+4-len(f.secret)):min(len(b), i+len(f.secret))]
+			near := b[max(0, i+s.width-len(f.secret)):min(len(b), i+len(f.secret))]
 			if at := bytes.Index(near, f.secret); at >= 0 {
 				copy(near[at:], f.standIn)
 			}

@@ -68,6 +68,28 @@ func TestMaskHoldsBackAWrongGuessLikeARightOne(t *testing.T) {
 	}
 }
 
+// Nor may a right guess take longer, whatever the command has put before the secret in its header.
+func TestSieveStopsARightGuessAtTheNextLetter(t *testing.T) {
+	const secret, tries = "ghp_Zq7LmT4vXw9RkB2nHs6JdF8pYc3Zq7LmT4vX", 200
+	chosen := strings.Repeat("A", 40) + " "
+	passed := 0
+	for range tries {
+		var m mask
+		m.addAround(chosen+secret, "")
+		m.addEncoded(secret, strings.Repeat("0", len(secret)))
+		if got := m.text("is " + chosen + secret); got != "is "+strings.Repeat("x", len(chosen+secret)) {
+			t.Fatal(got)
+		}
+		guess := []byte(chosen + "ghp_Z")
+		if m.sieve.passes(guess[len(guess)-m.sieve.width:]) {
+			passed++
+		}
+	}
+	if passed > tries/4 { // one in a hundred does by chance
+		t.Errorf("the guess passed %d of %d times", passed, tries)
+	}
+}
+
 // A host cuts a long message into frames wherever its buffer ends.
 func TestMaskAcrossFrames(t *testing.T) {
 	const secret, standIn = "ghp_Zq7LmT4vXw9RkB2n", "ghp_0000000000000000"
