@@ -27,6 +27,8 @@ type forge struct {
 	mu sync.Mutex
 	// changes lists what reached the API and was not a read.
 	changes []string
+	// large holds the files of Git LFS, by their URL's path.
+	large sync.Map
 }
 
 func newForge(t *testing.T) *forge {
@@ -44,6 +46,8 @@ func newForge(t *testing.T) *forge {
 		r.Body, r.ContentLength, r.TransferEncoding = io.NopCloser(bytes.NewReader(body)), int64(len(body)), nil
 		if r.Host == "api.github.com" || strings.HasPrefix(r.URL.Path, "/api/") {
 			f.api(w, r, body)
+		} else if strings.Contains(r.URL.Path, "/info/lfs/") {
+			f.lfs(w, r, body)
 		} else {
 			backend.ServeHTTP(w, r)
 		}

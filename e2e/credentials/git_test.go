@@ -94,6 +94,13 @@ func TestGit(t *testing.T) {
 		lacks(t, confined(a, git, `for i in 1 2 3 4 5; do git fetch down; done; git fetch origin`).OK(), "crate-proxy failed")
 	})
 
+	t.Run("history is checked away from a TMPDIR that the command can write", func(t *testing.T) {
+		a := f.member(t, site+"app.git")
+		a.Sh(`mkdir tmp`).OK()
+		a.Setenv("TMPDIR", a.Path("tmp"))
+		confined(a, git, `git commit -q --allow-empty -m x && touch -d 2001-01-01 tmp && git push && date -r tmp +year%Y`).OK().Says("year2001")
+	})
+
 	t.Run("an expired login", func(t *testing.T) {
 		a := f.member(t, site+"app.git")
 		helper := a.Write("~/helper", "#!/bin/sh\necho username=me\nif [ -e ~/asked ]; then echo password="+canary+"; else echo password=expired-long-ago; fi\ntouch ~/asked\n")

@@ -65,10 +65,15 @@ func isRemoteOf(l *login.Login, path string) bool {
 }
 
 // preferRemote serves git's requests for a remote under that remote's login,
-// though they hold the stand-in from the netrc that pip and go are given. With
-// a recent curl, git reads that file before it asks a helper.
+// though they hold another stand-in for the host. Git LFS asks a helper by the
+// host alone. With a recent curl, git first reads the netrc that pip and go are given.
 func (x *exchange) preferRemote() {
-	if x.login == nil || x.login.Kind.Finder != "go" && x.login.Kind.Finder != "urls" || !strings.HasPrefix(x.r.UserAgent(), "git/") {
+	if x.login == nil || isRemoteOf(x.login, x.r.URL.Path) {
+		return
+	}
+	finder := x.login.Kind.Finder
+	fromNetrc := (finder == "go" || finder == "urls") && strings.HasPrefix(x.r.UserAgent(), "git/")
+	if finder != "git" && !fromNetrc {
 		return
 	}
 	at := slices.IndexFunc(x.site.logins, func(l *login.Login) bool { return isRemoteOf(l, x.r.URL.Path) })

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"os"
 	"sync"
 
 	"example.com/crate/internal/crate/gateway/sidecar"
@@ -33,6 +34,8 @@ func Serve(in io.Reader, out io.Writer) error {
 		return nil
 	}
 	defer g.Close()
+	// Git reads history under a config in a temporary folder, which the command must not be able to write.
+	_ = os.Setenv("TMPDIR", g.dir)
 	tell(sidecar.Notice{Access: &g.Access})
 	for {
 		var o sidecar.Order
