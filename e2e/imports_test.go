@@ -14,7 +14,7 @@ func TestImports(t *testing.T) {
 	const pkg, internal = "example.com/crate/pkg/", "example.com/crate/internal/"
 	for tools, banned := range map[string][]string{
 		// Linking either slows every start.
-		"./crate-diff ./crate-exec ./crate-plan ./crate-report ./crate-scrub ./quellis-... ./pkg/...": {"net/http", "crypto/tls"},
+		"./crate-agent ./crate-diff ./crate-exec ./crate-plan ./crate-report ./crate-scrub ./quellis-... ./pkg/...": {"net/http", "crypto/tls"},
 
 		// The sandbox works without the guard. What serves a whole agent needs both.
 		"./crate-allow ./crate-diff ./crate-exec ./crate-plan ./crate-proxy ./crate-scrub": {pkg + "hook", pkg + "pack", internal + "quellis/transcript", internal + "quellis/memory"},

@@ -42,6 +42,8 @@ type Client struct {
 	Answers Answers `toml:"answers"`
 	Events  Events  `toml:"events"`
 	Tools   Tools   `toml:"tools"`
+	Outcome Outcome `toml:"outcome"`
+	Agent   Agent   `toml:"agent"`
 }
 
 // Hooks says how the client is told to run a hook.
@@ -103,6 +105,8 @@ type Answers struct {
 	Continue string `toml:"continue"`
 	// Warn shows the user a message and holds nothing up.
 	Warn string `toml:"warn"`
+	// Tell adds to what the agent reads after a tool. $event is the payload's event.
+	Tell string `toml:"tell"`
 	// Ask leaves a tool call to the user. AskModes, if set, are the permission
 	// modes in which that works, and Unattended is a variable, as NAME=VALUE,
 	// which says that nobody is there to answer.

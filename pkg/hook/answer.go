@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"strconv"
 	"strings"
 
 	"example.com/crate/internal/text"
@@ -31,6 +32,8 @@ type Answer struct {
 	For *Payload
 	// Warnings are for the user: a broken pack, a log that can't be written.
 	Warnings []string
+	// Tell is for the agent to read after a tool. It blocks nothing.
+	Tell string
 	// Document, if not nil, goes to stdout as JSON, and nothing else does.
 	Document any
 }
@@ -63,6 +66,10 @@ func Run(tool string, stdout, stderr io.Writer, judge func() (Answer, error)) (c
 	case a.Block != "":
 		// Warnings wait for the next call, since the agent reads all of a block.
 		return r.block(a)
+	case a.Tell != "" && r.to != nil:
+		// The agent can pass the warnings on, and one answer has no room for both.
+		answer := strings.ReplaceAll(r.to.sender().Answers.Tell, "$event", strconv.Quote(r.to.eventName))
+		r.print(answer, strings.Join(append([]string{a.Tell}, a.Warnings...), "\n"))
 	case len(a.Warnings) > 0:
 		return r.warn(a.Warnings)
 	}

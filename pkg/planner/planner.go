@@ -42,6 +42,13 @@ type Options struct {
 	Credentials, OptionalCredentials []string
 	// Remotes are git URLs that the user has agreed to, besides the project's own.
 	Remotes []string
+	// Downloads says that the command can reach its registries, so that no tool is kept to its cache.
+	Downloads bool
+	// Found are programs, files and folders that no one named. Each is made
+	// readable if it exists and that is safe, a program with its package.
+	Found []string
+	// Deny adds to the profile's globs.
+	Deny []string
 }
 
 // A builder holds what the steps of Build share.
@@ -88,7 +95,7 @@ func Build(o Options) (*plan.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	downloads := prof.Network.Mode == plan.Open || prof.Network.Mode == plan.Filtered && prof.Mode == plan.Replica
+	downloads := o.Downloads || prof.Network.Mode == plan.Open || prof.Network.Mode == plan.Filtered && prof.Mode == plan.Replica
 	p.Profile, p.ProfileFile, p.Mode = prof.Name, prof.File, cmp.Or(o.Mode, prof.Mode)
 	if err := b.remember(prof, &o); err != nil {
 		return nil, err
@@ -120,12 +127,13 @@ func Build(o Options) (*plan.Plan, error) {
 	}
 	b.grantStacks()
 	b.grantPath()
+	b.grantWithPackages(o.Found)
 	b.setEnvironment(downloads)
 	b.grantSettings()
 	b.grantGitConfig()
 	b.seed(files, downloads)
 	b.cover(files)
-	b.deny(prof.Deny)
+	b.deny(slices.Concat(prof.Deny, o.Deny))
 	b.finish()
 	b.keepLinks()
 	return p, p.Validate()

@@ -111,6 +111,16 @@ func (b *builder) grantLinkTargets(dir string, seen map[string]bool) {
 	}
 }
 
+// grantWithPackages grants paths that no one named, and the packages of those that are Node's.
+func (b *builder) grantWithPackages(found []string) {
+	for _, path := range found {
+		path = b.grantFound(path)
+		if before, _, inPackage := strings.Cut(path, "/node_modules/"); inPackage {
+			b.grantFound(before + "/node_modules")
+		}
+	}
+}
+
 func isBin(dir string) bool {
 	return slices.Contains([]string{"bin", "sbin", "shims", "condabin"}, filepath.Base(dir))
 }

@@ -26,6 +26,14 @@ func Hook(r io.Reader) (Verdict, error) {
 	if err != nil {
 		return Verdict{}, err
 	}
+	if memory.Relayed(p.SessionID) {
+		return Verdict{Schema: VerdictSchema, Findings: []Finding{}}, nil
+	}
+	return Serve(p)
+}
+
+// Serve is Hook for a payload that has been read.
+func Serve(p *hook.Payload) (Verdict, error) {
 	if p.Event == "" || p.Event == hook.BeforeTool && p.Call.Tool == "" {
 		return Verdict{}, errors.New("the payload has no tool_name, so nothing was checked")
 	}

@@ -31,6 +31,7 @@ type trail struct {
 	mu      sync.Mutex
 	files   []*os.File
 	written int
+	claimed int
 	dropped int
 	err     error
 }
@@ -41,7 +42,12 @@ func (r *Run) Audit(e Event) {
 	t := &r.trail
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if repeatable(e) && t.written > maxRepeatable {
+	// What hooks claim is counted apart, so that it cannot crowd out what is observed.
+	written := &t.written
+	if claimed(e) {
+		written = &t.claimed
+	}
+	if (claimed(e) || repeatable(e)) && *written > maxRepeatable {
 		t.dropped++
 		return
 	}
@@ -65,7 +71,7 @@ func (r *Run) Audit(e Event) {
 	} else {
 		line.Bytes()[head] = ','
 	}
-	t.written += line.Len()
+	*written += line.Len()
 	if len(t.files) == 0 {
 		t.err = cmp.Or(t.err, fmt.Errorf("%s is not open for writing", AuditFile))
 	}
@@ -83,6 +89,14 @@ func repeatable(e Event) bool {
 		return true
 	case CredentialUse:
 		return !e.Allowed || e.Action == UseRequest || e.Action == UseFetch
+	}
+	return false
+}
+
+func claimed(e Event) bool {
+	switch e.(type) {
+	case ToolCall, GuardNote, TurnEnded:
+		return true
 	}
 	return false
 }

@@ -6,9 +6,11 @@ import (
 	"io"
 	"os"
 	"strconv"
+	"sync/atomic"
 	"syscall"
 
 	"example.com/crate/internal/crate/console"
+	"example.com/crate/internal/crate/denial"
 	"example.com/crate/internal/crate/grant"
 	"example.com/crate/internal/crate/sandbox"
 	"example.com/crate/internal/crate/session"
@@ -45,6 +47,13 @@ func attend(box *sandbox.Sandbox, g *grant.Grant, files *track.Tracker, o Option
 	}
 	defer func() { go rec.remotes.settle() }() // beside the look at the files
 	defer rec.warnOfRefusedUses()
+	var started atomic.Pointer[ending]
+	scene := func() (denial.Input, bool) {
+		if now := started.Load(); now != nil {
+			return rec.scene(g, files.Excluded, *now), true
+		}
+		return denial.Input{}, false
+	}
 	services := o.Session.Services
 	if services == nil {
 		services = []session.Service{session.Proxy}
@@ -52,6 +61,7 @@ func attend(box *sandbox.Sandbox, g *grant.Grant, files *track.Tracker, o Option
 	for _, start := range services {
 		stop, err := start(session.Run{
 			Plan: rec.plan, Records: rec.run, Policy: &policy, Decided: rec.decided, Used: rec.used, Warn: rec.warn, PutBack: files.PutBackNow,
+			Recorder: files.Recorder, Redact: rec.redact, SetPorts: box.SetPorts, Refused: rec.takeRefused, Scene: scene,
 		})
 		if err != nil {
 			return e, err
@@ -77,6 +87,7 @@ func attend(box *sandbox.Sandbox, g *grant.Grant, files *track.Tracker, o Option
 			go json.Marshal(record.Result{}) //nolint:errcheck // the first encoding of a type is slow, and now we only wait
 			signals.forward(box, streams, rec.report.timeout)
 			e.applied, e.earned = applied, g.Assess(applied)
+			started.Store(&ending{applied: applied, earned: e.earned})
 			rec.run.Audit(record.SandboxApplied{Mechanisms: applied.Mechanisms, Guarantees: e.earned.Levels})
 			rec.run.Audit(record.ProcessStarted{PID: applied.PID})
 		},

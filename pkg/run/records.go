@@ -15,6 +15,7 @@ import (
 	"example.com/crate/internal/crate/denial"
 	"example.com/crate/internal/crate/grant"
 	"example.com/crate/internal/crate/sandbox"
+	"example.com/crate/internal/crate/session"
 	"example.com/crate/internal/crate/track"
 	"example.com/crate/internal/text"
 	"example.com/crate/pkg/history"
@@ -143,7 +144,10 @@ func (r *records) ended(e ending, fault error) {
 }
 
 // label names the run on the timeline.
-func (r *records) label() string {
+func (r *records) label(s session.Session) string {
+	if s.Watch {
+		return "(changes after the last step)"
+	}
 	words := make([]string, len(r.result.Command))
 	for i, word := range r.result.Command {
 		words[i] = text.ShellWord(word)

@@ -76,6 +76,32 @@ func (r *records) warnOfRefusedUses() {
 	}
 }
 
+// takeRefused is session.Run's Refused.
+func (r *records) takeRefused() []record.Denial {
+	r.refusals.mu.Lock()
+	defer r.refusals.mu.Unlock()
+	list := r.refusals.list
+	r.refusals.list = nil
+	return list
+}
+
+// scene describes the sandbox that a command had.
+func (r *records) scene(g *grant.Grant, excluded []string, e ending) denial.Input {
+	in := denial.Input{
+		Plan: r.plan, Root: g.Policy.Root, Cwd: g.Policy.Dir, Temp: g.TempInside(), Removed: r.env.Removed, Guarantees: e.earned.Levels,
+	}
+	if e.applied.Masks {
+		in.ReadOnly, in.Cleaned = slices.Concat(g.Policy.ReadOnly, g.Policy.Cleaned), g.Policy.Cleaned
+	}
+	in.Hidden = slices.DeleteFunc(slices.Clone(g.Policy.Hidden), func(path string) bool {
+		// The judge would take the workspace behind a replica for the replica.
+		behind := in.Root != r.plan.Workspace && paths.Within(path, r.plan.Workspace) && !paths.Within(path, in.Root)
+		return behind || slices.Contains(e.applied.Exposed, path)
+	})
+	in.Hidden = append(in.Hidden, excluded...)
+	return in
+}
+
 // explain looks for the sandbox's part in a failure. A run that succeeded pays nothing.
 func explain(g *grant.Grant, excluded []string, e ending, o Options, rec *records) error {
 	result := rec.result
@@ -85,26 +111,15 @@ func explain(g *grant.Grant, excluded []string, e ending, o Options, rec *record
 	if !e.tried || !failed && !masked && o.Learn == nil {
 		return nil
 	}
-	in := denial.Input{
-		Plan: rec.plan, Root: g.Policy.Root, Cwd: g.Policy.Dir, Temp: g.TempInside(), Seen: rec.refusals.list, Command: o.Command,
-		Failed: failed, Removed: result.RemovedEnv, Guarantees: result.Guarantees,
-		Output: slices.Concat(rec.stderr.file.tail.bytes(), []byte("\n"), rec.stdout.file.tail.bytes()),
-	}
+	in := rec.scene(g, excluded, e)
+	in.Seen, in.Command, in.Failed = rec.refusals.list, o.Command, failed
+	in.Output = slices.Concat(rec.stderr.file.tail.bytes(), []byte("\n"), rec.stdout.file.tail.bytes())
 	if o.Label != "" {
 		in.Command = []string{"sh", "-c", o.Label}
 	}
 	if result.Error != "" {
 		in.Output = append(in.Output, "\nexec "+result.Error+"\n"...) // as Go words it
 	}
-	if e.applied.Masks {
-		in.ReadOnly, in.Cleaned = slices.Concat(g.Policy.ReadOnly, g.Policy.Cleaned), g.Policy.Cleaned
-	}
-	in.Hidden = slices.DeleteFunc(slices.Clone(g.Policy.Hidden), func(path string) bool {
-		// The judge would take the workspace behind a replica for the replica.
-		behind := in.Root != rec.plan.Workspace && paths.Within(path, rec.plan.Workspace) && !paths.Within(path, in.Root)
-		return behind || slices.Contains(e.applied.Exposed, path)
-	})
-	in.Hidden = append(in.Hidden, excluded...)
 	if o.Learn != nil {
 		if result.ExitCode == sandbox.ExitNotRunnable && e.applied.PID == 0 {
 			// The broker saw nothing, since the program itself was refused.

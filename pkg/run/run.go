@@ -80,7 +80,8 @@ func Execute(o Options) (*Report, error) {
 	}
 	files, err := track.Begin(rec.run, p, track.Options{
 		Stopped: func() bool { return signals.early() != 0 },
-		Command: o.Command, Label: rec.label(), Session: o.Session, Undoable: o.Undoable, NoDiff: o.NoDiff, Progress: o.Progress, NoView: box.NoView,
+		Command: o.Command, Label: rec.label(o.Session), Session: o.Session, Watch: o.Session.Watch,
+		Undoable: o.Undoable, NoDiff: o.NoDiff, Progress: o.Progress, NoView: box.NoView,
 	})
 	if err != nil {
 		if errors.Is(err, treecopy.ErrStopped) {

@@ -36,9 +36,14 @@ func Hook(in io.Reader) (Verdict, error) {
 		return judgeTranscript(in, buffered)
 	}
 	p, err := hook.Read(buffered)
-	if err != nil {
+	if err != nil || memory.Relayed(p.SessionID) {
 		return newVerdict(), err
 	}
+	return Serve(p)
+}
+
+// Serve is Hook for a payload that has been read.
+func Serve(p *hook.Payload) (Verdict, error) {
 	if p.Event != hook.Stop && p.Event != hook.SubagentStop && p.Event != "" {
 		return newVerdict(), fmt.Errorf("this is a %s payload; call quellis-stop at the end of a turn", p.Event)
 	}

@@ -35,6 +35,8 @@ type Point struct {
 	// Seq and Tree are those of the checkpoint that holds the workspace as it is.
 	Seq  int64
 	Tree string
+	// Changes are what differs from the checkpoint before.
+	Changes []Change
 	// Warnings tell of work that is not covered, and of a store that was begun anew.
 	Warnings []string
 
@@ -196,7 +198,7 @@ func (s *store) add(r request, point *Point) error {
 	if err != nil {
 		return err
 	}
-	point.Step = step.Number
+	point.Step, point.Changes = step.Number, step.Changes
 	return s.update(updates)
 }
 

@@ -176,7 +176,7 @@ func Find(o Options) (*Found, error) {
 		return nil, err
 	}
 	f := &finder{Options: o, expand: stack.NewExpander(paths.Home()), standIns: map[string]string{}}
-	f.Env, f.Files, f.Tools = map[string]string{}, map[string]string{}, newTools(o.Environ, o.Writable)
+	f.Env, f.Files, f.Tools = map[string]string{}, map[string]string{}, NewTools(o.Environ, o.Writable)
 	f.project = sync.OnceValues(f.readProject)
 	for _, name := range []string{
 		"SSL_CERT_FILE", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO", "NODE_EXTRA_CA_CERTS", "npm_config_cafile", "NPM_CONFIG_CAFILE",

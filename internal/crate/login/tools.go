@@ -25,7 +25,8 @@ type Tools struct {
 	environ, path, writable []string
 }
 
-func newTools(environ, writable []string) Tools {
+// NewTools takes the user's own environment, and what a command can write.
+func NewTools(environ, writable []string) Tools {
 	t := Tools{writable: writable}
 	for _, dir := range filepath.SplitList(Getenv(environ, "PATH")) {
 		if t.safe(dir) {
@@ -139,6 +140,12 @@ func (t Tools) secret(variables []string, argv ...string) (Secret, error) {
 	out, err := t.with(variables...).output("", argv...)
 	line, _, _ := strings.Cut(out, "\n")
 	return Secret{Value: strings.TrimSpace(line)}, err
+}
+
+// Key runs a shell line of the user's that prints a key.
+func (t Tools) Key(line string) (string, error) {
+	secret, err := t.secret(nil, "/bin/sh", "-c", line)
+	return secret.Value, err
 }
 
 // A file is one of a tool's settings files.

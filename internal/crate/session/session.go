@@ -3,6 +3,8 @@
 package session
 
 import (
+	"example.com/crate/internal/crate/checkpoint"
+	"example.com/crate/internal/crate/denial"
 	"example.com/crate/internal/crate/proxy"
 	"example.com/crate/internal/crate/sandbox"
 	"example.com/crate/pkg/plan"
@@ -20,6 +22,8 @@ type Session struct {
 	// Unattended says that an agent reads the output, not a person: the two streams
 	// keep their order, and what holds for every run is not said again.
 	Unattended bool
+	// Watch is for a whole coding agent, whose Services take a checkpoint at each of its steps.
+	Watch bool
 	// Services are started in order just before the command. Nil means Proxy alone.
 	Services []Service
 }
@@ -46,4 +50,14 @@ type Run struct {
 	// tree's size. With search it walks the tree for new ones, which is needed
 	// only after a change to a name that protect.MayBe accepts.
 	PutBack func(search bool) ([]record.PutBack, error)
+	// Recorder takes checkpoints. It is nil if the first could not be taken.
+	Recorder *checkpoint.Recorder
+	// Redact hides the secrets in a text that is to be recorded.
+	Redact func(string) string
+	// SetPorts is that of the sandbox.
+	SetPorts func([]uint16) error
+	// Refused hands over what the broker and the proxy have refused since it was last called.
+	Refused func() []record.Denial
+	// Scene is what denial.Explain needs to know of the sandbox. It reports false until the command has started.
+	Scene func() (denial.Input, bool)
 }

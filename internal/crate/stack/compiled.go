@@ -33,7 +33,16 @@ var stacks = []Stack{
 			{Name: "GOSUMDB", Template: "off"},
 		},
 		EnvNarrow: Vars{{Name: "GOPROXY", Template: "file://$GOMODCACHE/cache/download,$GOPROXY"}},
-		Settings:  []Settings{{Path: "$GOENV", Env: "GOENV"}},
+		Registries: []Registry{
+			{
+				Ask:        []string{"go", "env", "GOPROXY", "GOSUMDB"},
+				Files:      []string{"$GOENV"},
+				Variables:  []string{"goproxy", "gosumdb"},
+				Match:      "(?m)(https?://[^\\s,|]+|^[a-z0-9-]+\\.[a-z0-9.-]+)",
+				Credential: "go",
+			},
+		},
+		Settings: []Settings{{Path: "$GOENV", Env: "GOENV"}},
 		Seeds: []Seed{
 			{
 				When:   []string{"go.sum"},
@@ -64,7 +73,8 @@ var stacks = []Stack{
 			},
 			{Name: "MAVEN_USER_HOME", Template: "{cache}/java/.m2"},
 		},
-		EnvFound: Vars{{Name: "GRADLE_RO_DEP_CACHE", Template: "$GRADLE_USER_HOME/caches/modules-2/.."}},
+		EnvFound:   Vars{{Name: "GRADLE_RO_DEP_CACHE", Template: "$GRADLE_USER_HOME/caches/modules-2/.."}},
+		Registries: []Registry{{Files: []string{"~/.m2/settings.xml"}, Match: "<url>\\s*(https?://[^\\s<]+)", Credential: "maven"}},
 		Settings: []Settings{
 			{Path: "~/.m2/{settings,toolchains}.xml", Link: "java/.m2"},
 			{Path: "$GRADLE_USER_HOME/gradle.properties", Link: "gradle"},
@@ -142,6 +152,36 @@ var stacks = []Stack{
 			{Name: "npm_config_prefer_offline", Template: "true"},
 			{Name: "pnpm_config_fetch_retries", Template: "0"},
 			{Name: "pnpm_config_prefer_offline", Template: "true"},
+		},
+		Registries: []Registry{
+			{
+				Ask:        []string{"npm", "config", "list", "--json"},
+				Files:      []string{"$npm_config_userconfig", "/etc/npmrc"},
+				Variables:  []string{"npm_config_*"},
+				Match:      "\"(?:@[^\"]+:)?registry\": \"([^\"]+)\"",
+				Credential: "npm",
+			},
+			{
+				Ask:       []string{"pnpm", "config", "get", "registry"},
+				Files:     []string{"$npm_config_userconfig", "$XDG_CONFIG_HOME/pnpm/{rc,config.yaml}"},
+				Variables: []string{"*npm_config_*"},
+				Match:     "(https?://\\S+)",
+				When:      []string{"pnpm-lock.yaml"},
+			},
+			{
+				Ask:       []string{"yarn", "config", "get", "registry"},
+				Files:     []string{"~/.yarnrc"},
+				Variables: []string{"yarn_*"},
+				Match:     "(https?://\\S+)",
+				When:      []string{"yarn.lock"},
+			},
+			{
+				Ask:       []string{"yarn", "config", "get", "npmRegistryServer"},
+				Files:     []string{"~/.yarnrc.yml"},
+				Variables: []string{"yarn_*"},
+				Match:     "(https?://\\S+)",
+				When:      []string{".yarnrc.yml"},
+			},
 		},
 		Settings: []Settings{
 			{Path: "$npm_config_userconfig", Env: "npm_config_userconfig"},
@@ -268,6 +308,34 @@ var stacks = []Stack{
 			{Name: "UV_LINK_MODE", Template: "copy"},
 		},
 		EnvOffline: Vars{{Name: "PIP_RETRIES", Template: "0"}, {Name: "UV_OFFLINE", Template: "1"}},
+		Registries: []Registry{
+			{
+				Ask:        []string{"pip3", "install", "--help"},
+				Files:      []string{"{/etc,~/.pip,$XDG_CONFIG_HOME/pip}/pip.conf", "$PIP_CONFIG_FILE"},
+				Variables:  []string{"pip_*"},
+				Match:      "(?s)--index-url.*?(https?://[^\\s)]+)",
+				Credential: "pip",
+			},
+			{
+				Ask:       []string{"pip3", "config", "list"},
+				Files:     []string{"{/etc,~/.pip,$XDG_CONFIG_HOME/pip}/pip.conf", "$PIP_CONFIG_FILE"},
+				Variables: []string{"pip_*"},
+				Match:     "(?m)^[^=]*index-url=.(https?://[^\\s\\\\\\x27]+)",
+			},
+			{
+				Ask:   []string{"python3", "-I", "-c", "from pip._internal.models.index import PyPI; print(PyPI.file_storage_domain)"},
+				Match: "(\\S+)",
+			},
+			{
+				Ask:       []string{"uv", "pip", "install", "--help"},
+				Variables: []string{"uv_*"},
+				Match:     "(?:by default: <|UV_(?:DEFAULT_)?INDEX(?:_URL)?=)(https?://[^\\s>\\]]+)",
+			},
+			{
+				Files: []string{"{/etc,$XDG_CONFIG_HOME}/uv/uv.toml"},
+				Match: "(?m)^\\s*(?:index-)?url\\s*=\\s*.(https?://[^\\s\"\\x27]+)",
+			},
+		},
 		Settings: []Settings{
 			{Path: "{/etc,~/.pip,$XDG_CONFIG_HOME/pip}/pip.conf", Env: "PIP_CONFIG_FILE"},
 			{Path: "{/etc,$XDG_CONFIG_HOME}/uv/uv.toml"},
@@ -308,7 +376,15 @@ var stacks = []Stack{
 			{Name: "CARGO_INSTALL_ROOT", Template: "{cache}/cargo-installed"},
 		},
 		EnvOffline: Vars{{Name: "CARGO_NET_OFFLINE", Template: "true"}},
-		Settings:   []Settings{{Path: "$CARGO_HOME/{config,config.toml}", Link: "cargo", Stop: "__CARGO_TEST_ROOT"}},
+		Registries: []Registry{
+			{Ask: []string{"cargo", "help", "search"}, Match: "(?s)\\A.*?(https://[a-z.]+[a-z])", Below: true},
+			{
+				Files:      []string{"$CARGO_HOME/{config,config.toml}"},
+				Match:      "(?m)^\\s*(?:index|registry)\\s*=\\s*.(?:sparse\\+)?(https?://[^\\s\"\\x27]+)",
+				Credential: "cargo",
+			},
+		},
+		Settings: []Settings{{Path: "$CARGO_HOME/{config,config.toml}", Link: "cargo", Stop: "__CARGO_TEST_ROOT"}},
 		Seeds: []Seed{
 			{
 				When:  []string{"Cargo.toml", "Cargo.lock"},

@@ -34,6 +34,8 @@ type Stack struct {
 	EnvOffline Vars `toml:"env_offline"`
 	EnvNarrow  Vars `toml:"env_narrow"`
 
+	Registries []Registry `toml:"registry"`
+
 	Settings []Settings `toml:"settings"`
 	Seeds    []Seed     `toml:"seed"`
 	Covers   []Cover    `toml:"cover"`
@@ -70,6 +72,23 @@ type Settings struct {
 	// Stop is the variable that keeps the tool from also finding the file by walking
 	// up from the current folder. It is set to the last folder below the home folder.
 	Stop string `toml:"stop"`
+}
+
+// A Registry says how to learn from one of the user's tools where it downloads from.
+type Registry struct {
+	// Ask is a command, whose output holds the answer. Without one, Files do.
+	Ask []string `toml:"ask"`
+	// Files are the settings that the answer depends on, and Variables globs for the variables, in lower case.
+	Files     []string `toml:"files"`
+	Variables []string `toml:"variables"`
+	// Match is a regular expression whose group is a URL or a host.
+	Match string `toml:"match"`
+	// Below also allows the names beneath that host.
+	Below bool `toml:"below"`
+	// When, if set, holds file names, one of which must be at the top of the workspace.
+	When []string `toml:"when"`
+	// Credential is the kind that logs in there.
+	Credential string `toml:"credential"`
 }
 
 // A Cover describes a plan.Cover, for a workspace that has the stack's markers.

@@ -6,6 +6,7 @@
 //	workspaces/KEY/index  that workspace's run ids; also the lock on its caches
 //	checkpoints/KEY/      that workspace's earlier states
 //	undone/ID/            what one rewind or undo took out of a workspace
+//	agents/KEY/           the folders that crate agent gives the clients there
 package state
 
 import (
@@ -81,6 +82,11 @@ func (f Folder) Checkpoint(root string) string {
 
 // Undone is the folder of all that was taken out of workspaces by way of checkpoints.
 func (f Folder) Undone() string { return filepath.Join(string(f), "undone") }
+
+// Agent is the folder of one workspace's coding clients. It holds their sessions, so it is never pruned.
+func (f Folder) Agent(root string) string {
+	return filepath.Join(string(f), "agents", WorkspaceKey(root))
+}
 
 // TakeTurn waits until no other apply or undo is changing the workspace, and
 // makes the others wait until done is called.

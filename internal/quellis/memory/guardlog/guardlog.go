@@ -7,6 +7,7 @@ package guardlog
 import (
 	"encoding/json"
 	"fmt"
+	"os"
 	"time"
 
 	"example.com/crate/internal/quellis/memory"
@@ -51,11 +52,27 @@ func Append(root string, e Entry) error {
 	if e.Session == memory.Canary {
 		return nil
 	}
+	if Divert != nil {
+		Divert(e)
+		return nil
+	}
+	return write(root, e, projectDir)
+}
+
+// Divert, if set, gets the entries in place of the log. It is for a hook inside a sandbox.
+var Divert func(Entry)
+
+// AppendShared is Append for one who must not write in the project.
+func AppendShared(root string, e Entry) error {
+	return write(root, e, func(string) (*os.File, error) { return nil, os.ErrNotExist })
+}
+
+func write(root string, e Entry, ownDir func(root string) (*os.File, error)) error {
 	e.Schema, e.UserResponse = Schema, "unknown"
 	e.Timestamp = time.Now().UTC().Format("2006-01-02T15:04:05.000Z")
 	e.Branch, e.Match = branch(root), Excerpt(e.Match)
 
-	dir, err := projectDir(root)
+	dir, err := ownDir(root)
 	if err != nil {
 		e.Project = root
 		dir, err = sharedDir(true)
