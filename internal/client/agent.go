@@ -92,6 +92,8 @@ type Outcome struct {
 	Error  []string `toml:"error"`
 	// Exit is a regular expression whose last match in those gives the exit code.
 	Exit string `toml:"exit"`
+	// Wrapping is one for what the client puts around the output.
+	Wrapping string `toml:"wrapping"`
 	// Background are paths that are set if the command goes on.
 	Background []string `toml:"background"`
 	// InTranscript says that only the transcript has the exit code.

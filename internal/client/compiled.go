@@ -364,6 +364,7 @@ var clients = []*Client{
 			Output:     []string{"tool_response.llmContent"},
 			Error:      []string{"tool_response.error.message"},
 			Exit:       "(?m)^Exit Code: (\\d+)$",
+			Wrapping:   "\\A(?:<untrusted_context[^>]*>\\n)?Output: |(?:\\n(?:Exit Code: |Signal: |Process Group PGID: |Background PIDs: |</untrusted_context>).*)+\\z",
 			Background: []string{"tool_input.is_background"},
 		},
 		Agent: Agent{

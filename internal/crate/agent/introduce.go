@@ -45,7 +45,7 @@ func (a *Agent) reach(r session.Run, gateway *sidecar.Gateway) []string {
 			writable = append(writable, paths.Shorten(path, home))
 		}
 	}
-	lines := []string{"the agent can change " + strings.Join(append(writable, "its own temp folder"), ", ") + "; your other files are out of its reach"}
+	lines := []string{"the agent can change " + strings.Join(writable, ", ") + " and a temp folder, and nothing else of yours"}
 	add := func(what string, items []string) {
 		if len(items) > 0 {
 			lines = append(lines, what+": "+strings.Join(slices.Compact(slices.Sorted(slices.Values(items))), ", "))

@@ -2,12 +2,14 @@ package agent
 
 import (
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"example.com/crate/internal/crate/agent/link"
 	"example.com/crate/internal/crate/denial"
+	"example.com/crate/internal/crate/login"
 	"example.com/crate/internal/crate/session"
 	"example.com/crate/internal/text"
 	"example.com/crate/pkg/record"
@@ -82,8 +84,14 @@ func (r *refusals) explain(c record.CallClaim, began time.Time) (lines []string)
 		in.Cwd = filepath.Clean(c.Cwd)
 	}
 	if len(c.Paths) > 0 && command == "" {
-		in.Command[2] = "> " + c.Paths[0] // which tells a write from a read
+		// The redirect tells a write from a read. An editor names its temp file, which no one would grant.
+		in.Command[2] = "> " + c.Paths[0]
+		in.Output = regexp.MustCompile(`\.tmp\.\d+\.[0-9a-f]+`).ReplaceAll(in.Output, nil)
 	}
+	// A variable that has a stand-in is not missing.
+	in.Removed = slices.DeleteFunc(slices.Clone(in.Removed), func(name string) bool {
+		return strings.HasPrefix(name, keyPrefix) || login.Getenv(r.run.Policy.Env, name) != ""
+	})
 	for _, d := range denial.Explain(in) {
 		r.audit(d)
 		if len(lines) < maxTold {

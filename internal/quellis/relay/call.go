@@ -39,12 +39,16 @@ func finished(p *hook.Payload, raw []byte) record.CallClaim {
 		}
 		return claim
 	}
+	code := exitIn(output, form.Exit)
+	if form.Wrapping != "" {
+		output = regexp.MustCompile(form.Wrapping).ReplaceAllString(output, "")
+	}
 	claim.Output = tail(output)
 	claim.Background = slices.ContainsFunc(form.Background, func(path string) bool {
 		value := gjson.GetBytes(raw, path)
 		return value.Bool() || value.Str != ""
 	})
-	switch code := exitIn(output, form.Exit); {
+	switch {
 	case claim.Background:
 	case form.InTranscript:
 		claim.ExitCode, claim.Background = exitInTranscript(p)
