@@ -129,7 +129,7 @@ var builtIn = []Program{
 		Runs:   &Wrapper{Operands: 1, Joins: true, Remote: true},
 	},
 	{
-		Names:  []string{"crate run", "crate learn", "crate-exec", "crate-scrub"},
+		Names:  []string{"crate run", "crate learn", "crate agent", "crate-agent", "crate-exec", "crate-scrub"},
 		Valued: "--profile --workspace --read --write --env --keep --remove\n--allow-host --allow-port --allow-socket --credential\n--plan --out --timeout --label",
 		Runs:   &Wrapper{},
 	},
