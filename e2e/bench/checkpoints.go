@@ -1,9 +1,14 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"path/filepath"
+
+	"example.com/crate/internal/crate/checkpoint"
+	"example.com/crate/pkg/workspace"
 )
 
 // changing is a run that changes one file.
@@ -40,18 +45,38 @@ func manySteps(l *lab) contest {
 	dir := l.project(large)
 	used, fresh := changing("crate", dir), changing("a new state folder", dir)
 	used.Env, fresh.Env = []string{"CRATE_HOME=" + l.path("stepped")}, []string{"CRATE_HOME=" + l.path("unstepped")}
-	var first int64
-	for i := 0; i <= steps && l.err == nil; i++ {
-		_, err := used.run()
-		l.check(err)
-		if i == 0 {
-			first = l.bytesIn("stepped/checkpoints")
-		}
-	}
+	_, err := used.run()
+	l.check(err)
+	first := l.bytesIn("stepped/checkpoints")
+	l.check(takeSteps(l.path("stepped"), dir, steps))
 	if added := l.bytesIn("stepped/checkpoints") - first; added >= room {
 		l.check(fmt.Errorf("%d steps added %d bytes to the checkpoints", steps, added))
 	}
 	return contest{ours: used, peer: fresh}
+}
+
+// takeSteps records steps as for an agent, since as many whole runs would take minutes.
+func takeSteps(home, dir string, steps int) error {
+	w, err := workspace.At(dir)
+	if err != nil {
+		return err
+	}
+	recorder, err := checkpoint.Watch(checkpoint.Place{Home: home, Workspace: w.Root, Git: w.Git}, "", nil)
+	if err != nil {
+		return err
+	}
+	var last checkpoint.Point
+	for i := 0; i < steps && err == nil; i++ {
+		err = os.WriteFile(filepath.Join(dir, "step.txt"), fmt.Appendln(nil, i), 0o644)
+		if err == nil {
+			last, err = recorder.Step("one file")
+		}
+	}
+	if err == nil && last.Step < int64(steps) {
+		err = fmt.Errorf("%d changes made only %d steps", steps, last.Step)
+	}
+	_, unclosed := recorder.Close()
+	return errors.Join(err, unclosed)
 }
 
 func (l *lab) bytesIn(name string) (bytes int64) {

@@ -28,8 +28,7 @@ func (l *lab) serve(handler http.Handler) (url string, env []string) {
 
 // injected sets a script that runs with a credential against the same script with the secret itself.
 func injected(dir, kind, script string, env []string) contest {
-	ours, peer := confined("crate", dir, "sh", "-c", script), single("direct", dir, "sh", "-c", script)
-	ours.Stages[0] = append(ours.Stages[0], "--credential", kind)
+	ours, peer := confined("crate", dir, "sh", "-c", script).with("--credential", kind), single("direct", dir, "sh", "-c", script)
 	ours.Env, peer.Env = env, env
 	return contest{ours: ours, peer: peer}
 }

@@ -16,18 +16,24 @@ import (
 // A lab makes the projects and transcripts that the rows need, each once. The
 // first error sticks, so that a row can be written without a check on each line.
 type lab struct {
-	dir  string
-	made map[string]bool
-	err  error
+	dir string
+	// modules is the user's own Go module cache, so that no row downloads.
+	modules string
+	made    map[string]bool
+	err     error
 }
 
 // newLab gives this process, and so every job, an empty home and the tools on PATH.
 func newLab(bin, parent string) (*lab, error) {
+	modules, err := exec.Command("go", "env", "GOMODCACHE").Output()
+	if err != nil {
+		return nil, err
+	}
 	dir, err := os.MkdirTemp(parent, "crate-bench-")
 	if err != nil {
 		return nil, err
 	}
-	l := &lab{dir: dir, made: map[string]bool{}}
+	l := &lab{dir: dir, modules: strings.TrimSpace(string(modules)), made: map[string]bool{}}
 	env := map[string]string{
 		"PATH": bin + ":" + os.Getenv("PATH"), "HOME": l.path("home"), "LANG": "C.UTF-8",
 		"GOTOOLCHAIN": "local", "CGO_ENABLED": "0", "GIT_CONFIG_NOSYSTEM": "1",

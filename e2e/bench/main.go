@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
+	"time"
 
 	"example.com/crate/pkg/cli"
 )
@@ -57,6 +58,7 @@ func run(f flags) error {
 		if f.Rounds > 0 {
 			r.rounds = f.Rounds
 		}
+		began := time.Now()
 		switch result, err := r.measure(lab, f.CPU); {
 		case errors.Is(err, exec.ErrNotFound):
 			tool.Say("%s: left out: %v", r.name, err)
@@ -65,6 +67,7 @@ func run(f flags) error {
 		default:
 			measured[r.name] = result.lines()
 			fmt.Print(measured[r.name])
+			tool.Say("%s took %s", r.name, time.Since(began).Round(time.Second))
 		}
 	}
 	if f.Update {

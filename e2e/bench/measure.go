@@ -28,8 +28,8 @@ type job struct {
 
 // A sample is one run of a job.
 type sample struct {
-	wall, cpu time.Duration
-	peak      int64 // bytes, in the largest process
+	Wall, CPU time.Duration
+	Peak      int64 // bytes, in the largest process
 }
 
 // run fails unless every stage exits 0: a tool that gives up early looks fast.
@@ -53,11 +53,11 @@ func (j job) run() (sample, error) {
 	for _, cmd := range cmds {
 		err = errors.Join(err, cmd.Wait())
 		if state := cmd.ProcessState; state != nil {
-			s.cpu += state.UserTime() + state.SystemTime()
-			s.peak = max(s.peak, peakBytes(state))
+			s.CPU += state.UserTime() + state.SystemTime()
+			s.Peak = max(s.Peak, peakBytes(state))
 		}
 	}
-	s.wall = time.Since(start)
+	s.Wall = time.Since(start)
 	if err != nil {
 		said, _ := os.ReadFile(stderrFile())
 		return s, fmt.Errorf("%s: %w: %s", j.Name, err, said)
@@ -112,24 +112,24 @@ func peakBytes(state *os.ProcessState) int64 {
 
 const peakMode = "--peak-of-job"
 
-// peak runs the job from a fresh process. Linux starts a child's peak at its
-// parent's, and this process has held whole transcripts.
-func (j job) peak() (peak int64, err error) {
+// runApart runs the job from a fresh process, for a true peak. Linux starts a
+// child's peak at its parent's, and this process has held whole transcripts.
+func (j job) runApart() (s sample, err error) {
 	self, err := os.Executable()
 	if err != nil {
-		return 0, err
+		return s, err
 	}
 	spec, err := json.Marshal(j)
 	if err != nil {
-		return 0, err
+		return s, err
 	}
 	cmd := exec.Command(self, peakMode, string(spec))
 	cmd.Stderr = os.Stderr
 	out, err := cmd.Output()
 	if err == nil {
-		_, err = fmt.Sscan(string(out), &peak)
+		err = json.Unmarshal(out, &s)
 	}
-	return peak, err
+	return s, err
 }
 
 func peakMain() {
@@ -138,10 +138,12 @@ func peakMain() {
 		tool.Exit(1, err)
 	}
 	s, err := j.run()
+	if err == nil {
+		err = json.NewEncoder(os.Stdout).Encode(s)
+	}
 	if err != nil {
 		tool.Exit(1, err)
 	}
-	fmt.Println(s.peak)
 }
 
 // A figure is a job's median time and its peak memory.
@@ -151,30 +153,39 @@ type figure struct {
 }
 
 // race measures the jobs. They take turns, and a different one opens each
-// round, so that drift in the machine's speed reaches all alike.
-func race(jobs []job, rounds int, cpu bool) ([]figure, error) {
+// round, so that drift in the machine's speed reaches all alike. The peer
+// opens the first, since our job may need what it leaves.
+func race(jobs []job, r row, cpu bool) ([]figure, error) {
 	figures := make([]figure, len(jobs))
-	for i, j := range jobs {
-		var err error
-		if _, err = j.run(); err != nil { // warms the caches
-			return nil, err
-		}
-		if figures[i].peak, err = j.peak(); err != nil {
-			return nil, err
-		}
-	}
-	times := make([][]time.Duration, len(jobs))
-	for round := range rounds {
-		for turn := range jobs {
-			i := (round + turn) % len(jobs)
-			s, err := jobs[i].run()
+	run := job.runApart
+	if !r.slow {
+		run = job.run
+		for i, j := range jobs {
+			if _, err := j.run(); err != nil { // warms the caches
+				return nil, err
+			}
+			s, err := j.runApart()
 			if err != nil {
 				return nil, err
 			}
-			if cpu {
-				s.wall = s.cpu
+			figures[i].peak = s.Peak
+		}
+	}
+	times := make([][]time.Duration, len(jobs))
+	for round := range r.rounds {
+		for turn := range jobs {
+			i := (round + turn + 1) % len(jobs)
+			s, err := run(jobs[i])
+			if err != nil {
+				return nil, err
 			}
-			times[i] = append(times[i], s.wall)
+			if r.slow {
+				figures[i].peak = max(figures[i].peak, s.Peak)
+			}
+			if cpu {
+				s.Wall = s.CPU
+			}
+			times[i] = append(times[i], s.Wall)
 		}
 	}
 	for i := range jobs {

@@ -22,8 +22,8 @@ func longReport(l *lab) contest {
 	long, short := day("crate", steps), day("500 steps", steps/10)
 	took, err := long.run()
 	l.check(err)
-	if size := l.bytesIn("day.html"); took.cpu > patience || size > room {
-		l.check(fmt.Errorf("the page of %d steps took %v of CPU time and %d bytes", steps, took.cpu, size))
+	if size := l.bytesIn("day.html"); took.CPU > patience || size > room {
+		l.check(fmt.Errorf("the page of %d steps took %v of CPU time and %d bytes", steps, took.CPU, size))
 	}
 	return contest{ours: long, peer: short, others: []job{single("on the terminal", long.Dir, "crate", "report")}}
 }

@@ -2,17 +2,23 @@ package main
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
+	"slices"
+	"sync"
 
 	"example.com/crate/e2e/internal/agent"
+	"example.com/crate/internal/text"
 )
 
 // A row compares our job with a peer.
 type row struct {
 	name, work string
 	rounds     int
+	// slow rows take seconds, and need no warm-up.
+	slow bool
 	// limit and aim bound our time over the peer's; limitMB bounds our memory.
 	limit, aim float64
 	limitMB    int64
@@ -36,19 +42,20 @@ const (
 )
 
 var rows = []row{
-	{name: "start", work: "Run `true`, small project", rounds: 200, limit: 2, aim: 1, setUp: start},
+	{name: "start", work: "`crate run -- true`, small project", rounds: 200, limit: 1.5, aim: 1, setUp: start},
 	{name: "history", work: "The same after 10,000 runs", rounds: 200, limit: 1.1, setUp: history},
-	{name: "large", work: "The same, 50,000 files", rounds: 21, limit: 1.75, aim: 0.5, setUp: largeTree},
+	{name: "large", work: "The same, 50,000 files", rounds: 21, limit: 1.25, aim: 0.5, setUp: largeTree},
 	{name: "huge", work: "The same, 500,000 files", rounds: 5, limit: 12, limitMB: 200, setUp: hugeTree},
 	{name: "step", work: "A run that changes one of 50,000 files", rounds: 21, limit: 1.5, setUp: step},
 	{name: "steps", work: "The same after 1,000 such steps, which add under 20 MB", rounds: 21, limit: 1.1, setUp: manySteps},
-	{name: "first", work: "The first checkpoint of 50,000 files", rounds: 5, limit: 1, setUp: firstCheckpoint},
-	{name: "first-huge", work: "The same, 500,000 files", rounds: 1, limit: 12, limitMB: 400, setUp: hugeFirstCheckpoint},
+	{name: "first", work: "The first checkpoint of 50,000 files", rounds: 3, slow: true, limit: 1, setUp: firstCheckpoint},
+	{name: "first-huge", work: "The same, 500,000 files", rounds: 1, slow: true, limit: 12, limitMB: 400, setUp: hugeFirstCheckpoint},
 	{name: "report", work: "The page of `crate report` for 5,000 steps, in under 2 s and 8 MB", rounds: 5, limit: 12, limitMB: 150, setUp: longReport},
-	{name: "build", work: "`go build -a` of an HTTP server", rounds: 5, limit: 1.03, aim: 1.01, setUp: build},
-	{name: "output", work: "1 GB of output", rounds: 5, limit: 2, limitMB: 64, setUp: output},
-	{name: "replica", work: "A replica of 50,000 files", rounds: 5, limit: 1, aim: 0.5, setUp: replica},
-	{name: "replica-huge", work: "A replica of 500,000 files", rounds: 1, limit: 1, limitMB: 400, setUp: hugeReplica},
+	{name: "build", work: "`go build -a` of an HTTP server", rounds: 3, slow: true, limit: 1.03, aim: 1.01, setUp: build},
+	{name: "cached", work: "The first confined `go build` of a project that the host has built", rounds: 1, slow: true, limit: 0.2, aim: 0.05, setUp: cached},
+	{name: "output", work: "1 GB of output", rounds: 3, slow: true, limit: 2, limitMB: 64, setUp: output},
+	{name: "replica", work: "A replica of 50,000 files", rounds: 3, slow: true, limit: 1, aim: 0.5, setUp: replica},
+	{name: "replica-huge", work: "A replica of 500,000 files", rounds: 1, slow: true, limit: 1, limitMB: 400, setUp: hugeReplica},
 	{name: "clone", work: "A 50 MB clone with `--credential git`", rounds: 11, limit: 1.3, setUp: clone},
 	{name: "download", work: "A 200 MB download with a credential", rounds: 11, limit: 1.3, limitMB: 64, setUp: download},
 	{name: "prefix", work: "What the shell prefix adds", rounds: 200, limit: 3, setUp: prefix},
@@ -63,9 +70,20 @@ func single(name, dir string, argv ...string) job {
 	return job{Name: name, Dir: dir, Stages: [][]string{argv}}
 }
 
-// confined is `crate-plan build | crate-exec --quiet -- ARGV`.
+// confined is `crate run` with the profile that a project gets by default.
 func confined(name, dir string, argv ...string) job {
-	return job{Name: name, Dir: dir, Stages: [][]string{
+	return single(name, dir, append([]string{"crate", "run", "--profile", "build", "--quiet", "--"}, argv...)...)
+}
+
+// with adds flags to a confined job.
+func (j job) with(flags ...string) job {
+	j.Stages = [][]string{slices.Insert(j.Stages[0], 2, flags...)}
+	return j
+}
+
+// piped is the same run through the small tools.
+func piped(dir string, argv ...string) job {
+	return job{Name: "`crate-plan \\| crate-exec`", Dir: dir, Stages: [][]string{
 		{"crate-plan", "build"},
 		append([]string{"crate-exec", "--quiet", "--"}, argv...),
 	}}
@@ -78,9 +96,7 @@ func bubblewrap(dir string) job {
 
 func start(l *lab) contest {
 	dir := l.project(small)
-	c := contest{ours: confined("crate", dir, "true"), peer: bubblewrap(dir), others: []job{
-		single("through `crate run`", dir, "crate", "run", "--profile", "build", "--quiet", "--", "true"),
-	}}
+	c := contest{ours: confined("crate", dir, "true"), peer: bubblewrap(dir), others: []job{piped(dir, "true")}}
 	for _, j := range []job{
 		single("Codex's sandbox", dir, "codex", "sandbox", "--", "true"),
 		single("srt", dir, "srt", "true"),
@@ -97,17 +113,24 @@ func history(l *lab) contest {
 	used, fresh := confined("crate", dir, "true"), confined("a new state folder", dir, "true")
 	used.Env, fresh.Env = []string{"CRATE_HOME=" + l.path("used")}, []string{"CRATE_HOME=" + l.path("fresh")}
 	l.once("used", func() {
-		for i := 0; i < 10_000 && l.err == nil; i++ {
-			_, err := used.run()
-			l.check(err)
+		failures := make([]error, 2)
+		var workers sync.WaitGroup
+		for worker := range failures {
+			workers.Go(func() {
+				for i := 0; i < 10_000/len(failures) && failures[worker] == nil; i++ {
+					_, failures[worker] = used.run()
+				}
+			})
 		}
+		workers.Wait()
+		l.check(errors.Join(failures...))
 	})
 	return contest{ours: used, peer: fresh}
 }
 
 func largeTree(l *lab) contest {
 	dir := l.project(large)
-	return contest{ours: confined("crate", dir, "true"), peer: single("`git status`", dir, "git", "status")}
+	return contest{ours: confined("crate", dir, "true"), peer: single("`git status`", dir, "git", "status"), others: []job{piped(dir, "true")}}
 }
 
 func hugeTree(l *lab) contest {
@@ -118,6 +141,16 @@ func build(l *lab) contest {
 	dir := l.program("server", "package main\n\nimport \"net/http\"\n\nfunc main() { panic(http.ListenAndServe(\"localhost:0\", nil)) }\n")
 	argv := []string{"go", "build", "-a", "-o", "main", "."}
 	return contest{ours: confined("crate", dir, argv...), peer: single("unconfined", dir, argv...)}
+}
+
+// cached builds this project, as committed. The peer is the host's build, which starts with no cache.
+func cached(l *lab) contest {
+	dir := l.once("crate", func() { l.sh("", "git clone -q . "+text.ShellWord(l.path("crate"))) })
+	argv := []string{"go", "build", "./..."}
+	ours, peer := confined("crate", dir, argv...), single("a cold build", dir, "sh", "-c", "go clean -cache && go build ./...")
+	peer.Env = []string{"GOPROXY=off", "GOMODCACHE=" + l.modules, "GOCACHE=" + l.path("host-cache")}
+	ours.Env, ours.Litter = append(peer.Env, "CRATE_HOME="+l.path("cached")), l.path("cached")
+	return contest{ours: ours, peer: peer}
 }
 
 func output(l *lab) contest {
@@ -137,8 +170,7 @@ func hugeReplica(l *lab) contest { return replicaOf(l, l.project(huge)) }
 
 func replicaOf(l *lab, dir string) contest {
 	// A change keeps the replica, so that neither side is timed removing its copy.
-	ours, peer := confined("crate", dir, "touch", "new"), single("`cp -a`", dir, "cp", "-a", dir, l.path("copy"))
-	ours.Stages[0] = append(ours.Stages[0], "--replica")
+	ours, peer := confined("crate", dir, "touch", "new").with("--replica"), single("`cp -a`", dir, "cp", "-a", dir, l.path("copy"))
 	ours.Env, ours.Litter, peer.Litter = []string{"CRATE_HOME=" + l.path("replicas")}, l.path("replicas"), l.path("copy")
 	return contest{ours: ours, peer: peer}
 }

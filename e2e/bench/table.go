@@ -30,7 +30,7 @@ func (r row) measure(l *lab, cpu bool) (result, error) {
 	if c.base != nil {
 		jobs = append(jobs, *c.base)
 	}
-	times, err := race(jobs, r.rounds, cpu)
+	times, err := race(jobs, r, cpu)
 	if err != nil {
 		return result{}, err
 	}
