@@ -197,7 +197,7 @@ func (s *supervisor) start(ready *setup, options filter.Options, program func() 
 	if options.BrokerMetadata {
 		config := s.brokerConfig(ready, options, rules.hidden)
 		command.Listen = func(listener int) {
-			broker.Serve(listener, config)
+			s.onlyRead = broker.Serve(listener, config)
 			if options.BrokerSockets {
 				s.setPorts = config.Ports.Set
 			}
@@ -241,7 +241,7 @@ func (s *supervisor) brokerConfig(ready *setup, options filter.Options, hidden [
 		Writable: slices.Concat(p.Write, ready.scratch), Hidden: hidden, Stdin: s.stdio[0],
 		Network: p.Network, Ports: broker.NewPorts(p.Ports), Redirects: p.Redirects, Sockets: ready.sockets, Peers: p.Peers,
 		LandlockSockets: options.LandlockSockets, OwnDatagrams: options.OwnDatagrams, Moves: options.BrokerMoves,
-		Watch: p.Watch, Report: s.seen, ReportEvery: p.ReportEvery,
+		LandlockTruncate: options.LandlockTruncate, Watch: p.Watch, Report: s.seen, ReportEvery: p.ReportEvery,
 	}
 	if p.Witness {
 		config.Writing = s.tellWriting

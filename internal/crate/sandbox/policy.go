@@ -119,6 +119,9 @@ type Outcome struct {
 	Ended int
 	// Unmasked lists Hidden paths that were replaced from outside during the run.
 	Unmasked []string
+	// OnlyRead says that the witness saw no call at all. Then the command has changed no file that it
+	// was not handed open, though it may have made or removed empty folders and sockets.
+	OnlyRead bool
 }
 
 // A StartError says why a command never ran.

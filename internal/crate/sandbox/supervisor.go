@@ -43,6 +43,8 @@ type supervisor struct {
 	limit string
 	// setPorts changes the allowed ports. It is nil where they are fixed at the start.
 	setPorts func([]uint16)
+	// onlyRead is for Outcome.OnlyRead. It is nil where there is no broker.
+	onlyRead func() bool
 	// callerDied says that crate-exec is gone, which leaves the clearing up to us.
 	callerDied atomic.Bool
 	// looked passes on the answers to Writing events.
@@ -98,6 +100,7 @@ func (s *supervisor) run() {
 	time.AfterFunc(firstLimitCheck, s.monitor)
 	outcome := s.wait()
 	outcome.Unmasked = s.unmasked()
+	outcome.OnlyRead = s.onlyRead != nil && s.onlyRead()
 	_ = os.Stderr.Close() // whoever reads it need not wait for our exit
 	s.sendEvent(event{Done: &outcome})
 	if s.callerDied.Load() && !s.policy.KeepTemp {

@@ -41,6 +41,8 @@ type Config struct {
 	Peers string
 	// LandlockSockets says that Landlock keeps the host's unix sockets out of reach.
 	LandlockSockets bool
+	// LandlockTruncate says that Landlock judges truncate. Otherwise the broker makes that call.
+	LandlockTruncate bool
 	// OwnDatagrams lets UDP pass between the run's sockets. Landlock must refuse all other UDP.
 	OwnDatagrams bool
 	// Moves has the broker make the renames and links that Landlock 1 refuses.
@@ -74,8 +76,9 @@ type broker struct {
 	since time.Time
 }
 
-// Serve answers notifications in the background for the life of the process.
-func Serve(listener int, c Config) {
+// Serve answers notifications in the background for the life of the process. It returns
+// a function that reports whether the command is known to have made no call that changes a file.
+func Serve(listener int, c Config) (onlyRead func() bool) {
 	b := &broker{Config: c, listener: listener, owned: owners{dir: c.Peers}, reported: map[record.Denial]bool{}}
 	_ = unix.Fstat(c.Stdin, &b.stdin)
 	if c.Writing != nil {
@@ -84,6 +87,7 @@ func Serve(listener int, c Config) {
 	// From Linux 6.6 this halves the cost of a call.
 	_ = unix.IoctlSetInt(listener, unix.SECCOMP_IOCTL_NOTIF_SET_FLAGS, unix.SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP)
 	b.addWorker()
+	return func() bool { return b.witness != nil && b.witness.sawNothing() }
 }
 
 func (b *broker) addWorker() {
@@ -96,14 +100,24 @@ func (b *broker) addWorker() {
 func (b *broker) work() {
 	runtime.LockOSThread() // never unlocked: the thread ends with the worker
 	dropFailed := unix.Capset(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &new([2]unix.CapUserData)[0])
-	for {
-		c := call{listener: b.listener}
+	var c call
+	for passed := 0; ; {
+		c = call{listener: b.listener}
 		if err := ioctl(b.listener, unix.SECCOMP_IOCTL_NOTIF_RECV, unsafe.Pointer(&c.notification)); err != nil {
 			if b.allCallersGone() {
 				return
 			}
 			continue // the caller was interrupted or killed
 		}
+		if dropFailed == nil && b.passes(&c) {
+			c.reply(errContinue)
+			passed++
+			if passed > passesAlone && b.retire() {
+				return
+			}
+			continue
+		}
+		passed = 0
 		if b.idle.Add(-1) == 0 {
 			b.addWorker()
 		}
@@ -125,6 +139,23 @@ func (b *broker) work() {
 	}
 }
 
+// passesAlone is how many calls in a row must pass before a spare worker is given up.
+// The kernel wakes every waiting worker for each call, but a new thread costs many calls.
+const passesAlone = 64
+
+// passes reports whether a call was only for the witness to see, and it has. That never waits, so it needs no spare worker.
+func (b *broker) passes(c *call) bool {
+	name := c.name()
+	needsWork := b.Watch || b.Moves && slices.Contains(moveCalls, name) || name == "truncate" && !b.LandlockTruncate
+	return b.witness != nil && !needsWork && slices.Contains(filter.Witnessed, name) && b.witness.pass(c)
+}
+
+// retire takes a worker off the count of those that wait, unless it is the last.
+func (b *broker) retire() bool {
+	idle := b.idle.Load()
+	return idle > 1 && b.idle.CompareAndSwap(idle, idle-1)
+}
+
 // allCallersGone reports whether the last confined process has gone.
 func (b *broker) allCallersGone() bool {
 	fds := []unix.PollFd{{Fd: int32(b.listener)}}
@@ -132,12 +163,15 @@ func (b *broker) allCallersGone() bool {
 	return n > 0 && fds[0].Revents&(unix.POLLHUP|unix.POLLNVAL) != 0
 }
 
-func (b *broker) answer(c *call) error {
-	names := arch.X86_64.SyscallNumbers
+func (c *call) name() string {
 	if runtime.GOARCH == "arm64" {
-		names = arch.AARCH64.SyscallNumbers
+		return arch.AARCH64.SyscallNumbers[int(c.number)]
 	}
-	switch name := names[int(c.number)]; name {
+	return arch.X86_64.SyscallNumbers[int(c.number)]
+}
+
+func (b *broker) answer(c *call) error {
+	switch name := c.name(); name {
 	case "socket":
 		return b.udpSocket(c)
 	case "socketpair":
@@ -156,6 +190,9 @@ func (b *broker) answer(c *call) error {
 		if b.witness != nil {
 			b.witness.enter(c)
 			defer b.witness.leave()
+		}
+		if name == "truncate" && b.LandlockTruncate {
+			return errContinue
 		}
 		if target, change, ok := metadataCall(name, c); ok {
 			return b.changeMetadata(c, target, change)

@@ -24,7 +24,8 @@ import (
 // broker to answer it. It has no Landlock, so every refusal is the broker's own.
 // The test's other threads play the host.
 type caller struct {
-	calls chan func()
+	calls    chan func()
+	onlyRead func() bool
 
 	mu      sync.Mutex
 	refused []record.Denial
@@ -42,6 +43,7 @@ func newCaller(t *testing.T, config Config) *caller {
 		c.refused = append(c.refused, d)
 	}
 	options := filter.Options{BrokerMetadata: true, BrokerSockets: true, OpenNetwork: config.Network == plan.Open, Watch: config.Watch}
+	options.Witness = config.Writing != nil
 	program, err := filter.Build(runtime.GOARCH, options)
 	must(t, err)
 	go func() {
@@ -62,7 +64,7 @@ func newCaller(t *testing.T, config Config) *caller {
 		listener, _, errno = unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, unix.SECCOMP_FILTER_FLAG_NEW_LISTENER, uintptr(unsafe.Pointer(&loadable)))
 		return asError(errno)
 	}))
-	Serve(int(listener), config)
+	c.onlyRead = Serve(int(listener), config)
 	return c
 }
 
@@ -206,6 +208,46 @@ func TestMetadataChangesOnlyWhereWritable(t *testing.T) {
 	}
 	if info, _ := os.Stat(outside + "/file"); info.Mode() != 0o600 || info.Size() != 4 || info.ModTime().Unix() == 1 {
 		t.Error("the file outside was changed")
+	}
+}
+
+func TestOnlyReadHoldsUntilAFileMayChange(t *testing.T) {
+	dir := realTempDir(t)
+	path := dir + "/file"
+	for name, change := range map[string]func() error{
+		"write":    func() error { return os.WriteFile(path, nil, 0o600) },
+		"truncate": func() error { return os.Truncate(path, 0) },
+		"chmod":    func() error { return os.Chmod(path, 0o644) },
+		"link":     func() error { return os.Link(path, path+".link") },
+		"rename":   func() error { return os.Rename(path, path+".moved") },
+		"remove":   func() error { return os.Remove(path) },
+	} {
+		must(t, os.WriteFile(path, []byte("text"), 0o600))
+		c := newCaller(t, Config{Writable: []string{dir}, LandlockTruncate: true, Writing: func(bool) {}})
+		must(t, c.do(func() error {
+			_, err := os.ReadFile(path)
+			return err
+		}))
+		before := c.onlyRead()
+		must(t, c.do(change))
+		if !before || c.onlyRead() {
+			t.Errorf("only read: %v before %s, %v after", before, name, c.onlyRead())
+		}
+	}
+	if newCaller(t, Config{}).onlyRead() {
+		t.Error("a broker with no witness cannot know")
+	}
+}
+
+// Spare workers go during a burst of witnessed calls, and must come back for the calls that need one.
+func TestBurstsOfWitnessedCalls(t *testing.T) {
+	dir := realTempDir(t)
+	c := newCaller(t, Config{Writable: []string{dir}, Writing: func(bool) {}})
+	for range 3 {
+		for range 3 * passesAlone {
+			must(t, c.do(func() error { return os.WriteFile(dir+"/file", nil, 0o600) }))
+		}
+		must(t, c.do(func() error { return os.Chmod(dir+"/file", 0o644) }))
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -40,6 +41,8 @@ type witness struct {
 	// tell is called at each change of state, and no such call starts until it returns.
 	tell func(writing bool)
 
+	sawCall atomic.Bool
+
 	mu      sync.Mutex
 	resting bool
 	// threads holds the last call of each thread that may still be in it.
@@ -68,12 +71,33 @@ func (w *witness) enter(c *call) {
 		w.become(false)
 		go w.awaitRest(shortestWait)
 	}
+	w.note(c)
+	w.answering++
+}
+
+// pass is enter and leave at once, for a call that is let through. It reports
+// false, and does nothing, if that would mean waiting.
+func (w *witness) pass(c *call) bool {
+	if !w.mu.TryLock() {
+		return false
+	}
+	defer w.mu.Unlock()
+	if !w.resting {
+		w.note(c)
+	}
+	return !w.resting
+}
+
+// sawNothing reports whether there has been no call at all.
+func (w *witness) sawNothing() bool { return !w.sawCall.Load() }
+
+func (w *witness) note(c *call) {
+	w.sawCall.Store(true)
 	if len(w.threads) > w.pruneAt {
 		w.prune()
 		w.pruneAt = len(w.threads) + maxThreads
 	}
 	w.threads[c.tid] = c.number
-	w.answering++
 	w.lastCall = time.Now()
 }
 

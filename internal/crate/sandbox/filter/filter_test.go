@@ -83,6 +83,7 @@ func TestVerdicts(t *testing.T) {
 		{witness, "openat2", nil, notify},
 		{witness, "unlinkat", nil, notify},
 		{Options{BrokerMetadata: true, Witness: true}, "openat", []uint64{0, 0, 1}, notify}, // an old Landlock
+		{witness, "truncate", nil, notify},
 		{Options{Witness: true}, "unlinkat", nil, allow},
 		{Options{LandlockPorts: true}, "socket", []uint64{2, 1}, allow},
 		{Options{LandlockPorts: true}, "socket", []uint64{2, 2}, eacces},
