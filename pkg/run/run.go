@@ -101,7 +101,9 @@ func Execute(o Options) (*Report, error) {
 	}
 	rec.ended(ended, err)
 	rec.fail(explain(granted, files.Excluded, ended, o, rec))
-	changes, err := files.Finish(track.Ended{Started: ended.applied.PID != 0, RecordsSafe: ended.earned.Levels[record.Records] == record.Enforced})
+	changes, err := files.Finish(track.Ended{
+		Started: ended.applied.PID != 0, RecordsSafe: ended.earned.Levels[record.Records] == record.Enforced, OnlyRead: ended.outcome.OnlyRead,
+	})
 	rec.changed(changes, ended.earned)
 	return rec.close(err), nil
 }

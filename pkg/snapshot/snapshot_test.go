@@ -68,6 +68,27 @@ func TestKindsOfChange(t *testing.T) {
 		"modified link", "modified mode", "created new", "created new/empty", "modified swap", "deleted swap/x")
 }
 
+func TestAgainFoldersSeesNamesButNotWritesInPlace(t *testing.T) {
+	root := testtree.Dir(t)
+	dir, err := tree.Open(root)
+	must(t, err)
+	defer dir.Close()
+	if !isLocal(int(dir)) {
+		t.Skip("the temp folder's file system is always walked whole")
+	}
+	testtree.Write(t, root, "a/b/edited", "1", "a/c/empty/", "", "d/e/file", "")
+	outwait(time.Now().UnixNano())
+	before := take(t, root, Options{})
+	before.started = before.started.Add(time.Minute) // lets it trust unchanged folders
+
+	testtree.Write(t, root, "a/b/edited", "22", "d/e/new/", "")
+	must(t, os.Remove(root+"/a/c/empty"))
+	after, err := before.AgainFolders()
+	must(t, err)
+	expect(t, Compare(before, after), "deleted a/c/empty", "created d/e/new")
+	expect(t, since(t, after), "modified a/b/edited")
+}
+
 func TestEveryRealChangeIsSeen(t *testing.T) {
 	dir := testtree.Dir(t)
 	rapid.Check(t, func(t *rapid.T) {

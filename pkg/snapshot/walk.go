@@ -49,7 +49,22 @@ func (s *Snapshot) Retake(o Options) (*Snapshot, error) {
 // than Take, shares memory with s, and enters the folders that s entered. A root
 // that is gone gives an empty snapshot.
 func (s *Snapshot) Again() (*Snapshot, error) {
-	next, _, err := walk(s, &walker{Options: s.options, again: true})
+	return s.again(&walker{Options: s.options, again: true})
+}
+
+// AgainFolders is Again for one who knows that no file was changed in place. It
+// looks at files only in folders where a name has come or gone, and takes the
+// others from s. So it counts as having started when s did.
+func (s *Snapshot) AgainFolders() (*Snapshot, error) {
+	next, err := s.again(&walker{Options: s.options, again: true, trustsFiles: true})
+	if err == nil {
+		next.started = s.started
+	}
+	return next, err
+}
+
+func (s *Snapshot) again(w *walker) (*Snapshot, error) {
+	next, _, err := walk(s, w)
 	switch {
 	case tree.Absent(err):
 	case errors.Is(err, unix.EACCES):
@@ -64,7 +79,9 @@ type walker struct {
 	Options
 	// again means that the old snapshot had the same options, and decides what is entered.
 	again bool
-	pool  *pool.Pool
+	// trustsFiles takes the files of an unchanged folder from the old snapshot.
+	trustsFiles bool
+	pool        *pool.Pool
 	// local is the root's device if isLocal holds for it. There, a folder that
 	// last changed before settled still lists what it listed then.
 	local   uint64
@@ -83,6 +100,7 @@ type place struct {
 	depth     int
 	length    int // of its path
 	local     bool
+	unchanged bool          // it lists what old lists
 	ignore    *ignore.Rules // nil if nothing here is skipped as ignored
 }
 
@@ -149,7 +167,7 @@ func (w *walker) list(at *place) error {
 	}
 	f.listed, at.local = StatOf(&st), deviceOf(&st) == w.local
 	if old := at.old; old != nil && at.local && old.listed == f.listed && f.listed.Ctime+int64(tick(f.listed.Ctime)) < w.settled {
-		f.names, f.ends = old.names, old.ends
+		f.names, f.ends, at.unchanged = old.names, old.ends, true
 		if w.Only != nil && !w.again {
 			var names []string
 			for i, stat := range old.stats {
@@ -225,6 +243,10 @@ func (w *walker) stat(at place, from, to int) error {
 	var st unix.Stat_t
 	newest, horizon := int64(0), time.Now().Add(time.Second).UnixNano()
 	for i := from; i < to; i++ {
+		if w.trustsFiles && at.unchanged && !at.old.stats[i].Mode.IsDir() {
+			f.stats[i] = at.old.stats[i]
+			continue
+		}
 		var err error
 		if at.local {
 			err = localLstat(at.dir, f.name(i), &st)

@@ -181,6 +181,8 @@ type store struct {
 	known *listing
 	// written is the head that the file has.
 	written head
+	// basis is when the snapshot began from which we last scanned. It is zero if another process has looked since.
+	basis time.Time
 }
 
 func openStore(p Place, create bool) (*store, error) { return openStoreAt(p, p.Dir(), create) }

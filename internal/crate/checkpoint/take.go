@@ -146,6 +146,7 @@ func (s *store) take(r request) (point Point, err error) {
 	}
 	if s.head.Looked != looked {
 		r.only = nil // another process may have taken in folders that are not watched
+		s.basis = time.Time{}
 	}
 	if errors.Is(err, ErrDamaged) && !r.strict {
 		cause := err
@@ -213,18 +214,26 @@ func (s *store) find(l look, read func(*roots, []*update) error) ([]*update, err
 	if s.head.Seq == 0 {
 		l.only = nil
 	}
-	// A snapshot that is older than the listing would seem to undo what that knows.
-	if l.entering == nil && (l.snapshot == nil || l.snapshot.Started().UnixNano() < s.head.Looked) {
+	if l.entering == nil && (l.snapshot == nil || s.outdates(l.snapshot)) {
 		skip := func(path string) bool { return slices.Contains(l.leave, path) }
 		if l.snapshot, err = snapshot.Take(s.Workspace, snapshot.Options{SkipIgnored: true, Skip: skip}); err != nil {
 			return nil, err
 		}
+	}
+	s.basis = time.Time{}
+	if l.snapshot != nil {
+		s.basis = l.snapshot.Started()
 	}
 	updates := s.scan(roots, l)
 	if !slices.ContainsFunc(updates, func(u *update) bool { return u.limit > 0 }) {
 		return updates, nil
 	}
 	return updates, read(roots, updates)
+}
+
+// outdates reports whether the listing is newer than a snapshot, which would then seem to undo what that knows.
+func (s *store) outdates(seen *snapshot.Snapshot) bool {
+	return seen.Started().UnixNano() < s.head.Looked && (s.basis.IsZero() || !seen.Started().Equal(s.basis))
 }
 
 // save puts the content of updates into the store.

@@ -5,6 +5,9 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"time"
+
+	"golang.org/x/sys/unix"
 
 	"example.com/crate/internal/crate/changeset/summary"
 	"example.com/crate/internal/text"
@@ -18,6 +21,8 @@ type Ended struct {
 	Started bool
 	// RecordsSafe says that it could reach none of the run's records.
 	RecordsSafe bool
+	// OnlyRead is that of sandbox.Outcome.
+	OnlyRead bool
 }
 
 // Changes is what a run did to its files.
@@ -41,7 +46,7 @@ func (t *Tracker) Finish(ended Ended) (c Changes, err error) {
 	t.tidyFolders()
 	t.records.ReturnChanged()
 	defer t.returnCache()
-	after, err := t.before.Again()
+	after, err := t.lookAgain(ended)
 	spareMemory(after)
 	// Files are put back even if the snapshot has failed.
 	c.PutBack, c.NotPutBack = t.putBack(after)
@@ -58,6 +63,29 @@ func (t *Tracker) Finish(ended Ended) (c Changes, err error) {
 	}
 	c.Warnings = t.warnings
 	return c, err
+}
+
+// lookAgain takes the snapshot after the command. If that only read, and for less time than
+// a walk takes, the folders alone are looked at. What someone else wrote in place during
+// that moment is then left to the next checkpoint.
+func (t *Tracker) lookAgain(ended Ended) (*snapshot.Snapshot, error) {
+	brief := time.Since(t.begun) < t.walkTime
+	if ended.OnlyRead && brief && t.run.Dir == t.run.State && streams() == t.streams {
+		return t.before.AgainFolders()
+	}
+	return t.before.Again()
+}
+
+// streams is the state of those of our standard streams that are files. One could
+// lie in the workspace, and writing it takes no call that the witness sees.
+func streams() (files [3]snapshot.Stat) {
+	for fd := range files {
+		var st unix.Stat_t
+		if unix.Fstat(fd, &st) == nil && st.Mode&unix.S_IFMT == unix.S_IFREG {
+			files[fd] = snapshot.StatOf(&st)
+		}
+	}
+	return files
 }
 
 // writeDiff writes fs-diff.json, and seals the replica or the copy for undo.

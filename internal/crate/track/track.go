@@ -16,6 +16,7 @@ import (
 	"strings"
 	"sync"
 	"syscall"
+	"time"
 
 	"example.com/crate/internal/crate/cache"
 	"example.com/crate/internal/crate/changeset"
@@ -75,6 +76,10 @@ type Tracker struct {
 	options Options
 	// before is Root before the command, and base the workspace when it was copied, if it was.
 	before, base *snapshot.Snapshot
+	// walkTime is how long before took, streams is from just then, and begun is when Begin returned.
+	walkTime time.Duration
+	streams  [3]snapshot.Stat
+	begun    time.Time
 	// listed holds every name that may be secret or protected. It is usually before.
 	listed   *snapshot.Snapshot
 	replica  *replica.Replica
@@ -114,6 +119,7 @@ func Begin(run *record.Run, p *plan.Plan, o Options) (*Tracker, error) {
 		_, unfinished := t.Finish(Ended{})
 		return nil, errors.Join(err, unfinished)
 	}
+	t.begun = time.Now()
 	return t, nil
 }
 
@@ -137,7 +143,10 @@ func (t *Tracker) copyAndSnapshot() error {
 	}
 	if err == nil {
 		t.records = cache.Lend(t.plan, t.Root, t.options.NoView)
+		began := time.Now()
+		t.streams = streams()
 		t.before, err = snapshot.Take(t.Root, walk)
+		t.walkTime = time.Since(began)
 	}
 	spareMemory(t.before)
 	return err

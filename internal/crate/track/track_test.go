@@ -4,6 +4,7 @@ import (
 	"os"
 	"slices"
 	"testing"
+	"time"
 
 	"example.com/crate/internal/crate/session"
 	"example.com/crate/internal/testtree"
@@ -62,6 +63,44 @@ func TestBeginAndFinish(t *testing.T) {
 				t.Error("a folder was left behind, or there is no diff")
 			}
 		})
+	}
+}
+
+// A short look after a command that only read must lose nothing: the next run's checkpoint has the rest.
+func TestAnEditDuringABriefReadIsSavedByTheNextRun(t *testing.T) {
+	root := testtree.Dir(t)
+	t.Setenv("CRATE_HOME", testtree.Dir(t))
+	t.Setenv("TMPDIR", testtree.Dir(t))
+	testtree.Write(t, root, "src/main.c", "old")
+	time.Sleep(50 * time.Millisecond) // a folder is trusted once it is older than the clock's step
+	p := &plan.Plan{Workspace: root, Mode: plan.Direct, Filesystem: plan.Filesystem{Write: []string{root}}}
+	read := func(meanwhile ...string) (began string, c Changes) {
+		run, err := record.Start(root, "")
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer run.Close()
+		files, err := Begin(run, p, Options{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		files.walkTime = time.Hour
+		testtree.Write(t, root, meanwhile...)
+		c, err = files.Finish(Ended{Started: true, RecordsSafe: true, OnlyRead: true})
+		if err != nil {
+			t.Fatal(err)
+		}
+		return files.Recorder.Began.Tree, c
+	}
+	first, changes := read("src/main.c", "edited", "made/", "")
+	if changes.Counts.Created != 1 {
+		t.Errorf("the new folder was missed: %+v", changes)
+	}
+	if err := os.Remove(root + "/made"); err != nil {
+		t.Fatal(err)
+	}
+	if next, _ := read(); next == first {
+		t.Error("the edit is in no checkpoint")
 	}
 }
 
