@@ -54,11 +54,13 @@ func parseRun() (flags, func() (*plan.Plan, error)) {
 	if len(os.Args) > 1 && os.Args[1] == "--learn" {
 		name, about = "crate learn", "Run a command in the sandbox, and print a profile that allows what it was refused."
 	}
-	var f runFlags
-	cli.Tool{
-		Name: tool.Name, Typed: name, UsageExit: tool.UsageExit,
-		About: about + "\n\nExample: " + name + " --profile build -- make",
-	}.Parse(&f)
+	f, usual := usualRun(os.Args[1:])
+	if !usual {
+		cli.Tool{
+			Name: tool.Name, Typed: name, UsageExit: tool.UsageExit,
+			About: about + "\n\nExample: " + name + " --profile build -- make",
+		}.Parse(&f)
+	}
 	switch words := f.Command; {
 	case len(words) == 0 || slices.Equal(words, []string{"--"}):
 		tool.Exit(run.ExitFailure, fmt.Errorf("no command; put it after --, as in: %s -- make", name))
@@ -70,6 +72,24 @@ func parseRun() (flags, func() (*plan.Plan, error)) {
 		return own, nil
 	}
 	return own, func() (*plan.Plan, error) { return planner.Build(f.Options(f.Profile)) }
+}
+
+// usualRun reads the commonest command lines, which then need not wait for kong.
+func usualRun(words []string) (f runFlags, ok bool) {
+	for len(words) > 1 {
+		switch word, next := words[0], words[1]; {
+		case word == "--":
+			f.Command = words
+			return f, true
+		case word == "--quiet" || word == "-q":
+			f.Quiet, words = true, words[1:]
+		case word == "--profile" && !strings.HasPrefix(next, "-"):
+			f.Profile, words = next, words[2:]
+		default:
+			return runFlags{}, false
+		}
+	}
+	return runFlags{}, false
 }
 
 // A duration is Go's, or a number of seconds, as timeout(1) takes it.

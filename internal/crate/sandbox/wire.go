@@ -7,8 +7,10 @@ import (
 	"io"
 	"os"
 	"strconv"
+	"strings"
 	"sync"
 	"syscall"
+	"unicode/utf8"
 
 	"golang.org/x/sys/unix"
 
@@ -78,8 +80,8 @@ func prepareEncoding() {
 	_, _ = json.Marshal(event{})
 }
 
-// convertTexts converts the policy's text. It travels quoted, because arguments,
-// variables and file names need not be UTF-8 and JSON would alter them.
+// convertTexts converts the policy's text. What is not UTF-8 travels quoted, since
+// JSON would alter it, and so does what begins with a quote.
 func (p *Policy) convertTexts(convert func(string) string) {
 	for _, s := range []*string{&p.Root, &p.Dir, &p.Temp, &p.Peers} {
 		*s = convert(*s)
@@ -99,7 +101,12 @@ func (w *wire) sendPolicy(p Policy, stdio [3]*os.File) error {
 	if err := unix.Sendmsg(int(w.file.Fd()), []byte{0}, rights, nil, 0); err != nil {
 		return err
 	}
-	p.convertTexts(strconv.Quote)
+	p.convertTexts(func(s string) string {
+		if utf8.ValidString(s) && !strings.HasPrefix(s, `"`) {
+			return s
+		}
+		return strconv.Quote(s)
+	})
 	return w.send(p)
 }
 
@@ -125,8 +132,10 @@ func (w *wire) receivePolicy() (p *Policy, stdio []int, err error) {
 	if err := w.receive(&p); err != nil {
 		return nil, nil, err
 	}
-	p.convertTexts(func(quoted string) string {
-		s, _ := strconv.Unquote(quoted) // sendPolicy quoted it
+	p.convertTexts(func(s string) string {
+		if strings.HasPrefix(s, `"`) {
+			s, _ = strconv.Unquote(s) // sendPolicy quoted it
+		}
 		return s
 	})
 	return p, stdio, nil

@@ -16,7 +16,6 @@ import (
 	"time"
 	"unsafe"
 
-	"github.com/elastic/go-seccomp-bpf/arch"
 	"golang.org/x/sys/unix"
 
 	"example.com/crate/internal/crate/sandbox/filter"
@@ -163,12 +162,7 @@ func (b *broker) allCallersGone() bool {
 	return n > 0 && fds[0].Revents&(unix.POLLHUP|unix.POLLNVAL) != 0
 }
 
-func (c *call) name() string {
-	if runtime.GOARCH == "arm64" {
-		return arch.AARCH64.SyscallNumbers[int(c.number)]
-	}
-	return arch.X86_64.SyscallNumbers[int(c.number)]
-}
+func (c *call) name() string { return filter.Name(runtime.GOARCH, int(c.number)) }
 
 func (b *broker) answer(c *call) error {
 	switch name := c.name(); name {

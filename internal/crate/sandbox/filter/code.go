@@ -4,7 +4,6 @@ import (
 	"math"
 	"slices"
 
-	seccomp "github.com/elastic/go-seccomp-bpf"
 	"golang.org/x/net/bpf"
 )
 
@@ -12,7 +11,7 @@ import (
 // nest with no labels and nothing ever needs to be reloaded.
 type code []bpf.Instruction
 
-func ret(verdict seccomp.Action) code { return code{bpf.RetConstant{Val: uint32(verdict)}} }
+func ret(verdict action) code { return code{bpf.RetConstant{Val: uint32(verdict)}} }
 
 // branch tests the accumulator.
 func branch(test bpf.JumpTest, value uint32, then, otherwise code) code {

@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"slices"
 
-	seccomp "github.com/elastic/go-seccomp-bpf"
-	"github.com/elastic/go-seccomp-bpf/arch"
 	"golang.org/x/net/bpf"
 )
 
@@ -38,23 +36,27 @@ type Options struct {
 // The listener is passed with it, before there is a broker to answer.
 const UnbrokeredSend = 0x80
 
+// An action is what the filter answers.
+type action uint32
+
 // Verdicts, with Linux's error numbers, which this package can't take from
 // its host: its tests run on macOS too.
 const (
-	allow  = seccomp.ActionAllow
-	notify = seccomp.Action(0x7fc00000)
-	kill   = seccomp.ActionKillProcess
+	allow  = action(0x7fff0000)
+	notify = action(0x7fc00000)
+	kill   = action(0x80000000)
+	fail   = action(0x00050000) // with an error number in its low bits
 
-	pretend         = seccomp.ActionErrno // the call is not made, and returns 0
-	eperm           = seccomp.ActionErrno | 1
-	eacces          = seccomp.ActionErrno | 13
-	ebusy           = seccomp.ActionErrno | 16
-	enodev          = seccomp.ActionErrno | 19
-	enosys          = seccomp.ActionErrno | 38
-	enoprotoopt     = seccomp.ActionErrno | 92
-	eprotonosupport = seccomp.ActionErrno | 93
-	eopnotsupp      = seccomp.ActionErrno | 95
-	eafnosupport    = seccomp.ActionErrno | 97
+	pretend         = fail // the call is not made, and returns 0
+	eperm           = fail | 1
+	eacces          = fail | 13
+	ebusy           = fail | 16
+	enodev          = fail | 19
+	enosys          = fail | 38
+	enoprotoopt     = fail | 92
+	eprotonosupport = fail | 93
+	eopnotsupp      = fail | 95
+	eafnosupport    = fail | 97
 )
 
 // Offsets in struct seccomp_data.
@@ -66,7 +68,7 @@ const (
 
 // Build returns the program for a little-endian 64-bit architecture, by its Go name.
 func Build(goarch string, o Options) ([]bpf.RawInstruction, error) {
-	info := map[string]*arch.Info{"amd64": arch.X86_64, "arm64": arch.AARCH64}[goarch]
+	info := tableFor(goarch)
 	if info == nil {
 		return nil, fmt.Errorf("no seccomp filter for %s, so nothing was run; use amd64 or arm64", goarch)
 	}
@@ -74,7 +76,7 @@ func Build(goarch string, o Options) ([]bpf.RawInstruction, error) {
 		code{
 			bpf.LoadAbsolute{Off: archOffset, Size: 4},
 			// A foreign ABI has other numbers, and couldn't even exit on ENOSYS.
-			bpf.JumpIf{Cond: bpf.JumpEqual, Val: uint32(info.ID), SkipTrue: 1},
+			bpf.JumpIf{Cond: bpf.JumpEqual, Val: info.ID, SkipTrue: 1},
 		},
 		ret(kill),
 		code{bpf.LoadAbsolute{Off: numberOffset, Size: 4}},
@@ -91,15 +93,17 @@ type span struct {
 
 // spans orders the rules by number. Every other number, x32's too, gets ENOSYS,
 // on which C libraries fall back to older calls.
-func spans(info *arch.Info, rules []rule) []span {
+func spans(info *table, rules []rule) []span {
 	const numbers = 512
-	var byNumber [numbers + 1]code
+	byName := make(map[string]code, numbers)
 	for _, r := range rules {
 		for _, name := range r.calls {
-			if number, ok := info.SyscallNames[name]; ok { // arm64 lacks the oldest calls
-				byNumber[number] = r.code
-			}
+			byName[name] = r.code
 		}
+	}
+	var byNumber [numbers + 1]code
+	for number, name := range info.Names {
+		byNumber[number] = byName[name]
 	}
 	unknown := ret(enosys)
 	var list []span

@@ -2,16 +2,36 @@ package filter
 
 import (
 	"encoding/binary"
+	"maps"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
 	seccomp "github.com/elastic/go-seccomp-bpf"
 	"github.com/elastic/go-seccomp-bpf/arch"
 	"golang.org/x/net/bpf"
+
+	"example.com/crate/internal/compiled"
 )
 
 var architectures = map[string]*arch.Info{"amd64": arch.X86_64, "arm64": arch.AARCH64}
+
+func TestCompiled(t *testing.T) {
+	var want []table
+	for _, goarch := range []string{"amd64", "arm64"} {
+		info := architectures[goarch]
+		names := make([]string, slices.Max(slices.Collect(maps.Keys(info.SyscallNumbers)))+1)
+		for number, name := range info.SyscallNumbers {
+			names[number] = name
+		}
+		want = append(want, table{goarch, uint32(info.ID), names})
+	}
+	compiled.Check(t, "compiled.go", "go-seccomp-bpf's tables", "tables", want)
+	if allow != action(seccomp.ActionAllow) || kill != action(seccomp.ActionKillProcess) || fail != action(seccomp.ActionErrno) {
+		t.Error("an action is not the kernel's")
+	}
+}
 
 // A machine runs one filter in the BPF VM.
 type machine struct {
@@ -33,7 +53,7 @@ func load(t *testing.T, goarch string, o Options) machine {
 	return machine{vm, architectures[goarch]}
 }
 
-func (m machine) verdict(audit arch.AuditArch, number int, args ...uint64) seccomp.Action {
+func (m machine) verdict(audit arch.AuditArch, number int, args ...uint64) action {
 	// The VM loads big-endian words, where the kernel loads native ones.
 	words := make([]uint32, 16)
 	words[0], words[1] = uint32(number), uint32(audit)
@@ -42,7 +62,7 @@ func (m machine) verdict(audit arch.AuditArch, number int, args ...uint64) secco
 	}
 	data, _ := binary.Append(nil, binary.BigEndian, words)
 	verdict, _ := m.Run(data)
-	return seccomp.Action(verdict)
+	return action(verdict)
 }
 
 var (
@@ -63,7 +83,7 @@ func TestVerdicts(t *testing.T) {
 		options Options
 		call    string
 		args    []uint64
-		want    seccomp.Action
+		want    action
 	}{
 		{brokered, "read", nil, allow},
 		{brokered, "ptrace", nil, eperm},
