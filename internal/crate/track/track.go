@@ -108,10 +108,11 @@ func Begin(run *record.Run, p *plan.Plan, o Options) (*Tracker, error) {
 		t.returnCache()
 		return nil, errors.Join(err, t.writeEmpty())
 	}
+	// Both only read the workspace, so each can have a core.
+	saved := make(chan error, 1)
+	go func() { saved <- t.beginCheckpoints() }()
 	err := t.findGuarded()
-	if err == nil {
-		err = t.beginCheckpoints()
-	}
+	err = errors.Join(err, <-saved)
 	if err == nil {
 		err = t.makeFolders()
 	}
