@@ -146,10 +146,10 @@ func build(l *lab) contest {
 // cached builds this project, as committed. The peer is the host's build, which starts with no cache.
 func cached(l *lab) contest {
 	dir := l.once("crate", func() { l.sh("", "git clone -q . "+text.ShellWord(l.path("crate"))) })
-	argv := []string{"go", "build", "./..."}
-	ours, peer := confined("crate", dir, argv...), single("a cold build", dir, "sh", "-c", "go clean -cache && go build ./...")
+	const script = "go build -o /dev/null ./crate-exec"
+	ours, peer := confined("crate", dir, "sh", "-c", script), single("a cold build", dir, "sh", "-c", "go clean -cache && "+script)
 	peer.Env = []string{"GOPROXY=off", "GOMODCACHE=" + l.modules, "GOCACHE=" + l.path("host-cache")}
-	ours.Env, ours.Litter = append(peer.Env, "CRATE_HOME="+l.path("cached")), l.path("cached")
+	ours.Env, ours.Litter = slices.Concat(peer.Env, []string{"CRATE_HOME=" + l.path("cached")}), l.path("cached")
 	return contest{ours: ours, peer: peer}
 }
 
