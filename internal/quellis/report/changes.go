@@ -22,8 +22,9 @@ func (d *Day) addChanges(calls map[int64]*record.ToolCall) *sourceStates {
 		last--
 	}
 	during := all[first : last+1]
-	if during[0].Kind == checkpoint.Start {
-		during = during[1:] // its changes are from before the agent
+	// Before its start, a run's first checkpoint takes in what others had changed.
+	if start := slices.IndexFunc(during, func(s *checkpoint.Step) bool { return ours(s) && s.Kind == checkpoint.Start }); start >= 0 {
+		first, during = first+start, during[start+1:]
 	} else {
 		d.warn("the first checkpoints of this run are no longer kept, so earlier changes are missing")
 	}

@@ -142,11 +142,12 @@ func (d *Day) refusalsSection() section {
 }
 
 func (r Refusal) line() line {
-	verbs := map[string]string{string(record.Read): "read ", string(record.Write): "write ", string(record.Connect): "connect to "}
-	l := say(cmp.Or(verbs[r.Access], "use "), code(shortHost(r.Target)))
+	verbs := map[string]string{string(record.Read): "read", string(record.Write): "write", string(record.Connect): "connect to"}
+	verb := cmp.Or(verbs[r.Access], "use")
 	if r.FromOutput {
-		l = say(l, " *")
+		verb += "*"
 	}
+	l := say(verb, " ", code(shortHost(r.Target)))
 	switch {
 	case r.Granted:
 		return say(l, ", allowed since")

@@ -69,7 +69,7 @@ func (d *Day) WritePage(w io.Writer) error {
 	}
 	p.Changed, p.MoreFiles = d.changedFiles()
 	out := bufio.NewWriter(w)
-	out.WriteString(pageMark)
+	_, _ = out.WriteString(pageMark) // Flush reports a failure
 	if err := t.Execute(out, p); err != nil {
 		return err
 	}

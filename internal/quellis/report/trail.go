@@ -157,8 +157,8 @@ func (r *trailReader) isOutside(dir string) bool {
 	if !filepath.IsAbs(dir) || strings.Contains(dir, shell.Unknown) || paths.Within(dir, r.Workspace) {
 		return false
 	}
-	real, err := filepath.EvalSymlinks(dir)
-	return err != nil || !paths.Within(real, r.Workspace)
+	resolved, err := filepath.EvalSymlinks(dir)
+	return err != nil || !paths.Within(resolved, r.Workspace)
 }
 
 func (r *trailReader) guardNote(at time.Time, note record.GuardClaim) {

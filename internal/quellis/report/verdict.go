@@ -39,7 +39,7 @@ func markStanding(checks []Check) {
 	var wide []*Check
 	// A run on the tree as it is now outranks any other, which after a rewind may be later.
 	for _, current := range []bool{true, false} {
-		for i := len(checks) - 1; i >= 0; i-- {
+		for i := range slices.Backward(checks) {
 			c := &checks[i]
 			k := key{kind: c.Kind, dir: c.site.Dir, command: c.Command}
 			if c.Current != current || c.Elsewhere || !c.passed() && !c.failed() || seen[k] {
@@ -55,7 +55,7 @@ func markStanding(checks []Check) {
 	}
 	// Where no run showed a result, the latest says why.
 	if !slices.ContainsFunc(checks, func(c Check) bool { return c.Standing && c.isTests() }) {
-		for i := len(checks) - 1; i >= 0; i-- {
+		for i := range slices.Backward(checks) {
 			if checks[i].isTests() && !checks[i].Elsewhere {
 				checks[i].Standing = true
 				break
@@ -91,7 +91,7 @@ func holdsAll(words, wanted []string) bool {
 
 // standingTests lists the test runs on which the verdict rests, the latest first.
 func (d *Day) standingTests() (tests []*Check) {
-	for i := len(d.Claimed.Checks) - 1; i >= 0; i-- {
+	for i := range slices.Backward(d.Claimed.Checks) {
 		if c := &d.Claimed.Checks[i]; c.Standing && c.isTests() {
 			tests = append(tests, c)
 		}

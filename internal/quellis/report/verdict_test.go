@@ -171,6 +171,17 @@ func TestStatesOfARun(t *testing.T) {
 	}
 }
 
+func TestWhatCameBeforeIsNotTheAgents(t *testing.T) {
+	a := startAgent(t, nil)
+	a.Edit("a.go", "package shop\n")
+	a.End()
+	a.Write(files{"cart_test.go": ""})
+	a.Start(record.AgentStarted{Client: "codex", Hooks: true})
+	a.Edit("README.md", "# Shop\n")
+	a.End()
+	says(t, open(t, a), "codex in shop", "Nothing needs you: no source file changed.", "Files 1 modified", "1 step changed")
+}
+
 func TestLostCheckpoints(t *testing.T) {
 	a := startAgent(t, nil)
 	a.Edit("a.go", "package shop\n")
