@@ -44,11 +44,12 @@ func newForge(t *testing.T) *forge {
 		}
 		body, _ := io.ReadAll(r.Body) // CGI needs its length
 		r.Body, r.ContentLength, r.TransferEncoding = io.NopCloser(bytes.NewReader(body)), int64(len(body)), nil
-		if r.Host == "api.github.com" || strings.HasPrefix(r.URL.Path, "/api/") {
+		switch {
+		case r.Host == "api.github.com" || strings.HasPrefix(r.URL.Path, "/api/"):
 			f.api(w, r, body)
-		} else if strings.Contains(r.URL.Path, "/info/lfs/") {
+		case strings.Contains(r.URL.Path, "/info/lfs/"):
 			f.lfs(w, r, body)
-		} else {
+		default:
 			backend.ServeHTTP(w, r)
 		}
 	}))
