@@ -1,4 +1,4 @@
-// Package report_test opens the page of crate report in a real browser.
+// Package report_test runs crate report, and opens its page in a real browser.
 package report_test
 
 import (

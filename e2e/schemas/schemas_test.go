@@ -76,7 +76,7 @@ say crate run --json --replica -- touch new
 crate apply --yes
 say crate run --json -- make test
 say crate timeline --json
-for run in ~/.local/state/crate/runs/*; do touch "$run/agent"; done
+crate agent -- sh -c 'echo >> src/main.c; echo x > .envrc'
 say crate report --json
 say crate log --json
 say crate-exec --probe
