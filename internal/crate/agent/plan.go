@@ -71,7 +71,7 @@ func (a *Agent) Plan() (*plan.Plan, error) {
 		return nil, err
 	}
 	writable := append([]string{p.Workspace}, p.Filesystem.Write...)
-	a.registries = registry.Find(p.Workspace, writable, filepath.Join(filepath.Dir(a.home), "registries.json"))
+	a.registries = registry.Find(p.Workspace, writable, filepath.Join(filepath.Dir(a.home), "registries.cache"))
 	a.ports = slices.Clone(o.Ports)
 	for _, origin := range slices.Concat(origins, a.registries) {
 		a.allow(&p.Network, origin)
