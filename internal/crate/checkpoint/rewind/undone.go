@@ -90,12 +90,13 @@ func (m *Mover) publish(dir string) (undone string, err error) {
 
 // dropRefreshedIndexes lets go of each replaced index that had the same things staged.
 func dropRefreshedIndexes(set *changeset.Set) {
-	replaced, replacedErr := tree.OpenRoot(set.BeforeRoot())
+	// A root that failed to open fails each read.
+	replaced, _ := tree.OpenRoot(set.BeforeRoot())
 	defer replaced.Close()
-	root, rootErr := tree.OpenRoot(set.Workspace)
+	root, _ := tree.OpenRoot(set.Workspace)
 	defer root.Close()
 	for _, c := range set.Changes {
-		if cmp.Or(replacedErr, rootErr) != nil || !isIndex("/"+c.Path) {
+		if !isIndex("/"+c.Path) {
 			continue
 		}
 		was, _ := replaced.ReadFile(c.Path, c.Before.Size)
