@@ -27,6 +27,7 @@ func TestHalfOfAMoveIsNeverApplied(t *testing.T) {
 		"by a copy and a deletion": {"cp -R raw recordings && rm -r raw", "raw/take"},
 		"to a secret's name":       {"mv notes .env", "notes"},
 		"to a protected name":      {"mv notes .envrc", "notes"},
+		"there by a copy":          {"cp notes .envrc && rm notes", "notes"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := newProject(t, ".crateignore", "recordings/", "raw/take", "sound", "notes", "words", "junk", "trash")

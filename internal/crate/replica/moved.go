@@ -10,15 +10,26 @@ import (
 	"example.com/crate/pkg/snapshot"
 )
 
+// A TakenAway is what a command left at a protected path, which has been put back since.
+type TakenAway struct {
+	snapshot.Change
+	// Copy is the absolute path at which it is kept.
+	Copy string
+}
+
 // MovedToHeld picks, among the replica's changes, the deletions of files that
-// went to a held path. To apply those would be to apply half of a move.
-func (r *Replica) MovedToHeld(changes []snapshot.Change, held map[string]bool) map[string]bool {
-	targets := moveTargets{byInode: map[uint64]snapshot.Change{}, bySize: map[int64][]string{}, sums: map[sum]bool{}}
+// went to a held or a protected path. To apply those would be to apply half of a move.
+func (r *Replica) MovedToHeld(changes []snapshot.Change, held map[string]bool, taken []TakenAway) map[string]bool {
+	targets := moveTargets{byInode: map[uint64]snapshot.Change{}, bySize: map[int64][]string{}, copies: map[int64][]string{}, sums: map[sum]bool{}}
 	for _, c := range changes {
 		if held[c.Path] && c.After.Exists && !c.After.Mode.IsDir() {
 			targets.byInode[c.After.Inode] = c
 			targets.bySize[c.After.Size] = append(targets.bySize[c.After.Size], c.Path)
 		}
+	}
+	for _, c := range taken {
+		targets.byInode[c.After.Inode] = c.Change
+		targets.copies[c.After.Size] = append(targets.copies[c.After.Size], c.Copy)
 	}
 	if len(targets.byInode) == 0 {
 		return nil
@@ -43,9 +54,10 @@ type sum = [sha256.Size]byte
 // moveTargets are the files that a command left at held paths.
 type moveTargets struct {
 	byInode map[uint64]snapshot.Change
-	// bySize lists the files of each size that sums does not cover yet.
-	bySize map[int64][]string
-	sums   map[sum]bool
+	// bySize lists the files of each size that sums does not cover yet, and copies
+	// does so for those that were taken away.
+	bySize, copies map[int64][]string
+	sums           map[sum]bool
 }
 
 // haveRenamed asks for more than the inode, which a new file often inherits from a deleted one.
@@ -55,16 +67,24 @@ func (t moveTargets) haveRenamed(gone snapshot.Change) bool {
 }
 
 func (t moveTargets) haveCopied(gone snapshot.Change, workspace, replica *tree.Root) bool {
-	unread, ok := t.bySize[gone.Before.Size]
-	if !ok || gone.Before.Size == 0 {
+	unread, isHeld := t.bySize[gone.Before.Size]
+	copies, wasTaken := t.copies[gone.Before.Size]
+	if !isHeld && !wasTaken || gone.Before.Size == 0 {
 		return false
+	}
+	for _, kept := range copies {
+		folder, _ := tree.OpenRoot(path.Dir(kept))
+		if content, err := sumOf(folder, path.Base(kept)); err == nil {
+			t.sums[content] = true
+		}
+		folder.Close()
 	}
 	for _, target := range unread {
 		if content, err := sumOf(replica, target); err == nil {
 			t.sums[content] = true
 		}
 	}
-	t.bySize[gone.Before.Size] = nil
+	t.bySize[gone.Before.Size], t.copies[gone.Before.Size] = nil, nil
 	content, err := sumOf(workspace, gone.Path)
 	return err == nil && t.sums[content]
 }

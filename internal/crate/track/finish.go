@@ -51,6 +51,7 @@ func (t *Tracker) Finish(ended Ended) (c Changes, err error) {
 	// Files are put back even if the snapshot has failed.
 	c.PutBack, c.NotPutBack = t.putBack(after)
 	if len(c.PutBack) > 0 || c.NotPutBack != nil {
+		t.noteTakenAway(after, c.PutBack)
 		after, err = t.before.Again()
 	}
 	c.Step = t.endCheckpoints(after, ended)

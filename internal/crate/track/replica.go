@@ -38,6 +38,19 @@ func (t *Tracker) makeReplica(own []string) (err error) {
 // maxAudited bounds the audit trail's list of excluded paths.
 const maxAudited = 1000
 
+// noteTakenAway remembers what putting back took out of a replica. seen is from before that.
+func (t *Tracker) noteTakenAway(seen *snapshot.Snapshot, putBack []record.PutBack) {
+	if t.replica == nil || seen == nil {
+		return
+	}
+	for _, file := range putBack {
+		if left := seen.Lookup(file.Path); left.Exists && file.Kept != "" {
+			change := snapshot.NewChange(file.Path, snapshot.Stat{}, left)
+			t.takenAway = append(t.takenAway, replica.TakenAway{Change: change, Copy: filepath.Join(t.run.Dir, file.Kept)})
+		}
+	}
+}
+
 // sealReplica works out what apply will bring into the workspace.
 func (t *Tracker) sealReplica(after *snapshot.Snapshot) error {
 	rewrote, warnings := t.replica.Rehome(after, t.diff.Changes)
@@ -76,7 +89,7 @@ func (t *Tracker) sealReplica(after *snapshot.Snapshot) error {
 			changes = append(changes, snapshot.NewChange(c.Path, base, c.After))
 		}
 	}
-	moved := t.replica.MovedToHeld(t.diff.Changes, held)
+	moved := t.replica.MovedToHeld(t.diff.Changes, held, t.takenAway)
 	changes = slices.DeleteFunc(changes, func(c snapshot.Change) bool { return moved[c.Path] })
 	for _, path := range slices.Sorted(maps.Keys(moved)) {
 		hold(path, changeset.Moved)

@@ -81,12 +81,13 @@ type Tracker struct {
 	streams  [3]snapshot.Stat
 	begun    time.Time
 	// listed holds every name that may be secret or protected. It is usually before.
-	listed   *snapshot.Snapshot
-	replica  *replica.Replica
-	backup   *changeset.Backup
-	guard    *protect.Guard
-	diff     *snapshot.Diff
-	warnings []string
+	listed    *snapshot.Snapshot
+	replica   *replica.Replica
+	takenAway []replica.TakenAway
+	backup    *changeset.Backup
+	guard     *protect.Guard
+	diff      *snapshot.Diff
+	warnings  []string
 	// records note the path of a cache, which releaseCache lets be pruned again.
 	records      *cache.Records
 	releaseCache func()
