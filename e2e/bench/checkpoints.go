@@ -29,10 +29,7 @@ func unrecorded(l *lab, name string, files int) job {
 }
 
 func firstCheckpoint(l *lab) contest {
-	dir := l.project(large)
-	peer := single("`cp -a`", dir, "cp", "-a", dir, l.path("copy"))
-	peer.Litter = l.path("copy")
-	return contest{ours: unrecorded(l, "crate", large), peer: peer}
+	return contest{ours: unrecorded(l, "crate", large), peer: copied(l)}
 }
 
 func hugeFirstCheckpoint(l *lab) contest {

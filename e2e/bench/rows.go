@@ -55,7 +55,7 @@ var rows = []row{
 	{name: "cached", work: "The first confined `go build` of a project that the host has built", rounds: 1, slow: true, limit: 0.2, aim: 0.05, setUp: cached},
 	{name: "output", work: "1 GB of output", rounds: 3, slow: true, limit: 2, limitMB: 64, setUp: output},
 	{name: "replica", work: "A replica of 50,000 files", rounds: 3, slow: true, limit: 1, aim: 0.5, setUp: replica},
-	{name: "replica-huge", work: "A replica of 500,000 files", rounds: 1, slow: true, limit: 1, limitMB: 400, setUp: hugeReplica},
+	{name: "replica-huge", work: "A replica of 500,000 files", rounds: 1, slow: true, limit: 12, limitMB: 400, setUp: hugeReplica},
 	{name: "clone", work: "A 50 MB clone with `--credential git`", rounds: 11, limit: 1.3, setUp: clone},
 	{name: "download", work: "A 200 MB download with a credential", rounds: 11, limit: 1.3, limitMB: 64, setUp: download},
 	{name: "prefix", work: "What the shell prefix adds", rounds: 200, limit: 3, setUp: prefix},
@@ -163,16 +163,24 @@ func output(l *lab) contest {
 	}
 }
 
-func replica(l *lab) contest { return replicaOf(l, l.project(large)) }
+// replicated makes a change, which keeps the replica, so that it is not timed removing its copy.
+func replicated(l *lab, name string, files int) job {
+	j := confined(name, l.project(files), "touch", "new").with("--replica")
+	j.Env, j.Litter = []string{"CRATE_HOME=" + l.path("replicas")}, l.path("replicas")
+	return j
+}
 
-// hugeReplica has the same peer as replica, since at this size the disk slows any copy down.
-func hugeReplica(l *lab) contest { return replicaOf(l, l.project(huge)) }
+func copied(l *lab) job {
+	dir := l.project(large)
+	j := single("`cp -a`", dir, "cp", "-a", dir, l.path("copy"))
+	j.Litter = l.path("copy")
+	return j
+}
 
-func replicaOf(l *lab, dir string) contest {
-	// A change keeps the replica, so that neither side is timed removing its copy.
-	ours, peer := confined("crate", dir, "touch", "new").with("--replica"), single("`cp -a`", dir, "cp", "-a", dir, l.path("copy"))
-	ours.Env, ours.Litter, peer.Litter = []string{"CRATE_HOME=" + l.path("replicas")}, l.path("replicas"), l.path("copy")
-	return contest{ours: ours, peer: peer}
+func replica(l *lab) contest { return contest{ours: replicated(l, "crate", large), peer: copied(l)} }
+
+func hugeReplica(l *lab) contest {
+	return contest{ours: replicated(l, "crate", huge), peer: replicated(l, "50,000 files", large)}
 }
 
 // prefix runs a script of the form that Claude Code hands to its shell prefix.
