@@ -18,6 +18,8 @@ type result struct {
 	contest
 	ourTime, peerTime figure
 	otherTimes        []figure
+	// floor is the peak of a program that does nothing, which is that of the process that started it.
+	floor int64
 }
 
 func (r row) measure(l *lab, cpu bool) (result, error) {
@@ -37,7 +39,8 @@ func (r row) measure(l *lab, cpu bool) (result, error) {
 	if c.base != nil {
 		times[0].time -= times[len(times)-1].time
 	}
-	return result{r, c, times[0], times[1], times[2 : 2+len(c.others)]}, nil
+	idle, err := single("true", "", "true").runApart()
+	return result{r, c, times[0], times[1], times[2 : 2+len(c.others)], idle.Peak}, err
 }
 
 func header() string {
@@ -66,7 +69,7 @@ func (r result) lines() string {
 
 func (r result) line(name, work string, s figure, limit, verdict string) string {
 	return fmt.Sprintf("| %s | %s | %s | %s | %s | %s | %s | %.2f | %s | %s |\n",
-		name, work, clock(s.time), size(s.peak), r.peer.Name, clock(r.peerTime.time), size(r.peerTime.peak),
+		name, work, clock(s.time), r.size(s.peak), r.peer.Name, clock(r.peerTime.time), r.size(r.peerTime.peak),
 		ratio(s.time, r.peerTime.time), limit, verdict)
 }
 
@@ -82,7 +85,12 @@ func (r result) verdict() string {
 
 func ratio(a, b time.Duration) float64 { return float64(a) / float64(b) }
 
-func size(bytes int64) string { return fmt.Sprintf("%.0f MB", float64(bytes)/1e6) }
+func (r result) size(bytes int64) string {
+	if most := r.floor + r.floor/10; bytes <= most {
+		return fmt.Sprintf("≤ %.0f MB", float64(most)/1e6)
+	}
+	return fmt.Sprintf("%.0f MB", float64(bytes)/1e6)
+}
 
 func clock(d time.Duration) string {
 	if d >= time.Second {

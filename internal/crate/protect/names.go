@@ -24,6 +24,14 @@ type tool struct {
 
 var tools = gatherTools()
 
+// initials marks the bytes with which a tool's name can begin. It spares most of a tree's names the search.
+var initials = func() (marks [256]bool) {
+	for _, t := range tools {
+		marks[strings.ToLower(t.name)[0]], marks[strings.ToUpper(t.name)[0]] = true, true
+	}
+	return marks
+}()
+
 // gatherTools groups the files in the clients' data by their first name.
 func gatherTools() (tools []tool) {
 	for _, c := range client.All() {
@@ -52,6 +60,9 @@ func gatherTools() (tools []tool) {
 // toolNamed ignores letter case, as most Macs do. A name found this way only
 // says where to look: the file system decides whether it is the tool's file.
 func toolNamed(name string) *tool {
+	if name == "" || !initials[name[0]] {
+		return nil
+	}
 	for i := range tools {
 		if len(name) == len(tools[i].name) && strings.EqualFold(name, tools[i].name) {
 			return &tools[i]
