@@ -36,7 +36,7 @@ func (r *Repo) Objects(hostile ...string) (*Objects, error) {
 	if err != nil {
 		return nil, err
 	}
-	dir, err := os.MkdirTemp("", "crate-git-")
+	dir, err := makeOwnFolder(hostile)
 	if err != nil {
 		return nil, err
 	}
@@ -55,6 +55,21 @@ func (r *Repo) Objects(hostile ...string) (*Objects, error) {
 		return nil, fmt.Errorf("prepare to run git: %w", err)
 	}
 	return o, nil
+}
+
+// makeOwnFolder makes git's empty folder where no command can change the config in it.
+func makeOwnFolder(hostile []string) (dir string, err error) {
+	err = errors.New("a command can write every temp folder; set TMPDIR to one that it cannot")
+	for _, temp := range []string{os.TempDir(), "/tmp", "/var/tmp"} {
+		parent, unresolved := filepath.EvalSymlinks(temp)
+		if unresolved != nil || !filepath.IsAbs(parent) || paths.WithinAny(parent, hostile) {
+			continue
+		}
+		if dir, err = os.MkdirTemp(parent, "crate-git-"); err == nil {
+			break
+		}
+	}
+	return dir, err
 }
 
 // Close ends git and removes its empty folder.
