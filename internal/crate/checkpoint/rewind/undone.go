@@ -96,7 +96,7 @@ func dropRefreshedIndexes(set *changeset.Set) {
 	root, _ := tree.OpenRoot(set.Workspace)
 	defer root.Close()
 	for _, c := range set.Changes {
-		if !isIndex("/"+c.Path) {
+		if !isIndex("/" + c.Path) {
 			continue
 		}
 		was, _ := replaced.ReadFile(c.Path, c.Before.Size)
