@@ -1,5 +1,13 @@
 // Package docs runs every command that the README and the manual show.
-// docs/testing.md gives the convention.
+// A page's sh blocks run in order, in one sh -e, in the demo's project.
+// ~/session.jsonl is a transcript of an edit, a passing make test and
+// "All tests pass." A page can use these marks:
+//
+//	# exits N                 ends a line that must exit with N
+//	<!-- file: PATH -->       the block below is written to PATH
+//	<!-- needs: jq -->        the block needs those programs
+//	<!-- needs: registry -->  it downloads packages, so only make e2e runs it
+//	<!-- needs: checkout -->  it runs in a clone of this repository, in e2e/dist
 package docs
 
 import (

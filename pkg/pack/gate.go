@@ -9,7 +9,7 @@ import (
 	"unicode/utf8"
 )
 
-// A Gate holds a kind of claim to its evidence. docs/quellis-stop.md describes each key.
+// A Gate holds a kind of claim to its evidence. docs/pack-format.md describes each key.
 type Gate struct {
 	ID string `toml:"id"`
 	// Requires is the kind of evidence that lets a claim pass.
@@ -88,6 +88,11 @@ const maxAdvice = 80
 
 // Words returns the pattern for one of the gate's texts. It matches whole words
 // of a sentence that is in lower case and has a space around each word.
+//
+// In that sentence ; stands at each end and for a dash, : for a table's bar, ✓ or ✗
+// for any such mark, and " for a quotation. Inline code is a backtick, or the word
+// tests, build, lint or typecheck if it names such a check. {word} is any word, and
+// {start} and {end} are the marks around a clause.
 func (g *Gate) Words(source string) Pattern {
 	if source == "" {
 		return Pattern{}

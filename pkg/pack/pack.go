@@ -39,7 +39,7 @@ type Pack struct {
 }
 
 // A Program says how to read a command line: which options take a value, and
-// what it runs or writes. docs/packs.md describes each key.
+// what it runs or writes. docs/pack-format.md describes each key.
 type Program = shell.Program
 
 // errStopV1 is Parse's answer for a file that the stop hook reads by itself.

@@ -31,7 +31,7 @@ const (
 
 // A Runner is a command that gives evidence, makes it stale, or starts another
 // command. One with no Commands holds signs for every runner of its kind.
-// docs/evidence.md describes each key.
+// docs/pack-format.md describes each key.
 type Runner struct {
 	Name     string `toml:"name"`
 	Kind     string `toml:"kind"`

@@ -67,7 +67,7 @@ type Trigger struct {
 }
 
 // A Condition holds if every key that it sets does; a list, if any item does.
-// docs/packs.md describes each key.
+// docs/pack-format.md describes each key.
 type Condition struct {
 	Tools    []string `toml:"tools"`
 	Input    Pattern  `toml:"input"`

@@ -22,7 +22,15 @@ chown -hR %[1]d:%[1]d "$WORK" "$HOME" "$OUTSIDE" "$TMPDIR"
 PATH=$ORDINARY_PATH exec setpriv --reuid=%[1]d --regid=%[1]d --clear-groups "$@"
 `
 
-// Scripts runs the testscript files in dir. docs/testing.md lists what they can use.
+// Scripts runs the testscript files in dir. Beyond testscript's own, they can use:
+//
+//	exits CODE PROGRAM ARGS...     exec, with the exact exit code
+//	exec ordinary PROGRAM ARGS...  run as an ordinary user, also under root
+//	need CONDITION...              skip without it, or fail in CI
+//	$HOME, $OUTSIDE, $TMPDIR       folders beside $WORK; _home/ and _outside/ fill the first two
+//	$BIN, $CHECKOUT                the built tools, and this repository
+//
+// The conditions, also for [brackets], are sandbox, mounts, root, landlock:ABI and exec:PROGRAM.
 func Scripts(t *testing.T, dir string) {
 	t.Helper()
 	bin, base := Bin(t), Dir(t)

@@ -4,6 +4,24 @@
 // So the broker copies the arguments, takes hold of the socket or file, checks
 // that the call is still waiting, and then makes the call itself on its copies.
 // It lets a call continue only where Landlock still stands behind it.
+//
+// A program can tell the broker from the kernel in these ways:
+//
+//   - A signal whose handler lacks SA_RESTART can fail a call with EINTR before the
+//     broker has taken it up. Linux 7.4 has a flag against that, which is set but untried.
+//   - A blocked unix connect goes on after a signal, so a retry may get EISCONN.
+//   - A UDP connect gets EACCES unless one of the run's sockets is bound to that port,
+//     and always on a kernel that lets anyone set a source route.
+//   - SO_PEERCRED gives the supervisor's process id for a unix listener, for the client
+//     of an allowed socket, and before Landlock 9 for any client.
+//   - PR_SET_DUMPABLE to 0 does nothing, since the broker must read the caller. A program
+//     that may be run but not read gets EPERM from brokered calls.
+//   - Unless the network is open, only loopback addresses reach the command's listeners,
+//     and no multicast group can be joined.
+//   - Without tcp_diag, or before Landlock 9 unix_diag, the command can't reach its own
+//     listeners of that kind.
+//   - In /proc, a call follows only the caller's own fd and cwd links, and only at the
+//     start of a path. prlimit sets limits only for the caller.
 package broker
 
 import (

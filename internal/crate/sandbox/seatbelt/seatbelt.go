@@ -1,5 +1,16 @@
 // Package seatbelt turns a run's rules into a profile for macOS's sandbox-exec.
-// It is plain text work, so it builds and is tested on every system.
+// It is plain text work, so it builds and is tested on every system. Paths are
+// passed as parameters, and never appear in the profile's text.
+//
+// The profile has not been run on a Mac. It was compared with Codex's policies and
+// with @anthropic-ai/sandbox-runtime 0.0.78, and each Mach service that it allows is
+// in both. These rules have no precedent there, and so are the likeliest to need a fix:
+//
+//   - Hard links to files outside the writable folders are denied.
+//   - DNS goes to mDNSResponder alone, and not to every socket.
+//   - /bin/sh may keep its here-documents in /var/tmp/sh-thd-*.
+//   - The loopback ports that netstat shows in use at the start are denied. If netstat
+//     leaves out a listener of our own, only the allowed ports work.
 package seatbelt
 
 import (
