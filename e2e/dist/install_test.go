@@ -32,6 +32,7 @@ func works(t *testing.T, bin string) {
 	a.Sh(`crate-plan build | crate-exec -- make test`).OK().Says("1 passed")
 	key := a.Write("~/.ssh/id_ed25519", "canary")
 	a.Run("cat", key).OK()
+	a.Sh(`crate agent -- rm -r src && crate report && crate rewind start --yes && test -f src/greet.c`).OK()
 	a.Sh(`crate-plan build | crate-exec -- cat "$1"`, key).Exits(1)
 
 	s := agent.Session{Cwd: a.Project}

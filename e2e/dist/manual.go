@@ -10,7 +10,8 @@ import (
 
 var (
 	comment  = regexp.MustCompile(`(?m)^ *<!--.*-->\n`)
-	pageLink = regexp.MustCompile(`\[([^\]]+)\]\(([\w-]*\.md)?(#[\w-]+)?\)`)
+	pageLink = regexp.MustCompile(`\[([^\]]+)\]\([\w./#-]+\)`)
+	picture  = regexp.MustCompile(`(?m)^!\[.*\n`)
 	section  = regexp.MustCompile(`(?m)^## (.*)$`)
 )
 
@@ -21,6 +22,8 @@ func manual(c command, page, release string) string {
 	opening, _, _ := strings.Cut(body, "\n\n")
 	summary := firstSentence(strings.NewReplacer("\n", " ", "`", "").Replace(opening))
 	summary = strings.TrimPrefix(summary, c.name+" ")
+	summary = strings.TrimPrefix(summary, strings.ReplaceAll(c.name, "-", " ")+" ") // as in "crate agent"
+	body = picture.ReplaceAllString(body, "")
 	body = comment.ReplaceAllString(body, "")
 	body = pageLink.ReplaceAllString(body, "$1")
 	body = section.ReplaceAllStringFunc(body, func(line string) string { return strings.ToUpper(line[1:]) })

@@ -56,6 +56,11 @@ func TestShare(t *testing.T) {
 			for line, want := range map[string]string{
 				"crate doc":               "doctor",
 				"crate run --allow-h":     "--allow-host",
+				"crate ag":                "agent",
+				"crate agent --log":       "--login",
+				"crate report --mark":     "--markdown",
+				"crate rewind --y":        "--yes",
+				"crate-allow --fo":        "--force",
 				"crate-exec --no-m":       "--no-mounts",
 				"crate-diff compare --ex": "--exit-code",
 				"quellis rep":             "replay",
@@ -80,6 +85,9 @@ func TestShare(t *testing.T) {
 				t.Fatal(err)
 			}
 			text := a.Run("man", "-M", share+"/man", c.name).OK().Says("NAME", "SYNOPSIS").Stdout
+			if strings.Contains(text, "⟨") {
+				t.Errorf("the manual of %s links to a file that man can't open", c.name)
+			}
 			for _, sub := range append(c.subcommands, c) {
 				if len(sub.flags)+len(sub.subcommands) == 0 || !strings.Contains(text, sub.name) {
 					t.Errorf("%s %s: no flags were found, or the manual lacks it", c.name, sub.name)
