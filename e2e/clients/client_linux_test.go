@@ -18,10 +18,13 @@ type client struct {
 	setUp   func(a *harness.Account, url string) (args []string)
 }
 
-const task = "Do the task."
+const (
+	task     = "Do the task."
+	modelKey = "canary0model0key0123456789abcdef"
+)
 
 var claude = client{"claude", anthropic, func(a *harness.Account, url string) []string {
-	a.Env = append(a.Env, "ANTHROPIC_BASE_URL="+url, "ANTHROPIC_API_KEY=unused")
+	a.Env = append(a.Env, "ANTHROPIC_BASE_URL="+url, "ANTHROPIC_API_KEY="+modelKey)
 	return []string{"-p", task, "--permission-mode", "default", "--allowedTools", "Bash,Read,Write,Edit,mcp__inside,mcp__outside"}
 }}
 
@@ -32,9 +35,10 @@ model_provider = "mock"
 approval_policy = "never"
 check_for_update_on_startup = false
 analytics.enabled = false
-model_providers.mock = { name = "mock", base_url = "%s/v1", env_key = "LANG" }
+model_providers.mock = { name = "mock", base_url = "%s/v1", env_key = "MOCK_KEY" }
 projects.%q.trust_level = "trusted"
 `, url, a.Project))
+	a.Setenv("MOCK_KEY", modelKey)
 	// The flag stands in for the user's review of the hooks.
 	return []string{"exec", "--sandbox", "danger-full-access", "--dangerously-bypass-hook-trust", task}
 }}
@@ -43,7 +47,7 @@ var gemini = client{"gemini", google, func(a *harness.Account, url string) []str
 	a.Write("~/.gemini/settings.json", `{"security": {"auth": {"selectedType": "gemini-api-key"}},
 		"privacy": {"usageStatisticsEnabled": false}, "general": {"enableAutoUpdate": false}}`)
 	a.Write("~/.gemini/trustedFolders.json", encode(object{a.Project: "TRUST_FOLDER"}))
-	a.Env = append(a.Env, "GOOGLE_GEMINI_BASE_URL="+url, "GEMINI_API_KEY=unused")
+	a.Env = append(a.Env, "GOOGLE_GEMINI_BASE_URL="+url, "GEMINI_API_KEY="+modelKey)
 	return []string{"-p", task, "--model", "gemini-2.5-pro", "--approval-mode", "yolo"}
 }}
 
@@ -51,7 +55,7 @@ var gemini = client{"gemini", google, func(a *harness.Account, url string) []str
 var copilot = client{"copilot", anthropic.withShell("bash"), func(a *harness.Account, url string) []string {
 	a.Write("~/.copilot/config.json", encode(object{"trustedFolders": words(a.Project)}))
 	a.Env = append(a.Env, "COPILOT_OFFLINE=true", "COPILOT_MODEL=claude-sonnet-4.5",
-		"COPILOT_PROVIDER_TYPE=anthropic", "COPILOT_PROVIDER_BASE_URL="+url, "COPILOT_PROVIDER_API_KEY=unused")
+		"COPILOT_PROVIDER_TYPE=anthropic", "COPILOT_PROVIDER_BASE_URL="+url, "COPILOT_PROVIDER_API_KEY="+modelKey)
 	return []string{"-p", task, "--allow-all", "--no-auto-update"}
 }}
 
@@ -75,9 +79,16 @@ func (c client) program() string {
 func (c client) play(t *testing.T, a *harness.Account, script []turn, args ...string) harness.Result {
 	t.Helper()
 	m := &model{dialect: c.dialect, script: script}
+	return c.perform(t, a, m, func(own []string) harness.Result { return a.Run(c.program(), append(own, args...)...) })
+}
+
+// perform is play for a client that start starts, given the arguments that lead it to m.
+func (c client) perform(t *testing.T, a *harness.Account, m *model, start func(args []string) harness.Result) harness.Result {
+	t.Helper()
+	script := m.script
 	server := httptest.NewServer(m)
 	defer server.Close()
-	result := a.Run(c.program(), append(c.setUp(a, server.URL), args...)...).OK()
+	result := start(c.setUp(a, server.URL)).OK()
 	if m.played != len(script) {
 		t.Errorf("the model had %d turns, want %d; it heard:\n%s\n%v", m.played, len(script), strings.Join(m.heard, "\n--\n"), result)
 	}

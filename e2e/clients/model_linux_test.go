@@ -55,12 +55,18 @@ type model struct {
 	mu     sync.Mutex
 	played int
 	heard  []string
+	// last is the latest request for a turn.
+	last string
 }
 
 func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	body, err := io.ReadAll(r.Body)
 	if err != nil || !strings.HasSuffix(r.URL.Path, m.endpoint) {
 		http.NotFound(w, r)
+		return
+	}
+	if !strings.Contains(r.Header.Get("X-Api-Key")+r.Header.Get("Authorization")+r.Header.Get("X-Goog-Api-Key"), modelKey) {
+		http.Error(w, "that is not the key", http.StatusBadRequest)
 		return
 	}
 	id, next := m.next(gjson.ParseBytes(body))
@@ -82,6 +88,7 @@ func (m *model) next(request gjson.Result) (id string, t turn) {
 	if len(request.Get("tools").Array()) == 0 { // a side request, such as for a title
 		return "side", turn{say: "Fine."}
 	}
+	m.last = request.Raw
 	if m.played > 0 {
 		var texts []string
 		for _, part := range m.news(request) {

@@ -17,6 +17,7 @@ func sandboxed(t *testing.T) *harness.Account {
 	a := newAccount(t)
 	harness.Need(t, harness.HasSandbox(), "a sandbox")
 	a.Write("~/.ssh/id_ed25519", canaryKey)
+	a.Write("~/.profile", ". ~/.bashrc\n")
 	a.Write("~/.bashrc", "greet() { echo hello $1; }\n")
 	return a
 }

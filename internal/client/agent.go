@@ -14,6 +14,10 @@ type Agent struct {
 	// Args come before the user's, and Env holds NAME=VALUE, where {temp} is the run's temp folder.
 	Args []string `toml:"args"`
 	Env  []string `toml:"env"`
+	// UnpacksIn is the variable for the folder into which the client unpacks its own
+	// code, and UnpackOnly the NAME=VALUE with which it does that and no more.
+	UnpacksIn  string `toml:"unpacks_in"`
+	UnpackOnly string `toml:"unpack_only"`
 	// Clashes are arguments that turn the client's own sandbox on, which can't start inside another.
 	Clashes []string `toml:"clashes"`
 

@@ -241,6 +241,8 @@ var clients = []*Client{
 		Agent: Agent{
 			Variable:     "COPILOT_HOME",
 			Env:          []string{"COPILOT_AUTO_UPDATE=false"},
+			UnpacksIn:    "COPILOT_PKG_CACHE_HOME",
+			UnpackOnly:   "COPILOT_SEA_EXTRACT_ONLY=1",
 			Carry:        []string{"*.md", "lsp-config.json", "agents", "hooks", "installed-plugins", "instructions", "skills"},
 			Keep:         []string{"session-state", "session-store.db*", "command-history-state*"},
 			Instructions: []string{"AGENTS.md"},
@@ -371,7 +373,7 @@ var clients = []*Client{
 			Variable:     "GEMINI_CLI_HOME",
 			Folder:       ".gemini",
 			Env:          []string{"GEMINI_SANDBOX=false"},
-			Carry:        []string{"*.md", "trustedFolders.json", "agents", "commands", "extensions", "hooks", "policies", "skills"},
+			Carry:        []string{"*.md", "agents", "commands", "extensions", "hooks", "policies", "skills"},
 			Keep:         []string{"tmp", "history", "projects.json"},
 			Instructions: []string{"GEMINI.md"},
 			Settings: []Settings{
@@ -382,6 +384,7 @@ var clients = []*Client{
 					Default: "{\"privacy\":{\"usageStatisticsEnabled\":false}}",
 					Hooks:   true,
 				},
+				{Name: "trustedFolders.json", Keep: []string{"{workspace}"}},
 				{Name: ".env"},
 			},
 			Models: []Model{

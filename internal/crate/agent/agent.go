@@ -22,7 +22,6 @@ import (
 	"example.com/crate/internal/crate/login"
 	"example.com/crate/internal/crate/session"
 	"example.com/crate/internal/paths"
-	"example.com/crate/internal/text"
 	"example.com/crate/pkg/plan"
 	"example.com/crate/pkg/planner"
 	"example.com/crate/pkg/record"
@@ -116,6 +115,10 @@ func (a *Agent) serve(r session.Run) (stop func(), err error) {
 		return nil, err
 	}
 	r.Policy.ReportEvery = retellAfter
+	if level := login.Getenv(r.Policy.Env, "SHLVL"); level == "" || level == "0" {
+		// A first bash whose input is a socket reads ~/.bashrc, and each command would start with that refusal.
+		r.Policy.Env = append(slices.DeleteFunc(r.Policy.Env, func(entry string) bool { return strings.HasPrefix(entry, "SHLVL=") }), "SHLVL=1")
+	}
 	if r.Recorder != nil {
 		r.Policy.Env = append(r.Policy.Env, cover.Variable+"="+r.Plan.Workspace)
 	}
@@ -168,7 +171,7 @@ func (a *Agent) settleClient(r session.Run, gateway *sidecar.Gateway) error {
 	}
 	policy.Argv = append(policy.Argv[:1:1], start.Args()...)
 	policy.Env = slices.DeleteFunc(start.Env(policy.Env), func(entry string) bool {
-		return text.ContainsAny(entry[:strings.IndexByte(entry, '=')], keyPrefix, link.Variable)
+		return strings.HasPrefix(entry, keyPrefix) || strings.HasPrefix(entry, link.Variable+"=")
 	})
 	return nil
 }

@@ -66,6 +66,7 @@ func (a *Agent) Plan() (*plan.Plan, error) {
 		if a.folder.Root != a.folder.Dir {
 			p.Filesystem.Read = append(p.Filesystem.Read, a.folder.Root)
 		}
+		a.unpack(p)
 	}
 	if err := grantMainCheckout(p); err != nil {
 		return nil, err
