@@ -57,6 +57,7 @@ func TestAWholeDay(t *testing.T) {
 			}, nil)
 			a.Run("crate", "report").Says("the tests are stale", "1 unbacked claim", "3 refusals", "make -s test passed", "crate allow host foreign.test")
 			a.Sh(`grep -rl "$1" ~/.local/state/crate/runs ~/.local/state/crate/agents`, modelKey).Exits(1)
+			a.Sh(`test ! -e ~/.local/state/crate/workspaces/*/cache/xdg/copilot/pkg`).OK() // its code is not in the agent's reach
 			a.Sh(`crate rewind "$(crate timeline | awk '/rm -r src/ { print $1 }')" --yes && grep note src/greet.h`).OK()
 			a.Run("crate", "rewind", "start", "--yes").OK()
 			if after := a.Sh(listing).OK().Stdout; after != before || a.Exists("~/outside") {

@@ -18,6 +18,8 @@ type Agent struct {
 	// code, and UnpackOnly the NAME=VALUE with which it does that and no more.
 	UnpacksIn  string `toml:"unpacks_in"`
 	UnpackOnly string `toml:"unpack_only"`
+	// Chatter are hosts that it tries by itself and does without. A refusal is reported only if a tool call met it.
+	Chatter []string `toml:"chatter"`
 	// Clashes are arguments that turn the client's own sandbox on, which can't start inside another.
 	Clashes []string `toml:"clashes"`
 

@@ -64,7 +64,8 @@ var clients = []*Client{
 		},
 		Agent: Agent{
 			Variable:     "CLAUDE_CONFIG_DIR",
-			Env:          []string{"CLAUDE_CODE_TMPDIR={temp}", "CLAUDE_CODE_SHELL_PREFIX=", "DISABLE_AUTOUPDATER=1", "DISABLE_TELEMETRY=1", "DISABLE_ERROR_REPORTING=1"},
+			Env:          []string{"CLAUDE_CODE_TMPDIR={temp}", "CLAUDE_CODE_SHELL_PREFIX=", "DISABLE_AUTOUPDATER=1", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL=1"},
+			Chatter:      []string{"raw.githubusercontent.com", "downloads.claude.ai", "api.anthropic.com"},
 			Carry:        []string{"*.md", "keybindings.json", "agents", "commands", "hooks", "output-styles", "plugins", "rules", "skills"},
 			Keep:         []string{"projects", "history.jsonl", "file-history", "plans", "tasks", "todos"},
 			Instructions: []string{"CLAUDE.md", "CLAUDE.local.md", "AGENTS.md"},
@@ -134,6 +135,7 @@ var clients = []*Client{
 		Agent: Agent{
 			Variable:     "CODEX_HOME",
 			Args:         []string{"-c", "sandbox_mode=\"danger-full-access\""},
+			Chatter:      []string{"raw.githubusercontent.com"},
 			Clashes:      []string{"--sandbox workspace-write", "--sandbox read-only", "-s workspace-write", "-s read-only", "--full-auto"},
 			Carry:        []string{"*.md", "agents", "hooks", "prompts", "rules", "skills"},
 			Keep:         []string{"sessions", "archived_sessions", "history.jsonl", "session_index.jsonl", "state_*.sqlite*", "thread_history_*.sqlite*"},

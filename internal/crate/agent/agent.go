@@ -126,6 +126,7 @@ func (a *Agent) serve(r session.Run) (stop func(), err error) {
 	s := newSteps(r, a, newLive(r, gateway, a.ports))
 	closeSocket := func() {}
 	if a.client != nil {
+		a.refusals.chatter = a.client.Agent.Chatter
 		err = a.settleClient(r, gateway)
 		if err == nil {
 			closeSocket, err = listen(r, s.hear, s.warn)

@@ -27,6 +27,7 @@ const (
 // refusals records what the sandbox refuses as it happens, and explains it to the agent.
 type refusals struct {
 	run     session.Run
+	chatter []string
 	waiting []refusal
 	audited map[record.Denial]bool
 	// first are the earliest few, for the lines that close the run.
@@ -55,7 +56,9 @@ func (r *refusals) collect() {
 	r.waiting = r.waiting[max(0, len(r.waiting)-maxWaiting):]
 	in.Output = []byte("nothing yet\n") // programs try a resolver in passing, and silence would count as a failure
 	for _, d := range denial.NewJudge(in).Connections() {
-		r.audit(d)
+		if host, _, _ := strings.Cut(d.Target, ":"); !slices.Contains(r.chatter, host) {
+			r.audit(d)
+		}
 	}
 }
 

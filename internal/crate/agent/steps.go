@@ -172,7 +172,7 @@ func mayBeProtected(c checkpoint.Change) bool {
 	return slices.ContainsFunc(strings.Split(c.Path, "/"), protect.MayBe)
 }
 
-func (s *steps) restore(search bool) (any bool) {
+func (s *steps) restore(search bool) (some bool) {
 	restored, err := s.run.PutBack(search)
 	if err != nil {
 		s.warnLocked("protected files may still be changed: " + err.Error())
