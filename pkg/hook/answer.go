@@ -32,8 +32,9 @@ type Answer struct {
 	For *Payload
 	// Warnings are for the user: a broken pack, a log that can't be written.
 	Warnings []string
-	// Tell is for the agent to read after a tool. It blocks nothing.
-	Tell string
+	// Tell is for the agent to read after a tool. It blocks nothing. After is the
+	// client's own name for that event, which some want to hear again.
+	Tell, After string
 	// Document, if not nil, goes to stdout as JSON, and nothing else does.
 	Document any
 }
@@ -68,7 +69,7 @@ func Run(tool string, stdout, stderr io.Writer, judge func() (Answer, error)) (c
 		return r.block(a)
 	case a.Tell != "" && r.to != nil:
 		// The agent can pass the warnings on, and one answer has no room for both.
-		answer := strings.ReplaceAll(r.to.sender().Answers.Tell, "$event", strconv.Quote(r.to.eventName))
+		answer := strings.ReplaceAll(r.to.sender().Answers.Tell, "$event", strconv.Quote(a.After))
 		r.print(answer, strings.Join(append([]string{a.Tell}, a.Warnings...), "\n"))
 	case len(a.Warnings) > 0:
 		return r.warn(a.Warnings)

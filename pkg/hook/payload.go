@@ -77,9 +77,6 @@ type Payload struct {
 	// StopHookActive says that a hook has already blocked this turn's end.
 	// Gemini leaves it false if the retry used a tool.
 	StopHookActive bool
-
-	// eventName is the client's own.
-	eventName string
 }
 
 // An object is JSON read without reflection, which would cost a hook a tenth of its time.
@@ -152,7 +149,6 @@ func Decode(data []byte) (*Payload, error) {
 	event := o.text("hook_event_name")
 	sender := senderOf(o, event)
 	p.Client, p.Event = Client(sender.Name), cmp.Or(eventOf(sender, event), Event(event))
-	p.eventName = event
 	if p.TranscriptPath == "" {
 		p.TranscriptPath = transcriptOf(sender, cmp.Or(o.text("parent_agent_id", "parentAgentId"), p.SessionID))
 	}

@@ -11,6 +11,8 @@ import (
 	"os"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"example.com/crate/internal/crate/agent/link"
 	"example.com/crate/internal/crate/checkpoint/cover"
 	"example.com/crate/internal/quellis/memory"
@@ -60,7 +62,8 @@ func Hook(in io.Reader) (hook.Answer, error) {
 	case hook.Stop:
 		answer, err = r.endOfTurn()
 	}
-	answer.For, answer.Tell, answer.Warnings = p, strings.Join(r.tell, "\n"), append(answer.Warnings, r.warnings...)
+	answer.For, answer.Warnings = p, append(answer.Warnings, r.warnings...)
+	answer.Tell, answer.After = strings.Join(r.tell, "\n"), gjson.GetBytes(raw, "hook_event_name").Str
 	return answer, err
 }
 
