@@ -67,3 +67,19 @@ func TestGitHub(t *testing.T) {
 		})
 	}
 }
+
+func TestAnAgentPushesAndOpensAPullRequestWithNoFlag(t *testing.T) {
+	harness.NeedProgram(t, "git", "gh")
+	if !harness.OwnNetwork(t, hosts) {
+		return
+	}
+	f := newForge(t)
+	f.create("team/app")
+	a := f.member(t, "https://github.com/team/app.git")
+	a.Write("~/.config/gh/config.yml", "version: \"1\"\n")
+	a.Write("~/.config/gh/hosts.yml", "github.com:\n  user: me\n  oauth_token: "+canary+"\n")
+	r := a.Run("crate", "agent", "--", "sh", "-c",
+		`git checkout -qb work && echo 2 > file && git commit -qam x && git push -qu origin work && gh pr create --title t --body b && gh auth token`)
+	lacks(t, r.OK().Says("/team/app/pull/7", "logins that it can use and not read"), canary)
+	a.Run("crate", "report").Says("work", "/team/app/pull/7")
+}
