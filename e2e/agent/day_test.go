@@ -100,23 +100,6 @@ func TestAPortIsAllowedAndRevokedWhileItRuns(t *testing.T) {
 	day.wait()
 }
 
-func TestAHostIsAllowedWhileItRuns(t *testing.T) {
-	if !harness.OwnNetwork(t, harness.PublicAddress+" docs.test\n") {
-		return
-	}
-	w := settle(t, harness.New(t))
-	port := servePublic(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "served") }))
-	try := "run 'curl -fsS http://docs.test:" + port + "/'\n"
-	day := w.start(w.command(try + awaitFile("allowed") + try))
-	day.expect("`crate allow host docs.test` in another terminal; then try again")
-	w.Sh(`crate allow host docs.test && touch allowed`).OK()
-	day.expect("served")
-	day.wait()
-	if got := eventsOf[record.Granted](w); len(got) != 1 || got[0].Value != "docs.test" {
-		t.Errorf("granted: %+v", got)
-	}
-}
-
 func TestAKillEndsEverythingAndTheRecordsOpen(t *testing.T) {
 	w := newWorld(t)
 	w.Sh(`mkfifo "$1"`, w.Outside+"/held").OK()

@@ -2,6 +2,7 @@ package agent
 
 import (
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -9,6 +10,7 @@ import (
 	"testing"
 
 	"example.com/crate/e2e/internal/harness"
+	"example.com/crate/pkg/record"
 )
 
 // servePublic serves at the public address of the test's own network.
@@ -58,5 +60,22 @@ func TestAToolIsAskedAgainOnlyWhenItsSettingsChange(t *testing.T) {
 	w.play("").OK().Says("registries: two.test")
 	if asked := w.Read("~/asked"); asked != "asked\nasked\n" {
 		t.Errorf("go was asked %d times, want 2", strings.Count(asked, "\n"))
+	}
+}
+
+func TestAHostIsAllowedWhileItRuns(t *testing.T) {
+	if !harness.OwnNetwork(t, harness.PublicAddress+" docs.test\n") {
+		return
+	}
+	w := settle(t, harness.New(t))
+	port := servePublic(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "served") }))
+	try := "run 'curl -fsS http://docs.test:" + port + "/'\n"
+	day := w.start(w.command(try + awaitFile("allowed") + try))
+	day.expect("`crate allow host docs.test` in another terminal; then try again")
+	w.Sh(`crate allow host docs.test && touch allowed`).OK()
+	day.expect("served")
+	day.wait()
+	if got := eventsOf[record.Granted](w); len(got) != 1 || got[0].Value != "docs.test" {
+		t.Errorf("granted: %+v", got)
 	}
 }
