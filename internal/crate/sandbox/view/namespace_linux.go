@@ -53,7 +53,7 @@ func WhyRefused(err error) string {
 	}
 	switch {
 	case setting("kernel/apparmor_restrict_unprivileged_userns") == "1":
-		return "AppArmor restricts user namespaces; give crate-exec a profile with the userns rule"
+		return "AppArmor restricts user namespaces; give crate-exec and crate-agent a profile with the userns rule"
 	case setting("kernel/unprivileged_userns_clone") == "0":
 		return "user namespaces are off; set the sysctl kernel.unprivileged_userns_clone=1"
 	case errors.Is(err, unix.ENOSPC):
