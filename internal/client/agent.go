@@ -33,6 +33,8 @@ type Agent struct {
 	// ReadRules are places with lists of rules, of which those like Read(PATH) deny a
 	// path. A FILE that starts with "./" is the project's.
 	ReadRules []string `toml:"read_rules"`
+	// ProjectKeys are places in the project from which the client takes a key.
+	ProjectKeys []string `toml:"project_keys"`
 
 	// Models are the ways in which it reaches a model. The first that applies counts.
 	Models []Model `toml:"model"`

@@ -86,7 +86,8 @@ var clients = []*Client{
 					Hooks: true,
 				},
 			},
-			ReadRules: []string{"settings.json:permissions.deny", "./.claude/settings.json:permissions.deny", "./.claude/settings.local.json:permissions.deny"},
+			ReadRules:   []string{"settings.json:permissions.deny", "./.claude/settings.json:permissions.deny", "./.claude/settings.local.json:permissions.deny"},
+			ProjectKeys: []string{"./.claude/settings.json:env.ANTHROPIC_API_KEY", "./.claude/settings.local.json:env.ANTHROPIC_API_KEY", "./.claude/settings.json:env.ANTHROPIC_AUTH_TOKEN", "./.claude/settings.local.json:env.ANTHROPIC_AUTH_TOKEN", "./.claude/settings.json:env.CLAUDE_CODE_OAUTH_TOKEN", "./.claude/settings.local.json:env.CLAUDE_CODE_OAUTH_TOKEN"},
 			Models: []Model{
 				{
 					URL:        []string{"crate-settings.json:env.ANTHROPIC_BASE_URL", "settings.json:env.ANTHROPIC_BASE_URL", "$ANTHROPIC_BASE_URL"},

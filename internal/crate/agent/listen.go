@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -19,6 +20,7 @@ import (
 // What the socket puts up with. A sender that is too fast waits; one that is too slow is dropped.
 const (
 	maxSenders = 16
+	maxParts   = 4000
 	maxBurst   = 500
 	pace       = 4 * time.Millisecond
 	slowest    = 10 * time.Second
@@ -57,6 +59,23 @@ func listen(r session.Run, hear func(link.Message) link.Reply, warn func(string)
 	}, nil
 }
 
+// receive reads a message. An empty item of a list takes three bytes to send and a
+// hundred to hold, so the parts are counted first.
+func receive(conn io.Reader) (m link.Message, err error) {
+	var raw json.RawMessage
+	if err := json.NewDecoder(io.LimitReader(conn, link.MaxMessage)).Decode(&raw); err != nil {
+		return m, err
+	}
+	parts := json.NewDecoder(bytes.NewReader(raw))
+	for range maxParts {
+		if _, err := parts.Token(); err != nil {
+			err = json.Unmarshal(raw, &m)
+			return m, err
+		}
+	}
+	return m, errors.New("too many parts")
+}
+
 // accept serves until the listener is closed, and the last sender has been answered.
 func accept(listener net.Listener, hear func(link.Message) link.Reply, warn func(string)) {
 	var serving sync.WaitGroup
@@ -80,9 +99,9 @@ func accept(listener net.Listener, hear func(link.Message) link.Reply, warn func
 		serving.Go(func() {
 			defer func() { <-senders }()
 			defer conn.Close()
-			var m link.Message
 			_ = conn.SetReadDeadline(time.Now().Add(slowest))
-			if json.NewDecoder(io.LimitReader(conn, link.MaxMessage)).Decode(&m) != nil {
+			m, err := receive(conn)
+			if err != nil {
 				warn("something in the sandbox sent a message that was too long, too slow or not a hook's; it was dropped")
 				return
 			}

@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 
+	"example.com/crate/internal/config"
 	"example.com/crate/internal/crate/agent/private"
 	"example.com/crate/internal/crate/agent/registry"
 	"example.com/crate/internal/crate/credential"
@@ -50,18 +51,22 @@ func (a *Agent) Plan() (*plan.Plan, error) {
 	o.Profile, o.Mode, o.Downloads = cmp.Or(o.Profile, "build"), plan.Direct, true
 	o.OptionalCredentials = slices.Concat(o.OptionalCredentials, []string{"git", "gh"}, registry.Credentials())
 	o.Found = slices.Concat(o.Found, []string{a.self}, installed(a.options.Command[0]))
-	var origins []string
-	if a.client != nil {
-		origins, err = a.planClient(&o, w.Root)
-		if err != nil {
-			return nil, err
-		}
-	}
+	// What the agent can write decides which of the user's files can be trusted, so it is planned first.
 	p, err := planner.Build(o)
 	if err != nil {
 		return nil, err
 	}
+	writable := slices.Concat([]string{p.Workspace, a.home}, p.Filesystem.Write)
+	untrusted := slices.Concat(writable, checkouts(p.Git))
+	var origins []string
 	if a.client != nil {
+		origins, err = a.planClient(&o, w.Root, writable, login.NewTools(os.Environ(), untrusted))
+		if err == nil {
+			p, err = a.planNeeds(o, p)
+		}
+		if err != nil {
+			return nil, err
+		}
 		p.Filesystem.Write = append(p.Filesystem.Write, a.folder.Dir)
 		if a.folder.Root != a.folder.Dir {
 			p.Filesystem.Read = append(p.Filesystem.Read, a.folder.Root)
@@ -71,8 +76,7 @@ func (a *Agent) Plan() (*plan.Plan, error) {
 	if err := grantMainCheckout(p); err != nil {
 		return nil, err
 	}
-	writable := append([]string{p.Workspace}, p.Filesystem.Write...)
-	a.registries = registry.Find(p.Workspace, writable, filepath.Join(filepath.Dir(a.home), "registries.cache"))
+	a.registries = registry.Find(p.Workspace, untrusted, filepath.Join(filepath.Dir(a.home), "registries.cache"))
 	a.ports = slices.Clone(o.Ports)
 	for _, origin := range slices.Concat(origins, a.registries) {
 		a.allow(&p.Network, origin)
@@ -108,13 +112,13 @@ func installed(name string) []string {
 }
 
 // planClient adds the client's needs to o, and returns the origins that it reaches with no key.
-func (a *Agent) planClient(o *planner.Options, root string) (origins []string, err error) {
+func (a *Agent) planClient(o *planner.Options, root string, writable []string, tools login.Tools) (origins []string, err error) {
 	c, args := a.client, a.options.Command[1:]
-	a.user, err = private.Read(c, root, args)
+	a.user, err = private.Read(c, root, writable, args)
 	if err != nil {
 		return nil, err
 	}
-	a.model, err = a.user.Model(login.NewTools(os.Environ(), []string{root}))
+	a.model, err = a.user.Model(tools)
 	if err != nil {
 		return nil, err
 	}
@@ -133,7 +137,7 @@ func (a *Agent) planClient(o *planner.Options, root string) (origins []string, e
 	if err := a.folder.SetLoggedIn(loggedIn); err != nil {
 		return nil, err
 	}
-	o.Found, o.Deny = slices.Concat(o.Found, a.user.Readable()), slices.Concat(o.Deny, a.user.Denied())
+	o.Deny = slices.Concat(o.Deny, a.user.Denied())
 	if len(a.model.Keys) > 0 {
 		return nil, a.bindKeys(o)
 	}
@@ -144,6 +148,56 @@ func (a *Agent) planClient(o *planner.Options, root string) (origins []string, e
 		}
 	}
 	return origins, nil
+}
+
+// planNeeds makes the plan with the client's files in it. bare is the plan without them.
+func (a *Agent) planNeeds(o planner.Options, bare *plan.Plan) (*plan.Plan, error) {
+	needs := a.user.Needs(a.model)
+	o.Found = slices.Concat(o.Found, needs.Read)
+	p, err := planner.Build(o)
+	if err != nil {
+		return nil, err
+	}
+	files := &p.Filesystem
+	for _, path := range needs.Hide {
+		target, err := filepath.Abs(path)
+		target = paths.Follow(target, nil)
+		if err != nil || !paths.Exists(target) || paths.Within(target, "/dev") || slices.Contains(bare.Filesystem.Read, target) {
+			continue // it is no file, or the user has granted that very one
+		}
+		if paths.WithinAny(target, files.Read) {
+			files.Credentials = append(files.Credentials, target)
+		}
+		if slices.Contains(needs.Withheld, path) {
+			a.options.Say("a hook or server of yours needs " + paths.Shorten(path, paths.Home()) + ", which holds a secret and stays outside; `crate allow read PATH` lets the agent have it")
+		}
+	}
+	files.Credentials = paths.Outermost(files.Credentials, nil)
+	return p, nil
+}
+
+// checkouts lists the repository's work trees, in each of which another agent may be at work.
+func checkouts(git *plan.Git) (list []string) {
+	if git == nil {
+		return nil
+	}
+	dotGits := []string{git.CommonDir}
+	entries, _ := os.ReadDir(filepath.Join(git.CommonDir, "worktrees")) // most have none
+	for _, e := range entries {
+		dir := filepath.Join(git.CommonDir, "worktrees", e.Name())
+		back, _ := config.ReadFile(filepath.Join(dir, "gitdir"))
+		dotGit := strings.TrimSpace(string(back))
+		if !filepath.IsAbs(dotGit) {
+			dotGit = filepath.Join(dir, dotGit)
+		}
+		dotGits = append(dotGits, dotGit)
+	}
+	for _, dotGit := range dotGits {
+		if root, ok := strings.CutSuffix(dotGit, "/.git"); ok && root != "" && !paths.TooWide(root, paths.Home()) {
+			list = append(list, root)
+		}
+	}
+	return list
 }
 
 // bindKeys makes a credential of each key, for the model's endpoint alone.

@@ -3,6 +3,7 @@ package login
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"os/exec"
 	"path/filepath"
@@ -144,6 +145,9 @@ func (t Tools) secret(variables []string, argv ...string) (Secret, error) {
 
 // Key runs a shell line of the user's that prints a key.
 func (t Tools) Key(line string) (string, error) {
+	if t.namesWritable(line) {
+		return "", errors.New("it names a file that a sandboxed command can write; move that outside the project")
+	}
 	secret, err := t.secret(nil, "/bin/sh", "-c", line)
 	return secret.Value, err
 }

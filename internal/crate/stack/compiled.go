@@ -73,8 +73,14 @@ var stacks = []Stack{
 			},
 			{Name: "MAVEN_USER_HOME", Template: "{cache}/java/.m2"},
 		},
-		EnvFound:   Vars{{Name: "GRADLE_RO_DEP_CACHE", Template: "$GRADLE_USER_HOME/caches/modules-2/.."}},
-		Registries: []Registry{{Files: []string{"~/.m2/settings.xml"}, Match: "<url>\\s*(https?://[^\\s<]+)", Credential: "maven"}},
+		EnvFound: Vars{{Name: "GRADLE_RO_DEP_CACHE", Template: "$GRADLE_USER_HOME/caches/modules-2/.."}},
+		Registries: []Registry{
+			{
+				Files:      []string{"~/.m2/settings.xml"},
+				Match:      "(?s)<!--.*?-->|<url>\\s*(https?://[^\\s<]+)",
+				Credential: "maven",
+			},
+		},
 		Settings: []Settings{
 			{Path: "~/.m2/{settings,toolchains}.xml", Link: "java/.m2"},
 			{Path: "$GRADLE_USER_HOME/gradle.properties", Link: "gradle"},

@@ -25,6 +25,9 @@ type table = map[string]any
 // maxSettings allows for Claude Code's .claude.json, which grows with use.
 const maxSettings = 64 << 20
 
+// maxBrackets bounds what is not plain JSON, whose parser would nest until it crashed.
+const maxBrackets = 100_000
+
 // decode reads settings in the format that their name tells. Errors name source.
 func decode(name, source string, data []byte) (table, error) {
 	t := table{}
@@ -39,6 +42,9 @@ func decode(name, source string, data []byte) (table, error) {
 	}
 	var err error
 	if !json.Valid(data) {
+		if bytes.Count(data, []byte("["))+bytes.Count(data, []byte("{")) > maxBrackets {
+			return nil, fmt.Errorf("%s is not valid JSON", source)
+		}
 		data, err = hujson.Standardize(append(data, '\n'))
 	}
 	if err == nil {

@@ -34,6 +34,8 @@ type Start struct {
 
 	// withheld names the secrets that were left out of the settings.
 	withheld []string
+	// exposed are the user's links that lead to where the agent can write.
+	exposed []string
 }
 
 // Fill makes the folder ready, and returns lines for the user.
@@ -44,6 +46,9 @@ func (s *Start) Fill() (notes []string, err error) {
 	if s.withheld != nil {
 		names := slices.Compact(slices.Sorted(slices.Values(s.withheld)))
 		notes = append(notes, "secrets were left out of the client's settings: "+text.Some(names)+"; `crate allow env NAME` lets the agent have one")
+	}
+	if s.exposed != nil {
+		notes = append(notes, text.Some(s.exposed)+" leads to where the agent can write, so what it puts there also counts outside the sandbox")
 	}
 	return notes, nil
 }
@@ -123,15 +128,19 @@ func (s *Start) translate(value string) string {
 	return strings.ReplaceAll(s.Model.hide(value), s.Model.URLs[0], s.Endpoint)
 }
 
-// withholdSecrets drops the variables and headers that the environment would have lost.
+// withholdSecrets drops the variables, headers, tokens and passwords that the environment would have lost.
 func (s *Start) withholdSecrets(name string, content table) {
 	walk(strings.TrimPrefix(name, "."), content, func(key string, t table) {
-		if key != "env" && !strings.HasSuffix(key, "headers") || strings.HasPrefix(key, "env_") {
+		if strings.HasPrefix(key, "env_") { // its values are names of variables
 			return
 		}
+		variables := key == "env" || strings.HasSuffix(key, "headers")
 		var entries []string
 		for name, value := range t {
-			value, _ := value.(string)
+			value, isText := value.(string)
+			if !variables && (!isText || !text.EndsInAny(strings.ToLower(name), "token", "secret", "password", "apikey", "api_key")) {
+				continue
+			}
 			// A reference to a variable is no secret, and the model's key has a stand-in.
 			if !strings.Contains(value, "${") && !strings.HasPrefix(value, "$") && s.Model.hide(value) == value {
 				entries = append(entries, name+"="+value)
@@ -144,15 +153,21 @@ func (s *Start) withholdSecrets(name string, content table) {
 	})
 }
 
+// The limits, in bytes, of a file that the agent has left behind, and of one answer in it.
+const (
+	maxLeft   = 4 << 20
+	maxAnswer = 4 << 10
+)
+
 func (s *Start) keepAnswers(t table, f file, dir tree.Dir) {
 	if f.Keep == nil {
 		return
 	}
-	data, _ := dir.ReadFile(f.Name, maxSettings) // the client asks again for what is lost
+	data, _ := dir.ReadFile(f.Name, maxLeft) // the client asks again for what is lost
 	last, _ := decode(f.Name, f.Name, data)
 	for _, path := range f.Keep {
 		keys := s.User.keys(path)
-		if answer, own := get(last, keys), get(t, keys); answer != nil && (own == nil || own == false) {
+		if answer, own := get(last, keys), get(t, keys); answer != nil && len(fmt.Sprint(answer)) <= maxAnswer && (own == nil || own == false) {
 			set(t, keys, answer)
 		}
 	}

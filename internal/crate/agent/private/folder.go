@@ -75,8 +75,14 @@ func (f *Folder) empty() error {
 	}
 	entries, err := os.ReadDir(f.Dir)
 	for _, e := range entries {
-		if !matches(keep, e.Name()) || e.Type() == os.ModeSymlink {
-			err = errors.Join(err, tree.RemoveAll(filepath.Join(f.Dir, e.Name())))
+		path := filepath.Join(f.Dir, e.Name())
+		switch {
+		case !matches(keep, e.Name()) || !e.IsDir() && !e.Type().IsRegular():
+			err = errors.Join(err, tree.RemoveAll(path))
+		case e.IsDir():
+			err = errors.Join(err, os.Chmod(path, 0o700))
+		default:
+			err = errors.Join(err, os.Chmod(path, 0o600))
 		}
 	}
 	return err
@@ -85,6 +91,16 @@ func (f *Folder) empty() error {
 // carry brings in the user's file or folder. A folder is made anew, since clients
 // add their own entries to some; the folders in it become links, which cost nothing.
 func (s *Start) carry(from string, to tree.Dir, name string, depth int) error {
+	if s.User.inReach(from) { // the agent can choose where it leads, so the sandbox must be the one to follow it
+		s.exposed = append(s.exposed, paths.Shorten(from, paths.Home()))
+		target, err := os.Readlink(from)
+		if err != nil {
+			target = from
+		} else if !filepath.IsAbs(target) {
+			target = filepath.Join(paths.Follow(filepath.Dir(from), nil), target)
+		}
+		return treecopy.Link(target, to, name, treecopy.Attrs{Mtime: treecopy.Now})
+	}
 	from, err := filepath.EvalSymlinks(from)
 	if err != nil || !s.Readable(from) {
 		return nil //nolint:nilerr // a link that leads nowhere, or to a credential, is left behind

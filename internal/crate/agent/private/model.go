@@ -46,6 +46,9 @@ func (u *User) Model(tools login.Tools) (*Model, error) {
 		}
 	}
 	if command := u.first(data.KeyCommand); command != "" {
+		if err := u.checkKeyCommand(command); err != nil {
+			return nil, fmt.Errorf("the command in %s cannot run outside the sandbox: %w", data.KeyCommand, err)
+		}
 		key, err := tools.Key(command)
 		if err != nil {
 			return nil, fmt.Errorf("the command in %s gave no key: %w", data.KeyCommand, err)

@@ -13,10 +13,11 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/bmatcuk/doublestar/v4"
+
 	"example.com/crate/internal/client"
 	"example.com/crate/internal/crate/session/exposure"
 	"example.com/crate/internal/paths"
-	"example.com/crate/internal/text"
 	"example.com/crate/internal/tree"
 )
 
@@ -24,6 +25,7 @@ import (
 type User struct {
 	client    *client.Client
 	workspace string
+	reach     exposure.Reach
 	// dir is the user's own folder for the client.
 	dir string
 	// Args are the user's arguments, less those that name a file of settings.
@@ -31,6 +33,8 @@ type User struct {
 	// files are those to carry in, and seen holds by name what the client will make of them.
 	files []file
 	seen  map[string]table
+	// sources are the user's own files that settings or keys were looked for in.
+	sources []string
 }
 
 // A file is one of the user's settings files, which need not exist.
@@ -39,11 +43,13 @@ type file struct {
 	content table
 }
 
-// Read reads the user's settings for a client that is to get args.
-func Read(c *client.Client, workspace string, args []string) (*User, error) {
+// Read reads the user's settings for a client that is to get args. writable is
+// all that the agent can change.
+func Read(c *client.Client, workspace string, writable, args []string) (*User, error) {
 	u := &User{client: c, workspace: workspace, dir: c.UserFolder(), Args: args, seen: map[string]table{}}
-	if exposure.In(workspace).Holds(u.dir) {
-		return nil, fmt.Errorf("%s keeps its settings in %s, where the agent could rewrite them; point %s outside the project", c.Title, u.dir, c.Agent.Variable)
+	u.reach.Writable = writable
+	if u.inReach(u.dir) {
+		return nil, fmt.Errorf("%s keeps its settings in %s, where the agent could rewrite them; point %s outside the project and every --write grant", c.Title, u.dir, c.Agent.Variable)
 	}
 	for _, clash := range c.Agent.Clashes {
 		flag, value, valued := strings.Cut(clash, " ")
@@ -67,7 +73,7 @@ func Read(c *client.Client, workspace string, args []string) (*User, error) {
 	for _, f := range u.files {
 		u.applyFlags(f)
 	}
-	return u, nil
+	return u, u.checkProjectKeys()
 }
 
 func (u *User) readSettings(s client.Settings) (table, error) {
@@ -76,7 +82,7 @@ func (u *User) readSettings(s client.Settings) (table, error) {
 		path = filepath.Join(paths.Home(), strings.TrimPrefix(s.Elsewhere, "~"))
 	}
 	if s.Flag == "" {
-		return readFile(s.Name, path)
+		return u.readOwn(s.Name, path)
 	}
 	var values []string
 	values, u.Args = valuesOf(u.Args, s.Flag)
@@ -90,7 +96,16 @@ func (u *User) readSettings(s client.Settings) (table, error) {
 	if !paths.Exists(given) {
 		return nil, fmt.Errorf("%s names %s, which does not exist", s.Flag, given)
 	}
-	return readFile(s.Name, given)
+	return u.readOwn(s.Name, given)
+}
+
+// readOwn reads a file that decides where the key goes, and what runs outside the sandbox.
+func (u *User) readOwn(name, path string) (table, error) {
+	if u.inReach(path) {
+		return nil, fmt.Errorf("%s leads to where the agent could rewrite it, and so must lie outside the project and every --write grant", path)
+	}
+	u.sources = append(u.sources, path)
+	return readFile(name, path)
 }
 
 func readFile(name, path string) (table, error) {
@@ -194,11 +209,12 @@ func (u *User) at(place string) any {
 		return nil
 	}
 	if _, read := u.seen[name]; !read {
-		dir := u.dir
+		// The client can make nothing of a broken file either.
 		if strings.HasPrefix(name, "./") {
-			dir = u.workspace
+			u.seen[name], _ = readFile(name, filepath.Join(u.workspace, name))
+		} else {
+			u.seen[name], _ = u.readOwn(name, filepath.Join(u.dir, name))
 		}
-		u.seen[name], _ = readFile(name, filepath.Join(dir, name)) // the client can make nothing of it either
 	}
 	return get(u.seen[name], u.keys(path))
 }
@@ -221,6 +237,8 @@ func (u *User) Denied() (globs []string) {
 			switch {
 			case !ok || strings.Trim(glob, "./*~") == "":
 				continue // it is about the tool, and would hide the whole project from every command
+			case !doublestar.ValidatePattern(glob):
+				continue // the client takes such a rule in silence, and it must not stop the start
 			case strings.HasPrefix(glob, "//"):
 				glob = glob[1:]
 			case strings.HasPrefix(glob, "/"):
@@ -232,39 +250,6 @@ func (u *User) Denied() (globs []string) {
 		}
 	}
 	return globs
-}
-
-// Readable lists what the client needs outside its folder: what is carried in as
-// a link, the instructions above the project, and the scripts of hooks and MCP servers.
-func (u *User) Readable() (list []string) {
-	for _, name := range u.matching(u.client.Agent.Carry) {
-		path := filepath.Join(u.dir, name)
-		list = append(list, path)
-		entries, _ := os.ReadDir(path)
-		for _, e := range entries {
-			if e.Type() == os.ModeSymlink {
-				list = append(list, filepath.Join(path, e.Name()))
-			}
-		}
-	}
-	for dir := u.workspace; dir != "/"; {
-		dir = filepath.Dir(dir)
-		for _, name := range u.client.Agent.Instructions {
-			list = append(list, filepath.Join(dir, name))
-		}
-	}
-	for _, f := range u.files {
-		walk("", u.narrowed(f), func(_ string, t table) {
-			command, _ := t["command"].(string)
-			if args := stringsOf(t["args"]); args != nil {
-				command = text.ShellLine(append([]string{command}, args...))
-			}
-			if command != "" {
-				list = append(list, exposure.Reach{}.Check(command, u.workspace, os.Environ()).Scripts...)
-			}
-		})
-	}
-	return list
 }
 
 // narrowed gives a copy of f's content without the keys that stay outside.
