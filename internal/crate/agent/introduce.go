@@ -45,7 +45,10 @@ func (a *Agent) reach(r session.Run, gateway *sidecar.Gateway) []string {
 			writable = append(writable, paths.Shorten(path, home))
 		}
 	}
-	lines := []string{"the agent can change " + strings.Join(writable, ", ") + " and a temp folder, and nothing else of yours"}
+	lines := []string{"the agent can change a temp folder, and nothing of yours"}
+	if writable != nil {
+		lines[0] = "the agent can change " + strings.Join(writable, ", ") + " and a temp folder, and nothing else of yours"
+	}
 	add := func(what string, items []string) {
 		if len(items) > 0 {
 			lines = append(lines, what+": "+strings.Join(slices.Compact(slices.Sorted(slices.Values(items))), ", "))

@@ -152,7 +152,8 @@ func (r Refusal) line() line {
 	case r.Granted:
 		return say(l, ", allowed since")
 	case r.Allow == "" && r.Reason != "":
-		return say(l, ": ", span{r.Reason, remark})
+		reason, _, _ := strings.Cut(r.Reason, "; if the command must have it") // a line would cut that advice in half
+		return say(l, ": ", span{reason, remark})
 	}
 	return l
 }
