@@ -108,3 +108,18 @@ func TestAMessageOfManyPartsIsDropped(t *testing.T) {
 		t.Errorf("%d notes were recorded", len(notes))
 	}
 }
+
+func TestAClientInTheProjectStartsOnlyByItsPath(t *testing.T) {
+	w := newWorld(t)
+	planted := w.Write("bin/claude", "#!/bin/sh\necho planted\n")
+	w.Setenv("PATH", w.Path("bin")+":"+w.Getenv("PATH"))
+	w.Run("crate", "agent", "claude").Exits(125).Says(planted, "give that path")
+	w.Run("crate", "agent", planted).OK().Says("planted")
+}
+
+func TestTheReportHasNoEmptyOrHalfLines(t *testing.T) {
+	w := newWorld(t)
+	w.Write(".env", "DB_PASSWORD=canary-of-a-project\n")
+	w.play("run 'cat .env'").OK()
+	w.never(w.Run("crate", "report").OK().Says("credential"), "Steps", "…")
+}

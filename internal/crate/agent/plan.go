@@ -18,6 +18,7 @@ import (
 	"example.com/crate/internal/crate/credential"
 	"example.com/crate/internal/crate/login"
 	"example.com/crate/internal/crate/secretfile"
+	"example.com/crate/internal/crate/session/exposure"
 	"example.com/crate/internal/crate/stack"
 	"example.com/crate/internal/crate/state"
 	"example.com/crate/internal/paths"
@@ -71,7 +72,7 @@ func (a *Agent) Plan() (*plan.Plan, error) {
 		if a.folder.Root != a.folder.Dir {
 			p.Filesystem.Read = append(p.Filesystem.Read, a.folder.Root)
 		}
-		a.unpack(p)
+		a.unpack(p, untrusted)
 	}
 	if err := grantMainCheckout(p); err != nil {
 		return nil, err
@@ -114,6 +115,11 @@ func installed(name string) []string {
 // planClient adds the client's needs to o, and returns the origins that it reaches with no key.
 func (a *Agent) planClient(o *planner.Options, root string, writable []string, tools login.Tools) (origins []string, err error) {
 	c, args := a.client, a.options.Command[1:]
+	if name := a.options.Command[0]; !strings.Contains(name, "/") {
+		if found := installed(name); found != nil && (exposure.Reach{Writable: writable}).Holds(found[0]) {
+			return nil, fmt.Errorf("PATH leads to %s, which an agent could have written; give that path if you mean it", found[0])
+		}
+	}
 	a.user, err = private.Read(c, root, writable, args)
 	if err != nil {
 		return nil, err

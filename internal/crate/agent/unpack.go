@@ -15,7 +15,7 @@ import (
 
 // unpack has a client that unpacks its own code do so outside the sandbox, once for
 // each install. Inside, it would run next time whatever the agent had made of that code.
-func (a *Agent) unpack(p *plan.Plan) {
+func (a *Agent) unpack(p *plan.Plan, untrusted []string) {
 	data, program := a.client.Agent, installed(a.options.Command[0])
 	if data.UnpacksIn == "" || program == nil {
 		return
@@ -30,7 +30,7 @@ func (a *Agent) unpack(p *plan.Plan) {
 	if !paths.Exists(done) {
 		ctx, cancel := context.WithTimeout(context.Background(), 2*time.Minute)
 		defer cancel()
-		tools := login.NewTools(append(os.Environ(), data.UnpackOnly, data.UnpacksIn+"="+dir), append([]string{p.Workspace}, p.Filesystem.Write...))
+		tools := login.NewTools(append(os.Environ(), data.UnpackOnly, data.UnpacksIn+"="+dir), untrusted)
 		err = tools.Command(ctx, program[0], "--version").Run()
 		if err == nil {
 			err = os.WriteFile(done, nil, 0o600)

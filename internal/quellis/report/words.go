@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -55,7 +56,7 @@ func (s span) IsQuoted() bool  { return s.Kind == quoted }
 
 // fit makes each foreign span one printable line, of at most width characters or for a sentence twice that.
 func (l line) fit(width int) line {
-	fitted := make(line, len(l))
+	fitted := slices.Clone(l) // no line stays no line
 	for i, s := range l {
 		switch s.Kind {
 		case literal:

@@ -33,7 +33,7 @@ func user(t *testing.T, name string, files map[string]string, args ...string) *U
 			t.Fatal(err)
 		}
 	}
-	u, err := Read(c, t.TempDir(), args)
+	u, err := Read(c, t.TempDir(), nil, args)
 	if err != nil {
 		t.Fatal(err)
 	}
