@@ -25,6 +25,7 @@ func step(l *lab) contest {
 func unrecorded(l *lab, name string, files int) job {
 	j := confined(name, l.project(files), "true")
 	j.Env, j.Litter = []string{"CRATE_HOME=" + l.path("first")}, l.path("first")
+	j.ReadsAll = true
 	return j
 }
 

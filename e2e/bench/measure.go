@@ -24,6 +24,9 @@ type job struct {
 	Env    []string // added to the lab's
 	// Litter is removed after each run, off the clock.
 	Litter string
+	// ReadsAll has every file in Dir read before each run, off the clock. A virtual
+	// machine may drop idle pages, and the row would then measure its disk.
+	ReadsAll bool
 }
 
 // A sample is one run of a job.
@@ -34,6 +37,13 @@ type sample struct {
 
 // run fails unless every stage exits 0: a tool that gives up early looks fast.
 func (j job) run() (sample, error) {
+	if j.ReadsAll {
+		warm := exec.Command("sh", "-c", "find . -type f -print0 | xargs -0 -P 4 cat >/dev/null")
+		warm.Dir = j.Dir
+		if err := warm.Run(); err != nil {
+			return sample{}, fmt.Errorf("read %s: %w", j.Dir, err)
+		}
+	}
 	cmds, files, err := j.commands()
 	closeAll := func() {
 		for _, f := range files {

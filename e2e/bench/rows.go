@@ -170,13 +170,14 @@ func output(l *lab) contest {
 func replicated(l *lab, name string, files int) job {
 	j := confined(name, l.project(files), "touch", "new").with("--replica")
 	j.Env, j.Litter = []string{"CRATE_HOME=" + l.path("replicas")}, l.path("replicas")
+	j.ReadsAll = true
 	return j
 }
 
 func copied(l *lab) job {
 	dir := l.project(large)
 	j := single("`cp -a`", dir, "cp", "-a", dir, l.path("copy"))
-	j.Litter = l.path("copy")
+	j.Litter, j.ReadsAll = l.path("copy"), true
 	return j
 }
 
