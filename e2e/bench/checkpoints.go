@@ -22,19 +22,19 @@ func step(l *lab) contest {
 }
 
 // unrecorded is a run that finds no checkpoint, and so saves every file.
-func unrecorded(l *lab, name string, files int) job {
-	j := confined(name, l.project(files), "true")
+func unrecorded(l *lab, name, dir string) job {
+	j := confined(name, dir, "true")
 	j.Env, j.Litter = []string{"CRATE_HOME=" + l.path("first")}, l.path("first")
 	j.ReadsAll = true
 	return j
 }
 
 func firstCheckpoint(l *lab) contest {
-	return contest{ours: unrecorded(l, "crate", large), peer: copied(l)}
+	return contest{ours: unrecorded(l, "crate", l.project(large)), peer: copied(l)}
 }
 
 func hugeFirstCheckpoint(l *lab) contest {
-	return contest{ours: unrecorded(l, "crate", huge), peer: unrecorded(l, "50,000 files", large)}
+	return contest{ours: unrecorded(l, "crate", l.skeleton(huge)), peer: unrecorded(l, "50,000 files", l.skeleton(large))}
 }
 
 // manySteps also fails if the steps take too much room.

@@ -86,14 +86,19 @@ func (l *lab) once(name string, create func()) string {
 
 // project is a clean git work tree of small files, 25 to a folder and three
 // folders deep.
-func (l *lab) project(files int) string {
-	name := fmt.Sprint("project-", files)
+func (l *lab) project(files int) string { return l.tree(fmt.Sprint("project-", files), files, 80) }
+
+// skeleton is a project of empty files, for the rows about growth. Writing
+// and freeing half a million blocks would measure the disk, for minutes.
+func (l *lab) skeleton(files int) string { return l.tree(fmt.Sprint("skeleton-", files), files, 0) }
+
+func (l *lab) tree(name string, files, lines int) string {
 	return l.once(name, func() {
 		l.write(name+"/Makefile", "all:\n")
 		for i := 1; i < files; i++ {
 			// Few distinct contents, so that .git stays small beside the tree.
 			l.write(fmt.Sprintf("%s/part%d/unit%d/lib%d/file%d.c", name, i/10000, i/500%20, i/25%20, i%25),
-				strings.Repeat(fmt.Sprintf("int value%d;\n", i%97), 80))
+				strings.Repeat(fmt.Sprintf("int value%d;\n", i%97), lines))
 		}
 		// git reads again each file that is as new as its index.
 		time.Sleep(2 * time.Second)

@@ -22,7 +22,7 @@ var tool = cli.Tool{
 
 type flags struct {
 	Bin    string   `default:"bin" type:"existingdir" help:"The folder with the built tools."`
-	Dir    string   `default:"/var/tmp" type:"existingdir" help:"Where to make the projects. It needs 6 GB."`
+	Dir    string   `default:"/var/tmp" type:"existingdir" help:"Where to make the projects. It needs 3 GB."`
 	Rounds int      `help:"Timed runs of each command, in place of the row's own number."`
 	CPU    bool     `name:"cpu" xor:"use" help:"Measure CPU time, not the clock."`
 	Update bool     `xor:"use" help:"Write the rows into docs/performance.md."`

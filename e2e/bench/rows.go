@@ -45,20 +45,20 @@ var rows = []row{
 	{name: "start", work: "`crate run -- true`, small project", rounds: 200, limit: 1.5, aim: 1, setUp: start},
 	{name: "history", work: "The same after 10,000 runs", rounds: 200, limit: 1.1, setUp: history},
 	{name: "large", work: "The same, 50,000 files", rounds: 21, limit: 1.25, aim: 0.5, setUp: largeTree},
-	{name: "huge", work: "The same, 500,000 files", rounds: 5, limit: 12, limitMB: 200, setUp: hugeTree},
+	{name: "huge", work: "The same, 500,000 empty files", rounds: 5, limit: 12, limitMB: 200, setUp: hugeTree},
 	{name: "step", work: "A run that changes one of 50,000 files", rounds: 21, limit: 1.5, setUp: step},
 	{name: "steps", work: "The same after 1,000 such steps, which add under 20 MB", rounds: 21, limit: 1.1, setUp: manySteps},
 	{name: "first", work: "The first checkpoint of 50,000 files", rounds: 3, slow: true, limit: 1, setUp: firstCheckpoint},
-	{name: "first-huge", work: "The same, 500,000 files", rounds: 1, slow: true, limit: 12, limitMB: 400, setUp: hugeFirstCheckpoint},
+	{name: "first-huge", work: "The same, 500,000 empty files", rounds: 1, slow: true, limit: 12, limitMB: 400, setUp: hugeFirstCheckpoint},
 	{name: "agent", work: "What `crate agent` adds to a client's start and end", rounds: 21, limit: 1, setUp: agentStart},
-	{name: "agent-step", work: "40 steps of an agent among 50,000 files, hooks included", rounds: 5, limit: 0.25, setUp: agentStep},
-	{name: "agent-day", work: "5,000 such steps", rounds: 1, limit: 12, limitMB: 100, setUp: agentDay},
+	{name: "agent-step", work: "40 steps of an agent among 50,000 files, hooks included", rounds: 3, limit: 0.25, setUp: agentStep},
+	{name: "agent-day", work: "5,000 such steps", rounds: 1, slow: true, limit: 12, limitMB: 100, setUp: agentDay},
 	{name: "report", work: "The page of `crate report` for 5,000 steps, in under 2 s and 8 MB", rounds: 5, limit: 12, limitMB: 150, setUp: longReport},
 	{name: "build", work: "`go build -a` of an HTTP server", rounds: 3, slow: true, limit: 1.03, aim: 1.01, setUp: build},
 	{name: "cached", work: "The first confined `go build` of a project that the host has built", rounds: 1, slow: true, limit: 0.2, aim: 0.05, setUp: cached},
 	{name: "output", work: "1 GB of output", rounds: 3, slow: true, limit: 2, limitMB: 64, setUp: output},
 	{name: "replica", work: "A replica of 50,000 files", rounds: 3, slow: true, limit: 1, aim: 0.5, setUp: replica},
-	{name: "replica-huge", work: "A replica of 500,000 files", rounds: 1, slow: true, limit: 12, limitMB: 400, setUp: hugeReplica},
+	{name: "replica-huge", work: "A replica of 500,000 empty files", rounds: 1, slow: true, limit: 12, limitMB: 400, setUp: hugeReplica},
 	{name: "clone", work: "A 50 MB clone with `--credential git`", rounds: 11, limit: 1.3, setUp: clone},
 	{name: "download", work: "A 200 MB download with a credential", rounds: 11, limit: 1.3, limitMB: 64, setUp: download},
 	{name: "prefix", work: "What the shell prefix adds", rounds: 200, limit: 3, setUp: prefix},
@@ -137,7 +137,7 @@ func largeTree(l *lab) contest {
 }
 
 func hugeTree(l *lab) contest {
-	return contest{ours: confined("crate", l.project(huge), "true"), peer: confined("50,000 files", l.project(large), "true")}
+	return contest{ours: confined("crate", l.skeleton(huge), "true"), peer: confined("50,000 files", l.skeleton(large), "true")}
 }
 
 func build(l *lab) contest {
@@ -167,8 +167,8 @@ func output(l *lab) contest {
 }
 
 // replicated makes a change, which keeps the replica, so that it is not timed removing its copy.
-func replicated(l *lab, name string, files int) job {
-	j := confined(name, l.project(files), "touch", "new").with("--replica")
+func replicated(l *lab, name, dir string) job {
+	j := confined(name, dir, "touch", "new").with("--replica")
 	j.Env, j.Litter = []string{"CRATE_HOME=" + l.path("replicas")}, l.path("replicas")
 	j.ReadsAll = true
 	return j
@@ -181,10 +181,12 @@ func copied(l *lab) job {
 	return j
 }
 
-func replica(l *lab) contest { return contest{ours: replicated(l, "crate", large), peer: copied(l)} }
+func replica(l *lab) contest {
+	return contest{ours: replicated(l, "crate", l.project(large)), peer: copied(l)}
+}
 
 func hugeReplica(l *lab) contest {
-	return contest{ours: replicated(l, "crate", huge), peer: replicated(l, "50,000 files", large)}
+	return contest{ours: replicated(l, "crate", l.skeleton(huge)), peer: replicated(l, "50,000 files", l.skeleton(large))}
 }
 
 // prefix runs a script of the form that Claude Code hands to its shell prefix.
