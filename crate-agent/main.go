@@ -29,7 +29,7 @@ Example: crate agent claude`,
 
 type flags struct {
 	Profile string `placeholder:"PROFILE" help:"The profile to build on. Default: build."`
-	planner.Flags
+	planner.GrantFlags
 	Login    bool     `help:"Start with no key, to log in inside. The agent can read that login."`
 	Strict   bool     `help:"Refuse to run if a guarantee is unavailable."`
 	NoMounts bool     `help:"Do without the mount view."`

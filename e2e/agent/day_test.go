@@ -71,7 +71,7 @@ func TestNothingStartsAfterAnError(t *testing.T) {
 	fails(w.Run("crate", "agent", "cluade"), `unknown client "cluade"`, "claude, codex, copilot, gemini")
 	fails(w.Run("crate", "agent", w.Path("~/missing/codex")), "install Codex")
 	fails(w.Run("crate", "agent", w.Write("~/somewhere/codex", "#!/bin/sh\necho it started\n"), "--sandbox=workspace-write"), "leave out --sandbox")
-	fails(w.play(day, "--replica"), "leave out --replica")
+	fails(w.play(day, "--replica"), "unknown flag --replica")
 	fails(w.play(day, "--login"), "already has a key")
 	w.Write("~/.claude/settings.json", `{"env": {"ANTHROPIC_API_KEY": `+modelKey+`}}`)
 	fails(w.play(day), "settings.json is not valid JSON (line 1")

@@ -6,7 +6,6 @@
 package agent
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -22,7 +21,6 @@ import (
 	"example.com/crate/internal/crate/login"
 	"example.com/crate/internal/crate/session"
 	"example.com/crate/internal/paths"
-	"example.com/crate/pkg/plan"
 	"example.com/crate/pkg/planner"
 	"example.com/crate/pkg/record"
 )
@@ -71,8 +69,6 @@ func New(o Options) (*Agent, error) {
 	}
 	known := client.StartableNames()
 	switch {
-	case o.Grants.Mode == plan.Replica:
-		return nil, errors.New("an agent works in the workspace itself; leave out --replica, and take its work back with crate rewind")
 	case len(o.Command) == 0:
 		return nil, fmt.Errorf("name a client (%s), as in: crate agent claude", known)
 	case a.client == nil && !o.Any:

@@ -37,7 +37,7 @@ const (
 // GuardsDir is in a workspace's folder. It is no cache: pruning takes it only once it is empty.
 const GuardsDir = "guards"
 
-// HiddenFile, in a workspace's folder, lists its secret files. It is no cache, and is never pruned.
+// HiddenFile lies in a workspace's folder and lists its secret files. It is no cache, and is never pruned.
 const HiddenFile = "hidden"
 
 // A Folder is the absolute path of a state folder, which need not exist yet.

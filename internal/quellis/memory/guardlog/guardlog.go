@@ -59,7 +59,7 @@ func Append(root string, e Entry) error {
 	return write(root, e, projectDir)
 }
 
-// Divert, if set, gets the entries in place of the log. It is for a hook inside a sandbox.
+// Divert gets the entries in place of the log, if it is set. It is for a hook inside a sandbox.
 var Divert func(Entry)
 
 // AppendShared is Append for one who must not write in the project.
