@@ -175,7 +175,8 @@ func TestJobControlInsideOneRun(t *testing.T) {
 		step("echo status $?\n", "status 130", "in> ")
 		step("less page\n", "\x1b[?1049h", "page")
 		step("G", "the last")
-		step("\x1a", "\x1b[?1049l", "Stopped", "in> ")
+		// less notices a signal that comes just before it reads only at the next key.
+		step("\x1a ", "\x1b[?1049l", "Stopped", "in> ")
 		step("fg\n", "\x1b[?1049h", "the last")
 		step("q", "\x1b[?1049l", "in> ")
 		term.Resize(30, 100)
