@@ -123,3 +123,9 @@ func TestTheReportHasNoEmptyOrHalfLines(t *testing.T) {
 	w.play("run 'cat .env'").OK()
 	w.never(w.Run("crate", "report").OK().Says("credential"), "Steps", "…")
 }
+
+func TestTheSettingsThatOutrankAProjectsNameTheEndpoint(t *testing.T) {
+	w := newWorld(t)
+	w.play(`url=$(sed -n 's/.*"ANTHROPIC_BASE_URL": "\([^"]*\)".*/\1/p' "$CLAUDE_CONFIG_DIR/crate-settings.json")
+curl -sS -H "x-api-key: $ANTHROPIC_API_KEY" "$url"`).OK().Says("the model knows you")
+}

@@ -64,7 +64,8 @@ type Settings struct {
 	// Keep lists answers that were given inside, and count where the user's file has none.
 	Keep []string `toml:"keep"`
 	// Set is JSON that outranks the user's settings, and Default JSON that theirs
-	// outrank. In Default, {key_end} is the last 20 characters of the key's stand-in.
+	// outrank. In them, {key_end} is the last 20 characters of the key's stand-in, and
+	// {endpoint} is the model's.
 	Set     string `toml:"set"`
 	Default string `toml:"default"`
 	// Hooks says that the hooks go here. Trusts names the file whose hooks are

@@ -82,7 +82,7 @@ var clients = []*Client{
 				{
 					Name:  "crate-settings.json",
 					Flag:  "--settings",
-					Set:   "{\"sandbox\":{\"enabled\":false},\"disableAllHooks\":false,\"env\":{\"CLAUDE_CODE_SHELL_PREFIX\":\"\"}}",
+					Set:   "{\"sandbox\":{\"enabled\":false},\"disableAllHooks\":false,\"env\":{\"CLAUDE_CODE_SHELL_PREFIX\":\"\",\"ANTHROPIC_BASE_URL\":\"{endpoint}\"}}",
 					Hooks: true,
 				},
 			},

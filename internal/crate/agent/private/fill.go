@@ -179,7 +179,8 @@ func (s *Start) given(settings string) table {
 	if len(s.Model.Keys) > 0 {
 		end = endOf(s.Model.Keys[0].StandIn)
 	}
-	t, _ := decode(".json", "", []byte(strings.ReplaceAll(settings, "{key_end}", end))) // a test reads them all
+	t, _ := decode(".json", "", []byte(settings)) // a test reads them all
+	t, _ = rewrite(t, strings.NewReplacer("{key_end}", end, "{endpoint}", s.Endpoint).Replace).(table)
 	return t
 }
 
