@@ -64,6 +64,7 @@ func main() {
 			tool.Say("%s", denial.Line(d, denial.ForPerson))
 		}
 	}
+	report.Result.RemovedEnv = slices.DeleteFunc(report.Result.RemovedEnv, a.HoldsKey) // its stand-in was there
 	for _, line := range report.Lines(false) {
 		tool.Say("%s", line)
 	}

@@ -129,3 +129,9 @@ func TestTheSettingsThatOutrankAProjectsNameTheEndpoint(t *testing.T) {
 	w.play(`url=$(sed -n 's/.*"ANTHROPIC_BASE_URL": "\([^"]*\)".*/\1/p' "$CLAUDE_CONFIG_DIR/crate-settings.json")
 curl -sS -H "x-api-key: $ANTHROPIC_API_KEY" "$url"`).OK().Says("the model knows you")
 }
+
+func TestAFailureIsNotBlamedOnTheModelsKey(t *testing.T) {
+	w := newWorld(t)
+	w.Setenv("DEPLOY_TOKEN", "canary-of-a-deploy")
+	w.never(w.play("exit 3").Exits(3).Says("DEPLOY_TOKEN"), "ANTHROPIC_API_KEY", "CRATE_MODEL_KEY")
+}

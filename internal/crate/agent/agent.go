@@ -97,6 +97,12 @@ func (a *Agent) Refused() []record.Denial {
 	return a.refusals.first
 }
 
+// HoldsKey reports whether a variable holds one of the model's keys.
+func (a *Agent) HoldsKey(variable string) bool {
+	value := strings.TrimSpace(os.Getenv(variable))
+	return a.model != nil && slices.ContainsFunc(a.model.Keys, func(key private.Key) bool { return key.Value == value })
+}
+
 func (a *Agent) name() string {
 	if a.client == nil {
 		return ""
