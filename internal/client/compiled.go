@@ -323,7 +323,9 @@ var clients = []*Client{
 		Credentials: []string{"~/.gemini/oauth_creds.json", "~/.gemini/.env"},
 		Hosts:       []string{"generativelanguage.googleapis.com", "cloudcode-pa.googleapis.com"},
 		Files: []File{
-			{Paths: []string{".gemini/hooks", ".gemini/policies", ".gemini/extensions", ".gemini/sandbox*"}},
+			{
+				Paths: []string{".gemini/hooks", ".gemini/policies", ".gemini/extensions", ".gemini/sandbox*", ".gemini/.env"},
+			},
 			{
 				Paths: []string{".gemini/settings.json"},
 				Keys:  []string{"hooks", "hooksConfig", "tools.{enableHooks,discoveryCommand,callCommand}", "mcpServers", "mcp.serverCommand"},
