@@ -7,6 +7,7 @@ import (
 	"net/http/httptest"
 	"os/exec"
 	"strings"
+	"time"
 )
 
 const token = "bench0Zq7LmT4vXw9RkB2nHs6JdF8pYc3"
@@ -34,8 +35,32 @@ func injected(dir, kind, script string, env []string) contest {
 }
 
 func download(l *lab) contest {
+	return downloadThrough(l, func(w http.ResponseWriter) http.ResponseWriter { return w })
+}
+
+// linkDownload has a network in the way, as any real download does.
+func linkDownload(l *lab) contest {
+	return downloadThrough(l, func(w http.ResponseWriter) http.ResponseWriter { return &gigabit{ResponseWriter: w, free: time.Now()} })
+}
+
+// A gigabit writes no faster than a link of 1 Gbit/s.
+type gigabit struct {
+	http.ResponseWriter
+	// free is when the link will have carried all that was written.
+	free time.Time
+}
+
+func (g *gigabit) Write(p []byte) (int, error) {
+	g.free = g.free.Add(time.Duration(8*len(p)) * time.Nanosecond)
+	time.Sleep(time.Until(g.free))
+	return g.ResponseWriter.Write(p)
+}
+
+func downloadThrough(l *lab, link func(http.ResponseWriter) http.ResponseWriter) contest {
 	files := l.once("files", func() { l.sh(l.dir, "mkdir files && head -c 200000000 /dev/urandom > files/big") })
-	url, env := l.serve(http.FileServer(http.Dir(files)))
+	url, env := l.serve(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		http.ServeFile(link(w), r, files+"/big")
+	}))
 	curl := `curl -fsS -u "me:$TOKEN" -o /dev/null ` + url + "/big"
 	return injected(l.project(small), "TOKEN@"+url, curl, env)
 }

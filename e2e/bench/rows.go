@@ -61,6 +61,7 @@ var rows = []row{
 	{name: "replica-huge", work: "A replica of 500,000 empty files", rounds: 1, slow: true, limit: 12, limitMB: 400, setUp: hugeReplica},
 	{name: "clone", work: "A 50 MB clone with `--credential git`", rounds: 7, limit: 1.3, setUp: clone},
 	{name: "download", work: "A 200 MB download with a credential", rounds: 11, limit: 1.3, limitMB: 64, setUp: download},
+	{name: "download-link", work: "The same over a link of 1 Gbit/s", rounds: 3, limit: 1.3, limitMB: 64, setUp: linkDownload},
 	{name: "prefix", work: "What the shell prefix adds", rounds: 200, limit: 3, setUp: prefix},
 	{name: "pretool", work: "A pre-tool call, shell command", rounds: 500, limit: 2, aim: 1.5, setUp: pretool},
 	{name: "loss", work: "A pre-tool call that deletes 50,000 files", rounds: 21, limit: 1.5, setUp: loss},
