@@ -200,7 +200,9 @@ func (c *collector) write(w shell.Write) {
 }
 
 // isVirtualEnv tells the Python folder that is often named .env from a secrets file.
-func isVirtualEnv(path string) bool { return paths.Exists(filepath.Join(path, "pyvenv.cfg")) }
+func isVirtualEnv(path string) bool {
+	return strings.Contains(strings.ToLower(filepath.Base(path)), "env") && paths.Exists(filepath.Join(path, "pyvenv.cfg"))
+}
 
 // expand lists a wildcard's files. With none, the pattern itself still says
 // where the command aims.
