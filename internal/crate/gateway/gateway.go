@@ -123,6 +123,7 @@ func (g *Gateway) listen() (err error) {
 		if err != nil {
 			return fmt.Errorf("make the run's certificates: %w", err)
 		}
+		go g.roots() // parsing them takes longer than starting the command
 	}
 	g.startServer()
 	network := g.config.Plan.Network
