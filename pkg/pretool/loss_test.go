@@ -437,3 +437,15 @@ func TestALookThatFailsLetsTheCallGoOn(t *testing.T) {
 		}
 	}
 }
+
+func TestTheLogNamesTheFileThatARedirectWouldEmpty(t *testing.T) {
+	p := newProject(t, map[string]string{"a.txt": "one\n"})
+	p.commit()
+	p.put("../notes.md", "mine\n")
+	expect(t, p.bash("echo hi > ../notes.md"), "loss.outside", "a redirect")
+	entries, _, err := guardlog.Read(p.root)
+	p.must(err)
+	if got := entries[0].Match; !strings.HasPrefix(got, "echo hi > /") || !strings.HasSuffix(got, "/notes.md") {
+		t.Errorf("logged %q", got)
+	}
+}

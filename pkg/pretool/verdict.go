@@ -73,6 +73,9 @@ func newFinding(trigger *pack.Trigger, s *match.Subject, root string, met bool) 
 		f.excerpt, f.subject = f.Path, s.File.Path
 	case s.Command != nil:
 		f.excerpt = shown(s.Command.String())
+		if s.Loss != nil && s.Loss.Path != "" && s.Command.Stdout == s.Loss.Path {
+			f.excerpt += " > " + s.Loss.Path
+		}
 		f.subject = strings.Join([]string{s.Command.Dir, s.Command.Typed, s.Command.String(), s.Command.Stdin}, "\x00")
 	default:
 		f.excerpt, f.subject = s.Call.Tool, s.Call.Tool+string(s.Call.Input)
