@@ -69,6 +69,12 @@ var hints = []Hint{
 		Advice:     "before Linux 7.4, a signal whose handler lacks SA_RESTART can fail a call that the sandbox checks; retry the call",
 	},
 	{
+		Under:      "metadata",
+		Subjects:   []string{"open", "creat", "link", "remov", "delet", "renam", "call at "},
+		Complaints: []string{"interrupted system call"},
+		Advice:     "before Linux 7.4, a signal can fail a write while the sandbox notes it; start Crate with CRATE_NO_WRITE_WATCH=1 to do without those notes",
+	},
+	{
 		Complaints: []string{"gpg failed to sign", "gpg signing failed", "failed to write commit object", "couldn't load public key", "unable to sign the tag", "user.signingkey or gpg.ssh.defaultkeycommand"},
 		Unless:     []string{"insufficient permission", "no space left"},
 		Target:     "your signing key",

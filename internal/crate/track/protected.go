@@ -100,7 +100,9 @@ func (t *Tracker) cleanGitConfigs() error {
 // Watch has the sandbox tell when the command may be writing, so that a
 // protected file that changes at any other time is left alone.
 func (t *Tracker) Watch(p *sandbox.Policy, hooks *sandbox.Hooks) {
-	p.Witness, hooks.Writing = t.guard.Shared(), t.guard.Writing
+	// A program that can't bear EINTR needs a way to do without.
+	p.Witness = t.guard.Shared() && os.Getenv("CRATE_NO_WRITE_WATCH") != "1"
+	hooks.Writing = t.guard.Writing
 	started := hooks.Started
 	hooks.Started = func(applied sandbox.Applied) {
 		if applied.Masks {
