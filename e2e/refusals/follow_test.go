@@ -139,3 +139,43 @@ func TestAGrantAboveAReplicaLeavesTheWorkspaceClosed(t *testing.T) {
 		t.Error("the hook can't be planted even with no sandbox")
 	}
 }
+
+func TestAWriteThatWouldRunOutsideIsOfferedWithAWarning(t *testing.T) {
+	const warning = "may later run outside the sandbox"
+	for name, script := range map[string]string{
+		"a start-up file":           "echo x >> ~/.bashrc",
+		"a folder on PATH":          "touch ~/tools/bin/go",
+		"a folder that holds one":   "mkdir ~/tools/share",
+		"a linked start-up file":    "echo x >> ~/.zshrc",
+		"a folder of the desktop's": "touch ~/.config/autostart/x.desktop",
+	} {
+		t.Run(name, func(t *testing.T) {
+			a := newAccount(t)
+			a.Sh("mkdir -p ~/tools/bin ~/.config/autostart && touch ~/.bashrc ~/lib/zshrc && ln -s lib/zshrc ~/.zshrc").OK()
+			a.Setenv("PATH", a.Getenv("PATH")+":"+a.Path("~/tools/bin"))
+			if found := refused(t, a, "", script); len(found) != 1 || found[0].Flag != "" || !strings.Contains(found[0].Reason, warning) {
+				t.Fatalf("want one denial with a warning and no flag: %+v", found)
+			}
+			r := a.Sh(`crate run --profile build -- sh -c "$1"`, script)
+			a.Sh(advice.FindStringSubmatch(r.Stderr)[1]).OK().Says(warning)
+			a.Sh(`crate run --profile build -- sh -c "$1"`, script).OK()
+			if r := a.Sh("mkdir ~/data && crate allow write ~/data").OK(); strings.Contains(r.Stderr, warning) {
+				t.Errorf("an ordinary folder gets the warning: %s", r)
+			}
+		})
+	}
+}
+
+// Whether a signal arrives at the wrong moment is chance, so the advice and the remedy are tried apart.
+func TestFollowTheAdviceOnAnInterruptedWrite(t *testing.T) {
+	harness.NeedProgram(t, "perl")
+	harness.Need(t, runtime.GOOS == "linux", "Linux")
+	a := newAccount(t)
+	const remedy = "CRATE_NO_WRITE_WATCH=1"
+	a.Sh(`crate run --profile build -- perl -e '$! = 4; die "cannot open out: $!"'`).Exits(4).Says(remedy)
+
+	a.Write("busy.pl", `$SIG{CHLD} = sub { 1 while waitpid(-1, 1) > 0 };
+		for (1..300) { fork or exec "true"; for (1..5) { open(my $f, ">", "out") and unlink "out" or die $! } }
+		open(my $f, ">", ".envrc")`)
+	a.Sh(remedy + " crate run --profile build -- perl busy.pl").OK().Says("put back protected files: .envrc")
+}

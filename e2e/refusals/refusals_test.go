@@ -12,8 +12,8 @@ import (
 )
 
 type denial struct {
-	Access, Target, Flag string
-	Credential           bool
+	Access, Target, Reason, Flag string
+	Credential                   bool
 }
 
 func newAccount(t *testing.T) *harness.Account {

@@ -141,6 +141,9 @@ func (r Request) checkPath(kind Kind, typed string) (warning string, err error) 
 	if holdsSecret(path, info.Mode()) {
 		return r.risky(path + " holds a credential; crate allow credential KIND lends a login without showing it")
 	}
+	if kind == Write && protect.RunsOnHost(path) {
+		return "what a command writes in " + path + " may later run outside the sandbox, and is not put back", nil
+	}
 	if len(inside) > 0 {
 		return "it holds credentials, which stay hidden where the sandbox can hide them: " + text.Some(inside), nil
 	}

@@ -13,6 +13,7 @@ import (
 	"example.com/crate/internal/config"
 	"example.com/crate/internal/crate/credential"
 	"example.com/crate/internal/crate/profile"
+	"example.com/crate/internal/crate/protect"
 	"example.com/crate/internal/crate/secretfile"
 	"example.com/crate/internal/crate/stack"
 	"example.com/crate/internal/paths"
@@ -110,12 +111,7 @@ func (j *Judge) explain(d *record.Denial, path, subject string) {
 	case j.denied(d.Target):
 		d.Reason = "the profile denies it"
 	case paths.Within(path, j.in.Root) && paths.WithinAny(path, j.hidden) && secretfile.MayBe(filepath.Base(path)):
-		// It gets no Flag, which a script might pass unread.
-		how := flag(name, d.Target)
-		if p.TakesRemembered() {
-			how = "`" + AllowCommand(how) + "`"
-		}
-		d.Reason, d.Credential = "it is a credential; if the command must have it, the user can allow that with "+how, true
+		d.Reason, d.Credential = "it is a credential"+j.ifNeeded(flag(name, d.Target)), true
 	case j.isCredential(d.Target) || paths.WithinAny(path, j.hidden) && secretfile.MayBe(filepath.Base(path)):
 		d.Reason, d.Credential = "it is a credential", true
 	case paths.WithinAny(path, j.hidden):
@@ -135,6 +131,8 @@ func (j *Judge) explain(d *record.Denial, path, subject string) {
 		d.Reason = "it holds all your files; grant a folder inside it"
 	case paths.HoldsHome(subject, j.home) && exists(path):
 		d.Reason = "removing it takes the whole of " + subject
+	case paths.HoldsHome(subject, j.home) && d.Access == record.Write && protect.RunsOnHost(d.Target):
+		d.Reason = runsOnHost
 	case paths.HoldsHome(subject, j.home):
 		d.Reason, d.Flag = "if it is to be a file, create it first", flag(name, d.Target)
 	case d.Access == record.Write && j.config != "" && paths.Within(j.config, subject):
@@ -144,6 +142,8 @@ func (j *Judge) explain(d *record.Denial, path, subject string) {
 		d.Reason, d.Flag = "the repository borrows its objects from there", flag(name, d.Target)
 	case paths.Within(d.Target, p.Workspace) && d.Access == record.Write:
 		d.Reason, d.Flag = "the profile "+p.Profile+" does not write there", flag(name, subject)
+	case d.Access == record.Write && protect.RunsOnHost(subject):
+		d.Reason = runsOnHost + j.ifNeeded(flag(name, subject))
 	case d.Access == record.Read && j.ToolchainOf(path) != "":
 		d.Reason, d.Flag = "it comes with the libraries beside it", flag(name, j.ToolchainOf(path))
 	case j.inPrivateTmp(path):
@@ -151,6 +151,20 @@ func (j *Judge) explain(d *record.Denial, path, subject string) {
 	default:
 		d.Flag = flag(name, subject)
 	}
+}
+
+const runsOnHost = "what is written there may later run outside the sandbox"
+
+// IfNeeded parts a reason from the risky grant that would allow the access all the same.
+const IfNeeded = "; if the command must have it, the user can allow that with "
+
+// ifNeeded ends the reason of a denial whose grant is risky. Such a one gets no
+// Flag, which a script might pass unread.
+func (j *Judge) ifNeeded(flag string) string {
+	if j.in.Plan.TakesRemembered() {
+		flag = "`" + AllowCommand(flag) + "`"
+	}
+	return IfNeeded + flag
 }
 
 // alternateOf returns the borrowed object folder that holds path, as after git clone --shared, or "".

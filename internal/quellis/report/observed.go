@@ -8,6 +8,7 @@ import (
 
 	"example.com/crate/internal/crate/changeset/summary"
 	"example.com/crate/internal/crate/checkpoint"
+	"example.com/crate/internal/crate/denial"
 	"example.com/crate/internal/quellis/weakened"
 	"example.com/crate/internal/text"
 	"example.com/crate/pkg/record"
@@ -152,7 +153,7 @@ func (r Refusal) line() line {
 	case r.Granted:
 		return say(l, ", allowed since")
 	case r.Allow == "" && r.Reason != "":
-		reason, _, _ := strings.Cut(r.Reason, "; if the command must have it") // a line would cut that advice in half
+		reason, _, _ := strings.Cut(r.Reason, denial.IfNeeded) // a line would cut that advice in half
 		return say(l, ": ", span{reason, remark})
 	}
 	return l

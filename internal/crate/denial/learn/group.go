@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"example.com/crate/internal/client"
+	"example.com/crate/internal/crate/denial"
 	"example.com/crate/internal/paths"
 	"example.com/crate/pkg/record"
 )
@@ -41,7 +42,8 @@ func (p *proposal) addFile(d record.Denial) {
 	case d.Access == record.Read && paths.IsDir(d.Target) && (paths.Within(root, d.Target) && d.Target != root || paths.TooWide(d.Target, p.home)):
 		// Tools list the folders above a project on their way to its root.
 	case d.Flag == "":
-		p.note(d, d.Reason)
+		reason, _, _ := strings.Cut(d.Reason, denial.IfNeeded)
+		p.note(d, reason)
 	case !utf8.ValidString(d.Target):
 		p.note(d, "TOML cannot hold its name")
 	case d.Access == record.Read:
@@ -92,7 +94,7 @@ func (p *proposal) addWrite(d record.Denial) {
 }
 
 // runsLater reports whether a write would reach a toolchain, a host's cache, a
-// start-up file or a protected file.
+// settings file or a protected file. A refusal offers those, and a profile should not.
 func (p *proposal) runsLater(d record.Denial) bool {
 	root, path := p.in.Plan.Workspace, d.Target
 	if paths.Within(path, root) {
@@ -100,11 +102,10 @@ func (p *proposal) runsLater(d record.Denial) bool {
 	}
 	rel := paths.Shorten(path, p.home)
 	return paths.WithinAny(path, []string{"/usr", "/etc", "/bin", "/lib"}) ||
-		slices.ContainsFunc(filepath.SplitList(os.Getenv("PATH")), func(dir string) bool { return dir != "" && filepath.Dir(path) == filepath.Clean(dir) }) ||
 		strings.HasPrefix(rel, "~/.") && (strings.Count(rel, "/") == 1 && !paths.IsDir(path) || slices.ContainsFunc(p.in.Plan.Filesystem.Read, func(read string) bool {
 			return paths.Within(path, read) && paths.Within(read, p.home) && read != p.home
 		})) ||
-		paths.WithinAny(rel, []string{"~/.cache/go-build", "~/go", "~/.cargo", "~/.npm", "~/.m2", "~/.gradle", "~/.config/autostart", "~/.config/systemd", "~/.config/fish", "~/.config/git", "~/.config/crate"}) ||
+		paths.WithinAny(rel, []string{"~/.cache/go-build", "~/go", "~/.cargo", "~/.npm", "~/.m2", "~/.gradle", "~/.config/crate"}) ||
 		slices.ContainsFunc(client.Guarded(), func(c *client.Client) bool { return paths.WithinAny(rel, c.UserFolders) }) ||
 		strings.Contains(path, "/.git/")
 }
