@@ -10,6 +10,7 @@ package gobuild
 import (
 	"bufio"
 	"bytes"
+	"encoding/base64"
 	"encoding/hex"
 	"encoding/json"
 	"errors"
@@ -74,19 +75,21 @@ func Serve(in io.Reader, out io.Writer, own, host string) error {
 		if err := answers.Encode(answer); err != nil {
 			return err
 		}
-		var req request
-		if err := next(lines, &req); err != nil {
+		line, err := nextLine(lines)
+		if err != nil {
 			return ignoreEOF(err)
+		}
+		var req request
+		if err := json.Unmarshal(line, &req); err != nil {
+			return err
 		}
 		switch req.Command {
 		case "get":
 			answer = get(store(own), store(host), hex.EncodeToString(req.ActionID))
 		case "put":
-			var body []byte
-			if req.BodySize > 0 {
-				if err := next(lines, &body); err != nil {
-					return err
-				}
+			body, err := nextBody(lines, req.BodySize)
+			if err != nil {
+				return err
 			}
 			answer = put(store(own), req, body)
 		default:
@@ -97,17 +100,28 @@ func Serve(in io.Reader, out io.Writer, own, host string) error {
 	}
 }
 
-// next decodes the next line that is not blank.
-func next(lines *bufio.Reader, value any) error {
+// nextLine returns the next line that is not blank, without its end.
+func nextLine(lines *bufio.Reader) ([]byte, error) {
 	for {
 		line, err := lines.ReadBytes('\n')
-		if err != nil {
-			return err
-		}
-		if len(bytes.TrimSpace(line)) > 0 {
-			return json.Unmarshal(line, value)
+		line = bytes.TrimSpace(line)
+		if err != nil || len(line) > 0 {
+			return line, err
 		}
 	}
+}
+
+// nextBody reads what follows a put: a JSON string in base64. encoding/json would
+// scan those megabytes twice before it decoded them, which shows in a cold build.
+func nextBody(lines *bufio.Reader, size int64) ([]byte, error) {
+	if size == 0 {
+		return nil, nil
+	}
+	line, err := nextLine(lines)
+	if err != nil {
+		return nil, err
+	}
+	return base64.StdEncoding.AppendDecode(nil, bytes.Trim(line, `"`))
 }
 
 func ignoreEOF(err error) error {
