@@ -30,6 +30,7 @@ type flags struct {
 }
 
 func main() {
+	growStack(0)
 	serveWiring()
 	var f flags
 	if len(os.Args) > 1 { // a hook has no arguments, and is spared the parser's start-up
@@ -50,6 +51,15 @@ func main() {
 		v, err := judge(os.Stdin)
 		return v.Answer(f.JSON), err
 	}))
+}
+
+// growStack has the stack grow once, while it is empty. Growing it within the shell
+// parser copies every frame twice, which is a fifth of the time that a verdict takes.
+//
+//go:noinline
+func growStack(i int) byte {
+	var frame [28 << 10]byte
+	return frame[i]
 }
 
 func check(path string) int {

@@ -54,7 +54,7 @@ var rows = []row{
 	{name: "agent-step", work: "40 steps of an agent among 50,000 files, hooks included", rounds: 3, limit: 0.25, setUp: agentStep},
 	{name: "agent-day", work: "5,000 such steps", rounds: 1, slow: true, limit: 12, limitMB: 100, setUp: agentDay},
 	{name: "report", work: "The page of `crate report` for 5,000 steps, in under 2 s and 8 MB", rounds: 5, limit: 12, limitMB: 150, setUp: longReport},
-	{name: "build", work: "`go build -a` of an HTTP server", rounds: 3, slow: true, limit: 1.03, aim: 1.01, setUp: build},
+	{name: "build", work: "`go build -a` of an HTTP server", rounds: 5, slow: true, limit: 1.03, aim: 1.01, setUp: build},
 	{name: "cached", work: "The first confined `go build` of a project that the host has built", rounds: 1, slow: true, limit: 0.2, aim: 0.05, setUp: cached},
 	{name: "output", work: "1 GB of output", rounds: 3, slow: true, limit: 2, limitMB: 64, setUp: output},
 	{name: "replica", work: "A replica of 50,000 files", rounds: 2, slow: true, limit: 1, aim: 0.5, setUp: replica},
@@ -67,7 +67,7 @@ var rows = []row{
 	{name: "loss", work: "A pre-tool call that deletes 50,000 files", rounds: 21, limit: 1.5, setUp: loss},
 	{name: "stop", work: "quellis-stop, 100 MB transcript", rounds: 100, limit: 2, limitMB: 64, setUp: stop},
 	{name: "stop-edits", work: "The same, 180,000 edits and no test run", rounds: 5, limit: 1, limitMB: 64, setUp: stopAfterEdits},
-	{name: "evidence", work: "quellis-evidence, 100 MB transcript", rounds: 5, limit: 0.2, limitMB: 64, setUp: evidence},
+	{name: "evidence", work: "quellis-evidence, 100 MB transcript", rounds: 15, limit: 0.2, limitMB: 64, setUp: evidence},
 }
 
 func single(name, dir string, argv ...string) job {
