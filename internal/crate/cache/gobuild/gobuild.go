@@ -24,6 +24,9 @@ import (
 // marker, as a program's first argument, makes it the cache program.
 const marker = "--go-build-cache"
 
+// pieceSize is what a pipe holds. Like every piece of base64, it is a multiple of four.
+const pieceSize = 64 << 10
+
 // Command gives the value of GOCACHEPROG, or "" if go's quoting can't hold one of the paths.
 func Command(program, hostCache string) string {
 	if strings.Contains(program+hostCache, "'") {
@@ -69,7 +72,7 @@ func Serve(in io.Reader, out io.Writer, own, host string) error {
 	if own == "" {
 		return errors.New("GOCACHE is not set")
 	}
-	lines, answers := bufio.NewReaderSize(in, 1<<16), json.NewEncoder(out)
+	lines, answers := bufio.NewReaderSize(in, pieceSize), json.NewEncoder(out)
 	answer := response{KnownCommands: []string{"get", "put", "close"}}
 	for {
 		if err := answers.Encode(answer); err != nil {
@@ -87,11 +90,9 @@ func Serve(in io.Reader, out io.Writer, own, host string) error {
 		case "get":
 			answer = get(store(own), store(host), hex.EncodeToString(req.ActionID))
 		case "put":
-			body, err := nextBody(lines, req.BodySize)
-			if err != nil {
+			if answer, err = put(store(own), req, lines); err != nil {
 				return err
 			}
-			answer = put(store(own), req, body)
 		default:
 			store(own).trim(time.Now())
 			answer = response{}
@@ -111,19 +112,6 @@ func nextLine(lines *bufio.Reader) ([]byte, error) {
 	}
 }
 
-// nextBody reads what follows a put: a JSON string in base64. encoding/json would
-// scan those megabytes twice before it decoded them, which shows in a cold build.
-func nextBody(lines *bufio.Reader, size int64) ([]byte, error) {
-	if size == 0 {
-		return nil, nil
-	}
-	line, err := nextLine(lines)
-	if err != nil {
-		return nil, err
-	}
-	return base64.StdEncoding.AppendDecode(nil, bytes.Trim(line, `"`))
-}
-
 func ignoreEOF(err error) error {
 	if errors.Is(err, io.EOF) {
 		return nil
@@ -141,10 +129,44 @@ func get(own, host store, action string) response {
 	return response{OutputID: found.output, Size: found.size, Time: &found.time, DiskPath: found.path}
 }
 
-func put(own store, req request, body []byte) response {
-	path, err := own.add(hex.EncodeToString(req.ActionID), hex.EncodeToString(req.OutputID), body)
-	if err != nil {
-		return response{Err: err.Error()}
+// put reads the request's body, a JSON string in base64, to its end. It fails only if that can't be found.
+func put(own store, req request, lines *bufio.Reader) (response, error) {
+	if req.BodySize > 0 {
+		if _, err := lines.ReadSlice('"'); err != nil {
+			return response{}, err
+		}
 	}
-	return response{DiskPath: path}
+	body := &io.LimitedReader{R: lines, N: (req.BodySize + 2) / 3 * 4}
+	path, failure := own.add(hex.EncodeToString(req.ActionID), hex.EncodeToString(req.OutputID), req.BodySize, func(w io.Writer) error {
+		return decode(w, body)
+	})
+	if req.BodySize > 0 {
+		if _, err := lines.Discard(int(body.N) + len(`"`)); err != nil {
+			return response{}, err
+		}
+	}
+	if failure != nil {
+		return response{Err: failure.Error()}, nil //nolint:nilerr // go is told, and may go on
+	}
+	return response{DiskPath: path}, nil
+}
+
+// decode takes large pieces. A cold build sends hundreds of megabytes, on which
+// encoding/json and base64's own reader would each spend a second.
+func decode(w io.Writer, body *io.LimitedReader) error {
+	size := min(body.N, pieceSize)
+	encoded, decoded := make([]byte, size), make([]byte, size)
+	for body.N > 0 {
+		n, err := io.ReadFull(body, encoded[:min(body.N, size)])
+		if err == nil {
+			n, err = base64.StdEncoding.Decode(decoded, encoded[:n])
+		}
+		if err == nil {
+			_, err = w.Write(decoded[:n])
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -3,6 +3,7 @@ package gobuild
 import (
 	"encoding/hex"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -45,24 +46,33 @@ func (s store) find(action string) (e entry, ok bool) {
 		return e, false
 	}
 	e.time, e.path = time.Unix(0, nanoseconds), s.path(hex.EncodeToString(e.output), "d")
-	info, err := os.Stat(e.path)
-	return e, err == nil && info.Mode().IsRegular() && info.Size() == e.size
+	return e, holds(e.path, e.size)
 }
 
-func (s store) add(action, output string, body []byte) (path string, err error) {
-	path = s.path(output, "d")
-	line := fmt.Appendf(nil, "v1 %s %s %20d %20d\n", action, output, len(body), time.Now().UnixNano())
-	if err := write(path, body); err != nil {
-		return "", err
+// add calls fill only for a new output, since an output's name is the hash of its content.
+func (s store) add(action, output string, size int64, fill func(io.Writer) error) (path string, err error) {
+	path, now := s.path(output, "d"), time.Now()
+	if !holds(path, size) || os.Chtimes(path, now, now) != nil {
+		if err := write(path, fill); err != nil {
+			return "", err
+		}
 	}
-	return path, write(s.path(action, "a"), line)
+	return path, write(s.path(action, "a"), func(w io.Writer) error {
+		_, err := fmt.Fprintf(w, "v1 %s %s %20d %20d\n", action, output, size, now.UnixNano())
+		return err
+	})
 }
 
-func write(path string, data []byte) error {
+func holds(path string, size int64) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular() && info.Size() == size
+}
+
+func write(path string, fill func(io.Writer) error) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return err
 	}
-	return document.ReplaceFile(path, 0o644, data)
+	return document.ReplaceWith(path, 0o644, fill)
 }
 
 func (s store) markUsed(action string, e entry) {
