@@ -6,14 +6,10 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"sync"
 	"time"
 
-	"example.com/crate/internal/quellis/ledger"
 	"example.com/crate/internal/quellis/memory"
 	"example.com/crate/internal/quellis/memory/guardlog"
-	"example.com/crate/internal/quellis/past"
-	"example.com/crate/internal/quellis/transcript"
 	"example.com/crate/pkg/hook"
 	"example.com/crate/pkg/pack"
 	"example.com/crate/pkg/snapshot"
@@ -51,6 +47,10 @@ func Serve(p *hook.Payload) (Verdict, error) {
 	case hook.BeforeTool:
 		j.checkpointed = isCheckpointed(p, root)
 		v = j.Call(p.Call)
+		// A session whose start was seen has a client that is still writing.
+		if v.Block && state.Has(seenKey) && history.catchUp() {
+			v = j.Call(p.Call)
+		}
 		permit{p, state, history}.apply(&v)
 	case hook.AfterTool:
 		v = j.afterTool(state)
@@ -138,22 +138,3 @@ func (v *Verdict) log(root string, p *hook.Payload) error {
 	}
 	return nil
 }
-
-// transcriptHistory reads the session's past from its transcript, each part at most once.
-type transcriptHistory struct {
-	path, root string
-	prompts    func() ([]string, error)
-	recent     func() (*past.Session, error)
-}
-
-func newTranscriptHistory(p *hook.Payload, root string) *transcriptHistory {
-	const recentPrompts = 20
-	return &transcriptHistory{
-		path: p.TranscriptPath, root: root,
-		prompts: sync.OnceValues(func() ([]string, error) { return transcript.Prompts(p.TranscriptPath, recentPrompts) }),
-		recent:  sync.OnceValues(func() (*past.Session, error) { return past.Read(p.TranscriptPath) }),
-	}
-}
-
-func (h *transcriptHistory) TestsFailing() (bool, error) { return ledger.TestsFailing(h.path, h.root) }
-func (h *transcriptHistory) Prompts() ([]string, error)  { return h.prompts() }
