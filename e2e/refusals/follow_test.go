@@ -179,3 +179,32 @@ func TestFollowTheAdviceOnAnInterruptedWrite(t *testing.T) {
 		open(my $f, ">", ".envrc")`)
 	a.Sh(remedy + " crate run --profile build -- perl busy.pl").OK().Says("put back protected files: .envrc")
 }
+
+func TestAFolderOnPathThatIsYetToBeMadeGetsTheWarningToo(t *testing.T) {
+	a := newAccount(t)
+	a.Setenv("PATH", a.Getenv("PATH")+":"+a.Path("~/lib/bin"))
+	const script = "mkdir -p ~/lib/bin && touch ~/lib/bin/go"
+	if found := refused(t, a, "", script); len(found) != 1 || found[0].Flag != "" || !strings.Contains(found[0].Reason, "may later run") {
+		t.Errorf("want one denial with a warning and no flag: %+v", found)
+	}
+	if r := a.Sh(`crate learn --profile build -- sh -c "$1"`, script); strings.Contains(r.Stdout, "write = ") || !strings.Contains(r.Stdout, "may later run") {
+		t.Errorf("want a note and no grant: %s", r)
+	}
+}
+
+func TestOneWarningDoesNotHideAnother(t *testing.T) {
+	a := newAccount(t)
+	a.Write("~/.cargo/bin/tool", "")
+	a.Write("~/.cargo/credentials.toml", "canary")
+	a.Setenv("PATH", a.Getenv("PATH")+":"+a.Path("~/.cargo/bin"))
+	a.Sh("crate allow write ~/.cargo").OK().Says("may later run outside the sandbox", "it holds credentials")
+}
+
+func TestLearnNamesASecretFileOnce(t *testing.T) {
+	harness.Need(t, harness.HasMountView(), "a mount view")
+	a := newAccount(t)
+	a.Write(".env", "A=canary")
+	if r := a.Sh("crate learn --profile build -- cat .env"); strings.Count(r.Stdout, "it is a credential") != 1 || !strings.Contains(r.Stdout, "crate allow read") {
+		t.Errorf("want one note, with the way to allow it: %s", r)
+	}
+}

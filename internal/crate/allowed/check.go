@@ -141,13 +141,14 @@ func (r Request) checkPath(kind Kind, typed string) (warning string, err error) 
 	if holdsSecret(path, info.Mode()) {
 		return r.risky(path + " holds a credential; crate allow credential KIND lends a login without showing it")
 	}
+	var warnings []string
 	if kind == Write && protect.RunsOnHost(path) {
-		return "what a command writes in " + path + " may later run outside the sandbox, and is not put back", nil
+		warnings = append(warnings, "what a command writes in "+path+" may later run outside the sandbox, and is not put back")
 	}
 	if len(inside) > 0 {
-		return "it holds credentials, which stay hidden where the sandbox can hide them: " + text.Some(inside), nil
+		warnings = append(warnings, "it holds credentials, which stay hidden where the sandbox can hide them: "+text.Some(inside))
 	}
-	return "", nil
+	return strings.Join(warnings, "; "), nil
 }
 
 // ownFolders gives the real paths of our records and settings.

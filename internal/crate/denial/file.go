@@ -142,7 +142,7 @@ func (j *Judge) explain(d *record.Denial, path, subject string) {
 		d.Reason, d.Flag = "the repository borrows its objects from there", flag(name, d.Target)
 	case paths.Within(d.Target, p.Workspace) && d.Access == record.Write:
 		d.Reason, d.Flag = "the profile "+p.Profile+" does not write there", flag(name, subject)
-	case d.Access == record.Write && protect.RunsOnHost(subject):
+	case d.Access == record.Write && (protect.RunsOnHost(d.Target) || protect.RunsOnHost(subject)):
 		d.Reason = runsOnHost + j.ifNeeded(flag(name, subject))
 	case d.Access == record.Read && j.ToolchainOf(path) != "":
 		d.Reason, d.Flag = "it comes with the libraries beside it", flag(name, j.ToolchainOf(path))

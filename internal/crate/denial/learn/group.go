@@ -10,13 +10,15 @@ import (
 	"unicode/utf8"
 
 	"example.com/crate/internal/client"
-	"example.com/crate/internal/crate/denial"
+	"example.com/crate/internal/crate/protect"
 	"example.com/crate/internal/paths"
 	"example.com/crate/pkg/record"
 )
 
 // siblings is how many grants in one folder become a grant of that folder.
 const siblings = 3
+
+const hostRuns = "the host may later run what is written there"
 
 // grants maps each path to propose to the refused paths that it covers.
 type grants map[string][]string
@@ -41,16 +43,17 @@ func (p *proposal) addFile(d record.Denial) {
 	case d.Flag == "--direct":
 	case d.Access == record.Read && paths.IsDir(d.Target) && (paths.Within(root, d.Target) && d.Target != root || paths.TooWide(d.Target, p.home)):
 		// Tools list the folders above a project on their way to its root.
+	case d.Access == record.Write && !d.Credential && !paths.Within(d.Target, root) && protect.RunsOnHost(d.Target):
+		p.note(d, hostRuns)
 	case d.Flag == "":
-		reason, _, _ := strings.Cut(d.Reason, denial.IfNeeded)
-		p.note(d, reason)
+		p.note(d, d.Reason)
 	case !utf8.ValidString(d.Target):
 		p.note(d, "TOML cannot hold its name")
 	case d.Access == record.Read:
 		dir := p.readGroup(d.Target)
 		p.read[dir] = append(p.read[dir], d.Target)
 	case p.runsLater(d):
-		p.note(d, "the host may later run what is written there")
+		p.note(d, hostRuns)
 	default:
 		p.addWrite(d)
 	}

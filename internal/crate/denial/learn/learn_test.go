@@ -75,7 +75,7 @@ ports = [5432] # on the host's loopback
 
 # Refused, and not proposed:
 #   read ~/.ssh/id: it is a credential
-#   write ~/.bashrc: what is written there may later run outside the sandbox
+#   write ~/.bashrc: the host may later run what is written there
 #   write ~/new: that takes all of ~; create it, and learn again
 `
 	if got != want {
