@@ -65,8 +65,11 @@ func (h *transcriptHistory) catchUp() bool {
 		}
 		last = size
 	}
+	if last == h.size {
+		return false
+	}
 	h.forget()
-	return last != h.size
+	return true
 }
 
 // sizeOf gives 0 for a file that is not there yet.

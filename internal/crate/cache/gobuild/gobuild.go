@@ -78,13 +78,9 @@ func Serve(in io.Reader, out io.Writer, own, host string) error {
 		if err := answers.Encode(answer); err != nil {
 			return err
 		}
-		line, err := nextLine(lines)
+		req, err := nextRequest(lines)
 		if err != nil {
 			return ignoreEOF(err)
-		}
-		var req request
-		if err := json.Unmarshal(line, &req); err != nil {
-			return err
 		}
 		switch req.Command {
 		case "get":
@@ -101,13 +97,16 @@ func Serve(in io.Reader, out io.Writer, own, host string) error {
 	}
 }
 
-// nextLine returns the next line that is not blank, without its end.
-func nextLine(lines *bufio.Reader) ([]byte, error) {
+// nextRequest decodes the next line that is not blank.
+func nextRequest(lines *bufio.Reader) (req request, err error) {
 	for {
 		line, err := lines.ReadBytes('\n')
-		line = bytes.TrimSpace(line)
-		if err != nil || len(line) > 0 {
-			return line, err
+		if err != nil {
+			return req, err
+		}
+		if len(bytes.TrimSpace(line)) > 0 {
+			err = json.Unmarshal(line, &req)
+			return req, err
 		}
 	}
 }
@@ -151,8 +150,8 @@ func put(own store, req request, lines *bufio.Reader) (response, error) {
 	return response{DiskPath: path}, nil
 }
 
-// decode takes large pieces. A cold build sends hundreds of megabytes, on which
-// encoding/json and base64's own reader would each spend a second.
+// decode works in pieces. A cold build sends every archive that it compiles, and
+// encoding/json would hold each whole and scan it before decoding it.
 func decode(w io.Writer, body *io.LimitedReader) error {
 	size := min(body.N, pieceSize)
 	encoded, decoded := make([]byte, size), make([]byte, size)
